@@ -47,13 +47,15 @@ type Block struct {
 	Name string
 	// Attrs is what stands between the parentheses of the label: "align 4, address-taken".
 	Attrs string
-	// Succs is the successors line. Without one (ListsSuccs false) llc infers them; see Func.Successors.
+	// Succs is the successors line. Without one (ListsSuccs false) llc infers them; see Func.Graph.
 	Succs      []Succ
 	ListsSuccs bool
 	LiveIns    []LiveIn
 	Instrs     []*Instr
+	// Lead is the whole lines of comment or space before the label.
+	Lead string
 
-	src string // the lines of the label, successors and live-ins, with the comments before each
+	src string // the lines of the label, successors and live-ins, with the comments between them
 }
 
 // A Succ is an entry of a successors line.
@@ -105,6 +107,7 @@ const (
 	SubIndex             // %subreg.sub0
 	Symbol               // &"asm text", &memcpy
 	Global               // @f
+	RegMask              // csr_amdgpu, CustomRegMask($x19,$x20)
 	Meta                 // !12, !DIExpression()
 	Attr                 // what trails the operands proper: debug-location !7, pre-instr-symbol <...>
 )

@@ -1,0 +1,67 @@
+package mir
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Graph is a function's control flow. Blocks are known by their place in Func.Blocks.
+type Graph struct {
+	Succs, Preds [][]int
+	// Index maps a block's ID to its place.
+	Index map[int]int
+}
+
+// Graph returns the control flow of f as llc sees it. A block with no successors line goes to
+// each block that it names, and to the next one unless its last instruction is a barrier.
+// A reference to a block that does not exist is left out.
+func (f *Func) Graph() Graph {
+	n := len(f.Blocks)
+	g := Graph{Succs: make([][]int, n), Preds: make([][]int, n), Index: make(map[int]int, n)}
+	for i, b := range f.Blocks {
+		g.Index[b.ID] = i
+	}
+	for i, b := range f.Blocks {
+		edge := func(id int) {
+			if j, ok := g.Index[id]; ok && (len(g.Preds[j]) == 0 || g.Preds[j][len(g.Preds[j])-1] != i) {
+				g.Succs[i], g.Preds[j] = append(g.Succs[i], j), append(g.Preds[j], i)
+			}
+		}
+		if b.ListsSuccs || len(b.Succs) > 0 {
+			for _, s := range b.Succs {
+				edge(s.ID)
+			}
+			continue
+		}
+		falls := true
+		for _, in := range b.Instrs {
+			if in.IsDebug() {
+				continue
+			}
+			for k := range in.Ops {
+				if in.Ops[k].Kind == BlockRef && !in.IsPHI() {
+					edge(int(in.Ops[k].Imm))
+				}
+			}
+			falls = !in.IsBarrier()
+		}
+		if falls && i+1 < n {
+			edge(f.Blocks[i+1].ID)
+		}
+	}
+	return g
+}
+
+// The opcodes after which control never goes on, as LLVM's targets name them.
+var (
+	barriers        = strings.Fields(`B BR G_BR G_BRINDIRECT G_BRJT S_BRANCH J BA tB t2B PseudoBR PseudoBRIND BLR BLR8 BCTR BCTR8 Return J2_jump J2_jumpr JMP`)
+	barrierPrefixes = strings.Fields(`RET ERET IRET TCRETURN TAILJMP JMP_ JMP32 JMP64 S_ENDPGM S_SETPC_B64 SI_RETURN SI_TCRETURN
+		BX_RET tBX_RET tPOP_RET LDMIA_RET t2LDMIA_RET PseudoRET PseudoTAIL PseudoReturn RetRA PS_jmpret`)
+)
+
+// IsBarrier reports whether in is an unconditional branch or a return. It goes by the opcode's
+// name, so for a target that it does not know, have llc print the successors first.
+func (in *Instr) IsBarrier() bool {
+	return slices.Contains(barriers, in.Opcode) ||
+		slices.ContainsFunc(barrierPrefixes, func(p string) bool { return strings.HasPrefix(in.Opcode, p) })
+}
