@@ -15,4 +15,6 @@ func Mirfuzz() int {
 }
 
 // commands are the subcommands of mirfuzz.
-var commands = []func() *cobra.Command{}
+var commands = []func() *cobra.Command{
+	llvmCommand,
+}
