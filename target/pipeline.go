@@ -1,0 +1,147 @@
+package target
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Pipeline is a name for some of llc's passes and the form that they accept.
+type Pipeline struct {
+	Name, Doc string
+	Form      Form
+	// Args run the passes, in LLVM 19's spelling.
+	Args []string
+	// CPUs are the ones that a campaign takes turns with.
+	CPUs []string
+	// Stock says that this is llc's own sequence from SSA, which ordinary IR passes through.
+	Stock bool
+	// MaxLanes limits the lanes of one register, and of all operands of one instruction, where
+	// the passes have few registers to allocate. 0 leaves the limit to the generator.
+	MaxLanes int
+}
+
+func runPass(passes string, flags ...string) []string {
+	return append([]string{"-run-pass=" + passes}, flags...)
+}
+
+// commonPipelines are those that every target has. Stress is a value of -stress-regalloc that
+// leaves enough registers for an instruction of lanes lanes.
+func commonPipelines(stress, lanes int) []Pipeline {
+	const twoAddress = "livevars,phi-node-elimination,twoaddressinstruction"
+	return []Pipeline{
+		{Name: "coalescer", Doc: "the register coalescer", Form: Virtual, Args: runPass("register-coalescer")},
+		{Name: "rename-subregs", Doc: "renaming of independent subregisters", Form: Virtual, Args: runPass("rename-independent-subregs")},
+		{Name: "scheduler", Doc: "the scheduler before register allocation", Form: Virtual, Args: runPass("machine-scheduler")},
+		{Name: "regallocfast", Doc: "the fast register allocator", Form: Virtual, Args: runPass("regallocfast")},
+		{Name: "greedy", Doc: "the greedy allocator and the rewriter", Form: Virtual, Args: runPass("greedy,virtregrewriter")},
+		{
+			Name: "greedy-stress", Doc: "the same with few registers, so that it splits and spills", Form: Virtual,
+			Args: runPass("greedy,virtregrewriter", fmt.Sprintf("-stress-regalloc=%d", stress)), MaxLanes: lanes,
+		},
+		{
+			Name: "allocate", Doc: "coalescer, greedy, rewriter, copy propagation and copy expansion", Form: Virtual,
+			Args: runPass("register-coalescer,greedy,virtregrewriter,machine-cp,postrapseudos"),
+		},
+		{Name: "two-address", Doc: "PHI elimination and two-address lowering", Form: SSA, Args: runPass(twoAddress)},
+		{Name: "leave-ssa", Doc: "the same, after processimpdefs and before the coalescer", Form: SSA, Args: runPass("processimpdefs," + twoAddress + ",register-coalescer")},
+		{Name: "dead-lanes", Doc: "detection of dead and undefined lanes", Form: SSA, Args: runPass("detect-dead-lanes")},
+		{Name: "peephole", Doc: "the peephole optimizer, which rewrites copies", Form: SSA, Args: runPass("peephole-opt")},
+		{
+			Name: "ssa-opt", Doc: "PHI clean-up, dead code, hoisting, CSE and sinking", Form: SSA,
+			Args: runPass("opt-phis,dead-mi-elimination,early-machinelicm,machine-cse,machine-sink"),
+		},
+		{
+			Name: "stock", Doc: "llc's own sequence from SSA through register allocation", Form: SSA, Stock: true,
+			Args: []string{"-start-before=detect-dead-lanes", "-stop-after=stack-slot-coloring"},
+		},
+		{Name: "machine-cp", Doc: "copy propagation", Form: Physical, Args: runPass("machine-cp")},
+		{Name: "machine-cp-moves", Doc: "copy propagation that also looks through real moves", Form: Physical, Args: runPass("machine-cp", "-mcp-use-is-copy-instr")},
+		{Name: "postrapseudos", Doc: "expansion of copies into moves", Form: Physical, Args: runPass("postrapseudos")},
+	}
+}
+
+// onCPUs gives each pipeline the CPUs of its form.
+func onCPUs(pipelines []Pipeline, cpus func(Form) []string) []Pipeline {
+	for i := range pipelines {
+		pipelines[i].CPUs = cpus(pipelines[i].Form)
+	}
+	return pipelines
+}
+
+// Select returns the pipelines that a command line asks for: those named, or all of a form, or
+// all. With args it returns one pipeline of the user's own, or the named ones with args added.
+func (t *Target) Select(names []string, formName string, args []string) ([]Pipeline, error) {
+	form := AnyForm
+	if formName != "" {
+		var err error
+		if form, err = ParseForm(formName); err != nil {
+			return nil, err
+		}
+	}
+	var all, chosen []Pipeline
+	var known []string
+	for _, p := range t.Pipelines {
+		if p.Form&form != 0 {
+			p.Args = slices.Concat(p.Args, args)
+			all, known = append(all, p), append(known, p.Name)
+		}
+	}
+	switch {
+	case len(all) == 0:
+		return nil, fmt.Errorf("%s has no %s form", t.Name, form)
+	case len(names) == 0 && namesPasses(args) && formName == "":
+		return nil, errors.New("passes after '--' need --form: the form of function that they accept")
+	case len(names) > 0 && namesPasses(args):
+		return nil, errors.New("give either --pipeline or passes after '--', not both")
+	case namesPasses(args):
+		return []Pipeline{t.custom(form, args, all[0].CPUs)}, nil
+	case len(names) == 0:
+		return all, nil
+	}
+	for _, name := range names {
+		i := slices.Index(known, name)
+		if i < 0 {
+			return nil, fmt.Errorf("%s has no pipeline %q; it has %s", t.Name, name, strings.Join(known, ", "))
+		}
+		chosen = append(chosen, all[i])
+	}
+	return chosen, nil
+}
+
+func namesPasses(args []string) bool {
+	return slices.ContainsFunc([]string{"run-pass", "passes", "start-before", "start-after"},
+		func(flag string) bool { return Flag(args, flag) != "" })
+}
+
+func (t *Target) custom(form Form, args, cpus []string) Pipeline {
+	p := Pipeline{Name: "custom", Doc: strings.Join(args, " "), Form: form, Args: args, CPUs: cpus}
+	if cpu := Flag(args, "mcpu"); cpu != "" {
+		p.CPUs = []string{cpu}
+	}
+	for _, q := range t.Pipelines {
+		if q.MaxLanes > 0 && Flag(args, "stress-regalloc") != "" {
+			p.MaxLanes = q.MaxLanes
+		}
+	}
+	return p
+}
+
+// Args returns llc's arguments for a pipeline on a CPU.
+func (t *Target) Args(p Pipeline, cpu string) []string {
+	var args []string
+	if Flag(p.Args, "mtriple") == "" && Flag(p.Args, "march") == "" {
+		args = append(args, "-mtriple="+t.Arches[0])
+	}
+	if Flag(p.Args, "mcpu") == "" && cpu != "generic" {
+		args = append(args, "-mcpu="+cpu)
+	}
+	return append(args, p.Args...)
+}
+
+// KeepsDeadValues reports whether the passes that args run delete nothing for being dead.
+func KeepsDeadValues(args []string) bool {
+	passes := strings.Join(append(flagValues(args, "run-pass"), flagValues(args, "passes")...), ",")
+	return passes == "postrapseudos" || passes == "post-ra-pseudos"
+}

@@ -1,0 +1,258 @@
+package target
+
+import (
+	"strconv"
+	"strings"
+	"sync"
+
+	"mirfuzz/mir"
+)
+
+// Code is a function with its registers and opcodes looked up in the tables.
+type Code struct {
+	Target *Target
+	Func   *mir.Func
+	Blocks []Block
+	// Size is the size of the register array: the physical registers, then the virtual ones.
+	Size int
+	// HasVirtual says that there is at least one virtual register.
+	HasVirtual bool
+}
+
+// A Block is a block of a Code.
+type Block struct {
+	*mir.Block
+	Instrs []Instr
+}
+
+// An Instr is an instruction of a Code.
+type Instr struct {
+	*mir.Instr
+	// Op is nil if the tables lack the opcode.
+	Op *Opcode
+	// Operands are parallel to Ops.
+	Operands []Operand
+}
+
+// An Operand is an operand of a Code. Only a register has the fields after the first.
+type Operand struct {
+	*mir.Operand
+	// Loc is where the operand lies in the register array, or nil if the tables do not know.
+	// For a SubIndex it is where that subregister lies in the instruction's wide register.
+	Loc *Loc
+	// Whole is the whole of a virtual register.
+	Whole Span
+	Bank  string
+	Role  Role
+	// Elems and Bits give a generic register's type. A scalar has one element, and each element
+	// takes a whole number of bytes.
+	Elems, Bits int
+	class       *classInfo
+}
+
+// classInfo is a class with the subregisters that were looked up in it.
+type classInfo struct {
+	Class
+	whole *Loc
+	subs  sync.Map
+}
+
+func (t *Target) classInfo(name string) *classInfo {
+	if info, ok := t.classCache.Load(name); ok {
+		return info.(*classInfo)
+	}
+	bank, n := t.classSize(name)
+	if n == 0 {
+		return nil
+	}
+	name = strings.Clone(name)
+	info := &classInfo{Class: Class{Name: name, Bank: bank, Bytes: n}, whole: run(0, n)}
+	t.classCache.Store(name, info)
+	return info
+}
+
+func (t *Target) lanes(info *classInfo, index string) *Loc {
+	if index == "" {
+		return info.whole
+	}
+	if loc, ok := info.subs.Load(index); ok {
+		return loc.(*Loc)
+	}
+	loc := t.subreg(info.Name, index, info.Bytes)
+	if loc != nil {
+		info.subs.Store(strings.Clone(index), loc)
+	}
+	return loc
+}
+
+// maxTypeBytes is the size of the largest type that is modelled.
+const maxTypeBytes = 256
+
+// resolver gives out the storage of one Code.
+type resolver struct {
+	code  *Code
+	regs  map[string]mir.VirtReg
+	seen  map[string]*Operand // the first operand on each virtual register
+	locs  []Loc
+	spans []Span
+}
+
+// Resolve looks up the registers and opcodes of f. What the tables lack is left nil.
+func (t *Target) Resolve(f *mir.Func) *Code {
+	code := &Code{Target: t, Func: f, Blocks: make([]Block, len(f.Blocks)), Size: t.FileSize}
+	numOps := 0
+	for in := range f.Instrs {
+		numOps += len(in.Ops)
+	}
+	instrs, operands := make([]Instr, f.NumInstrs()), make([]Operand, numOps)
+	r := resolver{code: code}
+	for bi, b := range f.Blocks {
+		n := len(b.Instrs)
+		code.Blocks[bi], instrs = Block{b, instrs[:n:n]}, instrs[n:]
+		for i, in := range b.Instrs {
+			n := len(in.Ops)
+			out := &code.Blocks[bi].Instrs[i]
+			*out, operands = Instr{in, t.opcode(in.Opcode), operands[:n:n]}, operands[n:]
+			for k := range in.Ops {
+				r.operand(&out.Operands[k], &in.Ops[k])
+			}
+			t.resolveIndexes(out)
+		}
+	}
+	return code
+}
+
+func (r *resolver) operand(out *Operand, o *mir.Operand) {
+	t := r.code.Target
+	switch o.Kind {
+	case mir.Phys:
+		if reg := t.Phys(o.Text); reg != nil && o.Sub == "" {
+			out.Loc, out.Bank, out.Role = &reg.Loc, reg.Bank, reg.Role
+		}
+	case mir.Virt:
+		r.virtual(out, o)
+	}
+	out.Operand = o
+}
+
+func (r *resolver) virtual(out *Operand, o *mir.Operand) {
+	t := r.code.Target
+	if r.regs == nil {
+		r.regs, r.code.HasVirtual = r.code.Func.VirtRegs(), true
+		r.seen = make(map[string]*Operand, len(r.regs))
+	}
+	if first := r.seen[o.Text]; first != nil {
+		if *out = *first; first.Sub == o.Sub {
+			return
+		}
+	} else {
+		reg := r.regs[o.Text]
+		out.Elems, out.Bits = t.parseType(reg.Type)
+		size := out.Elems * ((out.Bits + 7) / 8)
+		if out.class = t.classInfo(reg.Class); out.class != nil {
+			size, out.Bank = max(size, out.class.Bytes), out.class.Bank
+		}
+		out.Whole = Span{r.code.Size, size}
+		r.code.Size += size
+		r.seen[o.Text] = out
+	}
+	switch out.Loc = nil; {
+	case o.Sub == "" && out.Whole.Len > 0:
+		out.Loc = r.place(&Loc{Spans: []Span{{0, out.Whole.Len}}, Size: out.Whole.Len}, out.Whole.Off)
+	case out.class != nil:
+		if loc := t.lanes(out.class, o.Sub); loc != nil {
+			out.Loc = r.place(loc, out.Whole.Off)
+		}
+	}
+}
+
+// place returns loc moved up by base.
+func (r *resolver) place(loc *Loc, base int) *Loc {
+	if len(r.locs) == 0 {
+		r.locs = make([]Loc, 48)
+	}
+	placed := &r.locs[0]
+	r.locs = r.locs[1:]
+	*placed = Loc{r.shift(loc.Spans, base), r.shift(loc.Rest, base), loc.Size}
+	return placed
+}
+
+func (r *resolver) shift(spans []Span, base int) []Span {
+	n := len(spans)
+	if len(r.spans) < n {
+		r.spans = make([]Span, 48+n)
+	}
+	out := r.spans[:n:n]
+	r.spans = r.spans[n:]
+	for i, s := range spans {
+		out[i] = Span{s.Off + base, s.Len}
+	}
+	return out
+}
+
+// resolveIndexes finds the subregisters that the "%subreg." operands of in name. They lie in its
+// result, except that those of EXTRACT_SUBREG lie in its source.
+func (t *Target) resolveIndexes(in *Instr) {
+	for k := 2; k < len(in.Operands); k++ {
+		if in.Ops[k].Kind != mir.SubIndex {
+			continue
+		}
+		wide := &in.Operands[0]
+		if in.Opcode == "EXTRACT_SUBREG" {
+			wide = &in.Operands[1]
+		}
+		index := strings.TrimPrefix(in.Ops[k].Text, "%subreg.")
+		switch {
+		case wide.Loc == nil:
+		case wide.class != nil && wide.Sub == "":
+			in.Operands[k].Loc = t.lanes(wide.class, index)
+		default:
+			in.Operands[k].Loc = t.subreg("", index, wide.Loc.Size)
+		}
+	}
+}
+
+// parseType reads "s32", "p0" or "<4 x s16>". It returns zeros for what is not modelled.
+func (t *Target) parseType(text string) (elems, bits int) {
+	if text == "" {
+		return 0, 0
+	}
+	elems = 1
+	if inner, ok := strings.CutPrefix(text, "<"); ok {
+		count, elem, _ := strings.Cut(strings.TrimSuffix(inner, ">"), " x ")
+		elems, _ = numbered(count, "", maxTypeBytes+1)
+		text = elem
+	}
+	if text == "" {
+		return 0, 0
+	}
+	n, err := strconv.ParseUint(text[1:], 10, 16)
+	if bits = int(n); text[0] == 'p' {
+		bits = t.pointer(bits)
+	}
+	if err != nil || elems == 0 || elems*((bits+7)/8) > maxTypeBytes {
+		return 0, 0
+	}
+	return elems, bits
+}
+
+// Opcodes returns the names of the opcodes that the tables give a meaning to.
+func (t *Target) Opcodes() []string {
+	var names []string
+	for _, table := range []map[string]*Opcode{t.opcodes, standardOpcodes, genericOpcodes} {
+		for name := range table {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (t *Target) opcode(name string) *Opcode {
+	if op := standardOpcodes[name]; op != nil {
+		return op
+	}
+	if op := t.opcodes[name]; op != nil {
+		return op
+	}
+	return genericOpcodes[name]
+}
