@@ -16,5 +16,7 @@ func Mirfuzz() int {
 
 // commands are the subcommands of mirfuzz.
 var commands = []func() *cobra.Command{
+	reportCommand,
+	mergeCommand,
 	llvmCommand,
 }

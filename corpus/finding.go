@@ -1,0 +1,100 @@
+package corpus
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"mirfuzz/verdict"
+)
+
+// The reproducers in a finding's folder. Each begins with a RUN line that holds llc's whole command.
+const (
+	Original = "original.mir"
+	Reduced  = "reduced.mir"
+)
+
+// A Finding is a signature and its best reproducer. It is stored as finding.json.
+type Finding struct {
+	Version   int          `json:"version"`
+	ID        string       `json:"id"`
+	Signature string       `json:"signature"`
+	Kind      verdict.Kind `json:"kind"`
+	Pass      string       `json:"pass"`
+	Title     string       `json:"title"`
+	// Count is a copy of the State's count, brought up to date when a run ends.
+	Count int `json:"count"`
+	// Found is when it was first hit, and Seconds how far into its series that was.
+	Found   time.Time `json:"found"`
+	Seconds float64   `json:"seconds"`
+
+	// The rest describes the reproducer.
+
+	Pipeline string `json:"pipeline"`
+	// Stock says that it was generated as SSA and run through the stock pipeline.
+	Stock bool     `json:"stock"`
+	LLC   LLC      `json:"llc"`
+	Args  []string `json:"args"`
+	// Reduced says that reduction has ended. Until then, reduced.mir is the best so far.
+	Reduced              bool `json:"reduced"`
+	Instructions         int  `json:"instructions"`
+	OriginalInstructions int  `json:"original_instructions"`
+	// Reason says what goes wrong, and Stderr is what llc printed.
+	Reason string `json:"reason"`
+	Stderr string `json:"stderr,omitempty"`
+	// Input and Output are the function before and after the passes. A failure of llc's leaves no Output.
+	Input  Listing `json:"input"`
+	Output Listing `json:"output,omitzero"`
+	// Others is what the campaign's other llcs make of the reproducer.
+	Others []Outcome `json:"others,omitempty"`
+	// Regression says that the campaign's newest llc fails on the reproducer and the others get through it.
+	Regression bool `json:"regression,omitempty"`
+}
+
+// A Listing is a function's body, perhaps with one operand marked.
+type Listing struct {
+	Lines []string `json:"lines"`
+	// Line is the marked line, from 1, or 0. The mark covers its bytes from Start to End.
+	Line  int `json:"line,omitempty"`
+	Start int `json:"start,omitempty"`
+	End   int `json:"end,omitempty"`
+	// Note says what the marked operand holds.
+	Note string `json:"note,omitempty"`
+}
+
+// An Outcome is one llc's verdict on a reproducer.
+type Outcome struct {
+	LLC     LLC          `json:"llc"`
+	Verdict verdict.Kind `json:"verdict"`
+}
+
+// ID returns a short name for a text, such as a signature, that is the same in every campaign.
+func ID(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:5])
+}
+
+// Better reports whether f's reproducer is to be kept in place of old's: a reduced one beats an
+// unreduced one, then one from the stock pipeline a hand-made shape, then a smaller one a larger.
+func (f *Finding) Better(old *Finding) bool { return compareReproducers(f, old) < 0 }
+
+func compareReproducers(a, b *Finding) int {
+	return cmp.Or(
+		trueFirst(a.Reduced, b.Reduced),
+		trueFirst(a.Stock, b.Stock),
+		trueFirst(a.Regression, b.Regression),
+		cmp.Compare(a.Instructions, b.Instructions),
+		cmp.Compare(len(a.Args), len(b.Args)),
+	)
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}

@@ -1,0 +1,58 @@
+package corpus
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Known is a set of signatures and finding IDs that the user knows about.
+type Known map[string]bool
+
+// ReadKnown reads a file with a signature or a finding's ID on each line.
+// Blank lines, and lines that start with "#", are skipped.
+func ReadKnown(path string) (Known, error) {
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(raw))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	known := Known{}
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if line = squeeze(line); line != "" && line[0] != '#' {
+			known[line] = true
+		}
+	}
+	return known, nil
+}
+
+// Has reports whether a signature is known, by its text or by its ID.
+func (k Known) Has(signature string) bool { return k[squeeze(signature)] || k[ID(signature)] }
+
+// Covers reports whether a finding is known. A miscompile that is not reduced yet has only the first
+// part of its signature, and is covered by any signature that goes on from there.
+func (k Known) Covers(f *Finding) bool {
+	if k[f.ID] || k.Has(f.Signature) {
+		return true
+	}
+	if !f.Reduced {
+		for signature := range k {
+			if strings.HasPrefix(signature, f.Signature+ShapeSeparator) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// ShapeSeparator stands in a miscompile's signature between the pass at fault and the shape of the reduced test.
+const ShapeSeparator = ", with "
+
+// squeeze makes each run of white space one space, and trims the ends.
+func squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }

@@ -1,0 +1,3 @@
+// Package report turns a campaign's folder into what people and scripts read: a table, JSON, and one
+// HTML page that needs no other file. It starts no llc: all that it shows is stored with each finding.
+package report

@@ -1,0 +1,82 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"mirfuzz/corpus"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
+)
+
+// Markdown returns a bug report on a finding, to paste into an issue tracker.
+func (r *Report) Markdown(f Finding) (string, error) {
+	test, err := r.campaign.Reproducer(f.ID, corpus.Reduced)
+	if err != nil {
+		return "", err
+	}
+	s := f.stored
+	var b strings.Builder
+	fmt.Fprintf(&b, "## %s\n\n", code(strings.TrimSpace(fmt.Sprintf("%s %s: %s", f.Pass, f.Kind, f.Title))))
+	fmt.Fprintf(&b, "With LLVM %s, this command on the test below:\n\n%s", release(s.LLC), fence("console", "$ "+command(s)))
+	if f.Kind == verdict.Miscompile || f.Kind == verdict.Lint {
+		fmt.Fprintf(&b, "gives wrong code:\n\n%s", fence("", s.Reason))
+	} else if s.Stderr != "" {
+		fmt.Fprintf(&b, "fails with:\n\n%s", fence("", s.Stderr))
+	} else {
+		fmt.Fprintf(&b, "fails:\n\n%s", fence("", s.Reason))
+	}
+	fmt.Fprintf(&b, "`%s`:\n\n%s", corpus.Reduced, fence("yaml", test))
+	if len(s.Output.Lines) > 0 {
+		var out strings.Builder
+		for i, line := range s.Output.Lines {
+			if i+1 == s.Output.Line {
+				line += "  ; <-- " + s.Output.Note
+			}
+			out.WriteString(line + "\n")
+		}
+		fmt.Fprintf(&b, "The output:\n\n%s", fence("", out.String()))
+	}
+	if f.Stock {
+		b.WriteString("It was found in SSA form, through the stock pipeline.\n")
+	}
+	for _, o := range s.Others {
+		fmt.Fprintf(&b, "With LLVM %s the verdict is `%s`.\n", release(o.LLC), o.Verdict)
+	}
+	b.WriteString("Found by mirfuzz.\n")
+	return b.String(), nil
+}
+
+// command is the shell command that shows a finding, from within its folder.
+func command(f *corpus.Finding) string {
+	// A RUN line doubles each percent sign, and a shell does not.
+	return "llc " + strings.ReplaceAll(mir.QuoteArgs(f.Args), "%%", "%") + " " + corpus.Reduced + " -o -"
+}
+
+func release(llc corpus.LLC) string {
+	if llc.Assertions {
+		return llc.Version + " (with assertions)"
+	}
+	return llc.Version
+}
+
+// ticks returns a run of at least n backticks that is longer than any in text.
+func ticks(text string, n int) string {
+	for strings.Contains(text, strings.Repeat("`", n)) {
+		n++
+	}
+	return strings.Repeat("`", n)
+}
+
+func code(text string) string {
+	t := ticks(text, 1)
+	if len(t) > 1 {
+		text = " " + text + " "
+	}
+	return t + Printable(text) + t
+}
+
+func fence(language, text string) string {
+	t := ticks(text, 3)
+	return t + language + "\n" + strings.TrimRight(text, "\n") + "\n" + t + "\n\n"
+}

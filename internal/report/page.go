@@ -1,0 +1,96 @@
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"mirfuzz/corpus"
+	"mirfuzz/verdict"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+
+	pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
+		"number": number, "percent": percent, "duration": duration, "plural": plural, "join": strings.Join, "lines": markLines,
+		"share": func(part, whole int) int { return 100 * part / max(whole, 1) },
+	}).Parse(pageSource))
+)
+
+type page struct {
+	*Report
+	Name    string
+	Style   template.CSS
+	Rows    []row
+	Kinds   []verdict.Kind
+	Wrong   int
+	TopRate int
+	Chart   chart
+}
+
+type row struct {
+	Finding
+	Stored            *corpus.Finding
+	Command, Markdown string
+}
+
+// PagePath is where a campaign's page goes unless the user names another place.
+func (r *Report) PagePath() string { return filepath.Join(r.Dir, "report.html") }
+
+// WritePage writes the HTML page.
+func (r *Report) WritePage(path string) error {
+	p := page{Report: r, Name: filepath.Base(r.Dir), Style: template.CSS(pageStyle), Chart: r.chart()}
+	for _, f := range r.Findings {
+		markdown, err := r.Markdown(f)
+		if err != nil {
+			return err
+		}
+		p.Rows = append(p.Rows, row{Finding: f, Stored: f.stored, Command: command(f.stored), Markdown: markdown})
+		if f.Kind == verdict.Miscompile {
+			p.Wrong++
+		}
+	}
+	for _, kind := range severity {
+		if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == kind }) {
+			p.Kinds = append(p.Kinds, kind)
+		}
+	}
+	for _, pipeline := range r.Pipelines {
+		p.TopRate = max(p.TopRate, pipeline.Rate())
+	}
+	var b bytes.Buffer
+	if err := pageTemplate.Execute(&b, p); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(path, b.Bytes(), 0o666, renameio.WithTempDir(filepath.Dir(path))); err != nil {
+		return fmt.Errorf("saving %s: %w", path, err)
+	}
+	return nil
+}
+
+// A line is a line of a listing, cut around its mark.
+type line struct {
+	Before, Mark, After, Note string
+	Marked                    bool
+}
+
+func markLines(l corpus.Listing) []line {
+	lines := make([]line, len(l.Lines))
+	for i, text := range l.Lines {
+		lines[i].Before = text
+		if i+1 == l.Line && 0 <= l.Start && l.Start <= l.End && l.End <= len(text) {
+			lines[i] = line{text[:l.Start], text[l.Start:l.End], text[l.End:], l.Note, true}
+		}
+	}
+	return lines
+}

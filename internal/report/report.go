@@ -1,0 +1,193 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"mirfuzz/corpus"
+	"mirfuzz/verdict"
+)
+
+// A Report sums up a campaign. Its JSON is the output of "mirfuzz report --json".
+type Report struct {
+	Version int    `json:"version"`
+	Dir     string `json:"dir"`
+	Counts
+	// Seconds is how long the campaign ran, added up over its shards.
+	Seconds   float64      `json:"seconds"`
+	Seeds     []uint64     `json:"seeds"`
+	LLCs      []corpus.LLC `json:"llcs"`
+	Findings  []Finding    `json:"findings"`
+	Pipelines []Pipeline   `json:"pipelines"`
+	// Timelines has one timeline for each seed and shard.
+	Timelines [][]corpus.Sample `json:"timelines"`
+
+	campaign *corpus.Campaign
+}
+
+// Counts say what became of some functions; see corpus.Counts.
+type Counts struct {
+	Functions    int `json:"functions"`
+	Rejected     int `json:"rejected"`
+	Discarded    int `json:"discarded"`
+	Failed       int `json:"failed"`
+	Compared     int `json:"compared"`
+	Inconclusive int `json:"inconclusive"`
+	// Passed functions got through the passes, so the oracle had an output to judge.
+	Passed int `json:"passed"`
+}
+
+// A Pipeline is one pipeline's share of a campaign.
+type Pipeline struct {
+	Name string `json:"name"`
+	Counts
+	// Seconds is the time that workers spent searching with it.
+	Seconds  float64 `json:"seconds"`
+	Findings int     `json:"findings"`
+	// Reasons say why functions were rejected or inconclusive, the commonest first.
+	Reasons []Reason `json:"reasons"`
+}
+
+// A Reason is a reason with the number of functions that gave it.
+type Reason struct {
+	Reason string `json:"reason"`
+	Count  int    `json:"count"`
+}
+
+// A Finding is one row of the table.
+type Finding struct {
+	ID    string       `json:"id"`
+	Kind  verdict.Kind `json:"kind"`
+	Pass  string       `json:"pass"`
+	Title string       `json:"title"`
+	Count int          `json:"count"`
+	// Dir is the absolute path of the finding's folder.
+	Dir          string   `json:"dir"`
+	Signature    string   `json:"signature"`
+	Pipelines    []string `json:"pipelines"`
+	LLCs         []string `json:"llcs"`
+	Instructions int      `json:"instructions"`
+	Reduced      bool     `json:"reduced"`
+	Stock        bool     `json:"stock"`
+	Regression   bool     `json:"regression"`
+	Known        bool     `json:"known"`
+	Seconds      float64  `json:"seconds"`
+
+	stored *corpus.Finding
+}
+
+// New sums up a campaign, and ranks its findings.
+func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
+	dir, err := filepath.Abs(c.Dir)
+	if err != nil {
+		return nil, err
+	}
+	c = &corpus.Campaign{Dir: dir, State: c.State, Findings: c.Findings}
+	r := &Report{Version: corpus.Version, Dir: dir, campaign: c,
+		Seeds: []uint64{}, LLCs: []corpus.LLC{}, Findings: []Finding{}, Pipelines: []Pipeline{}, Timelines: [][]corpus.Sample{}}
+
+	var total corpus.Counts
+	pipelines := map[string]corpus.Counts{}
+	for _, key := range slices.Sorted(maps.Keys(c.State.Series)) {
+		series := c.State.Series[key]
+		r.Seconds += series.Seconds
+		r.Timelines = append(r.Timelines, series.Timeline)
+		if !slices.Contains(r.Seeds, series.Seed) {
+			r.Seeds = append(r.Seeds, series.Seed)
+		}
+		for _, llc := range series.LLCs {
+			if !slices.Contains(r.LLCs, llc) {
+				r.LLCs = append(r.LLCs, llc)
+			}
+		}
+		for name, counts := range series.Pipelines {
+			sum := pipelines[name]
+			sum.Add(*counts)
+			pipelines[name] = sum
+			total.Add(*counts)
+		}
+	}
+	r.Counts = countsOf(total)
+
+	found := map[string]int{}
+	for _, f := range c.Findings {
+		hits := c.State.Hits(f.ID)
+		hits.Add(corpus.Hits{Pipelines: []string{f.Pipeline}, LLCs: []string{f.LLC.Name()}})
+		for _, name := range hits.Pipelines {
+			found[name]++
+		}
+		// A bug that an older llc hit with another function is no regression.
+		regression := f.Regression && !slices.ContainsFunc(f.Others, func(o corpus.Outcome) bool { return slices.Contains(hits.LLCs, o.LLC.Name()) })
+		r.Findings = append(r.Findings, Finding{
+			ID: f.ID, Kind: f.Kind, Pass: f.Pass, Title: f.Title, Count: hits.Count, Dir: c.FindingDir(f.ID),
+			Signature: f.Signature, Pipelines: hits.Pipelines, LLCs: hits.LLCs, Instructions: f.Instructions,
+			Reduced: f.Reduced, Stock: f.Stock, Regression: regression, Known: known.Covers(f), Seconds: f.Seconds, stored: f,
+		})
+	}
+	slices.SortFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(slices.Compare(a.rank(), b.rank()), cmp.Compare(a.ID, b.ID))
+	})
+
+	for _, name := range slices.Sorted(maps.Keys(pipelines)) {
+		counts := pipelines[name]
+		p := Pipeline{Name: name, Counts: countsOf(counts), Seconds: counts.Seconds, Findings: found[name], Reasons: []Reason{}}
+		for reason, n := range counts.Reasons {
+			p.Reasons = append(p.Reasons, Reason{reason, n})
+		}
+		slices.SortFunc(p.Reasons, compareReasons)
+		r.Pipelines = append(r.Pipelines, p)
+	}
+	return r, nil
+}
+
+func compareReasons(a, b Reason) int {
+	return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Reason, b.Reason))
+}
+
+func countsOf(c corpus.Counts) Counts {
+	return Counts{Functions: c.Functions, Rejected: c.Rejected, Discarded: c.Discarded, Failed: c.Failed,
+		Compared: c.Compared, Inconclusive: c.Inconclusive, Passed: c.Functions - c.Rejected - c.Discarded - c.Died}
+}
+
+// severity lists the kinds of finding, the worst first.
+var severity = []verdict.Kind{verdict.Miscompile, verdict.Crash, verdict.Assertion, verdict.Hang, verdict.Verifier, verdict.Fatal, verdict.Lint}
+
+// rank is a finding's sort key: new before known, then wrong code first, then regressions, then
+// those that the stock pipeline reaches from SSA, then by kind, and the smallest test first.
+func (f Finding) rank() []int {
+	last := func(b bool) int {
+		if b {
+			return 1
+		}
+		return 0
+	}
+	return []int{last(f.Known), last(f.Kind != verdict.Miscompile), last(!f.Regression), last(!f.Stock),
+		slices.Index(severity, f.Kind), last(!f.Reduced), f.Instructions}
+}
+
+// Tags are the words that qualify a finding.
+func (f Finding) Tags() []string {
+	var tags []string
+	for _, t := range []struct {
+		on  bool
+		tag string
+	}{{f.Regression, "regression"}, {f.Stock, "stock"}, {f.Known, "known"}, {!f.Reduced, "unreduced"}} {
+		if t.on {
+			tags = append(tags, t.tag)
+		}
+	}
+	return tags
+}
+
+// Unknown counts the findings that are not known.
+func (r *Report) Unknown() int {
+	n := 0
+	for _, f := range r.Findings {
+		if !f.Known {
+			n++
+		}
+	}
+	return n
+}
