@@ -402,7 +402,8 @@ var noise = []struct {
 	{regexp.MustCompile(`(?:/[\w.+-]+){2,}(?::\d+)*`), "FILE"},
 	{regexp.MustCompile(`%bb\.\d+[\w.]*|BB#\d+`), "BLOCK"},
 	// Registers: %5, $vgpr0, and SGPR4_SGPR5 as the scavenger prints it.
-	{regexp.MustCompile(`[%$][\w.]*\w|\b[A-Z]+\d+(?:_[A-Z]+\d+)*\b(?: from class)`), "REG"},
+	{regexp.MustCompile(`[%$][\w.]*\w`), "REG"},
+	{regexp.MustCompile(`\w+ from class`), "REG from class"},
 	{regexp.MustCompile(`@[\w.$]+|@".*?"`), "@F"},
 	// Addresses, slot indexes and other numbers, but not those within a name.
 	{regexp.MustCompile(`-?\b(?:0x[0-9a-fA-F]+|\d+[Berd]?)\b`), "N"},

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -79,17 +80,19 @@ type syntax struct {
 }
 
 // syntaxProbes each hold a piece of LLVM 19's MIR, and the departure that its refusal shows.
+// Where an old llc lets the new spelling pass, it is the acceptance of the old one that shows it.
 var syntaxProbes = []struct {
 	arch             string // "" for all
 	ir, field, instr string
-	refused          func(*syntax)
+	oldInstr         string
+	shows            func(*syntax)
 }{
-	{instr: "KILL $noreg", refused: func(s *syntax) { s.PercentRegs = true }},
-	{instr: "KILL 0 /* zero */", refused: func(s *syntax) { s.NoComments = true }},
-	{instr: "INLINEASM &\"\", 8 :: (load (s32))", refused: func(s *syntax) { s.ByteSizes = true }},
-	{field: "stack: [{id: 0, size: 4, alignment: 4, stack-id: default}]\n", refused: func(s *syntax) { s.StackIDs = true }},
-	{ir: "--- |\n  define void @f(ptr %p) { unreachable }\n...\n", refused: func(s *syntax) { s.TypedPointers = true }},
-	{arch: "amdgcn", instr: "S_ENDPGM 0", refused: func(s *syntax) { s.BareEndpgm = true }},
+	{instr: "KILL implicit $noreg", shows: func(s *syntax) { s.PercentRegs = true }},
+	{instr: "KILL 0 /* zero */", shows: func(s *syntax) { s.NoComments = true }},
+	{instr: "INLINEASM &\"\", 8 :: (load (s32))", shows: func(s *syntax) { s.ByteSizes = true }},
+	{field: "stack: [{id: 0, size: 4, alignment: 4, stack-id: default}]\n", shows: func(s *syntax) { s.StackIDs = true }},
+	{ir: "--- |\n  define void @f(ptr %p) { unreachable }\n...\n", shows: func(s *syntax) { s.TypedPointers = true }},
+	{arch: "amdgcn", instr: "S_ENDPGM 0", oldInstr: "S_ENDPGM", shows: func(s *syntax) { s.BareEndpgm = true }},
 }
 
 func probeText(ir, fields, instrs string) string {
@@ -140,12 +143,12 @@ func (d *dialect) probeSyntax(ctx context.Context) (s syntax, lasts bool, err er
 	}
 	lasts = true
 	for _, p := range probes {
-		ok, sure, err := l.accepts(ctx, d.target, probeText(p.ir, p.field, p.instr))
+		ok, sure, err := l.accepts(ctx, d.target, probeText(p.ir, p.field, cmp.Or(p.oldInstr, p.instr)))
 		if err != nil {
 			return s, false, err
 		}
-		if lasts = lasts && sure; !ok {
-			p.refused(&s)
+		if lasts = lasts && sure; sure && ok == (p.oldInstr != "") {
+			p.shows(&s)
 		}
 	}
 	return s, lasts, nil

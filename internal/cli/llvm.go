@@ -1,16 +1,23 @@
 package cli
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
+	"text/tabwriter"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"mirfuzz/backend"
 	"mirfuzz/internal/toolchain"
 )
 
@@ -21,7 +28,136 @@ func llvmCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(llvmBuildCommand())
+	cmd.AddCommand(llvmListCommand(), llvmInstallCommand(), llvmBuildCommand())
+	return cmd
+}
+
+func llvmListCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "Show each llc found: its version, assertions and targets",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			chosen, err := backend.Find(cmd.Context(), "")
+			all := backend.List(cmd.Context())
+			if err != nil && len(all) == 0 {
+				return err
+			} else if err != nil {
+				fmt.Fprintf(os.Stderr, "$LLC: %v\n", err)
+			} else if !slices.ContainsFunc(all, func(l *backend.LLC) bool { return sameLLC(l, chosen) }) {
+				all = append(all, chosen)
+			}
+			if asJSON {
+				return listJSON(all, chosen)
+			}
+			return listTable(all, chosen)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with every target")
+	return cmd
+}
+
+func sameLLC(a, b *backend.LLC) bool {
+	if a == nil || b == nil {
+		return false
+	}
+	fileA, errA := os.Stat(a.Path)
+	fileB, errB := os.Stat(b.Path)
+	return errA == nil && errB == nil && os.SameFile(fileA, fileB)
+}
+
+func listJSON(all []*backend.LLC, chosen *backend.LLC) error {
+	type entry struct {
+		Path       string   `json:"path"`
+		Version    string   `json:"version"`
+		Major      int      `json:"major"`
+		Assertions bool     `json:"assertions"`
+		Sanitizer  bool     `json:"sanitizer"`
+		Default    bool     `json:"default"`
+		Targets    []string `json:"targets"`
+	}
+	var entries []entry
+	for _, l := range all {
+		entries = append(entries, entry{l.Path, l.Version, l.Major, l.Assertions, l.Sanitizer, sameLLC(l, chosen), l.Targets})
+	}
+	out := json.NewEncoder(os.Stdout)
+	out.SetIndent("", "  ")
+	return out.Encode(map[string]any{"format": 1, "llcs": entries})
+}
+
+func listTable(all []*backend.LLC, chosen *backend.LLC) error {
+	rows := "  VERSION\tASSERTIONS\tTARGETS\tPATH\n"
+	for _, l := range all {
+		mark, assertions := " ", "no"
+		if sameLLC(l, chosen) {
+			mark = "*"
+		}
+		if l.Assertions {
+			assertions = "yes"
+		}
+		if l.Sanitizer {
+			assertions += ", sanitizer"
+		}
+		rows += fmt.Sprintf("%s %s\t%s\t%s\t%s\n", mark, l.Version, assertions, someTargets(l), l.Path)
+	}
+	if err := printColumns(rows); err != nil {
+		return err
+	}
+	if chosen != nil {
+		fmt.Fprintln(os.Stderr, "* is used when there is no --llc.")
+	}
+	if !slices.ContainsFunc(all, func(l *backend.LLC) bool { return l.Assertions }) {
+		fmt.Fprintln(os.Stderr, "None has assertions, which catch and name more bugs: 'mirfuzz llvm build' makes one.")
+	}
+	return nil
+}
+
+// printColumns writes lines of tab-separated cells to standard output, aligned.
+func printColumns(rows string) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	_, err := io.WriteString(table, rows)
+	return errors.Join(err, table.Flush())
+}
+
+// someTargets names those of l's targets that a build has by default, and counts the rest.
+func someTargets(l *backend.LLC) string {
+	names := slices.DeleteFunc([]string{"amdgcn", "aarch64", "x86-64"}, func(name string) bool { return !l.HasTarget(name) })
+	switch rest := len(l.Targets) - len(names); {
+	case len(l.Targets) <= 3:
+		return strings.Join(l.Targets, " ")
+	case len(names) == 0:
+		return fmt.Sprintf("%s and %d more", l.Targets[0], rest-1)
+	default:
+		return fmt.Sprintf("%s and %d more", strings.Join(names, " "), rest)
+	}
+}
+
+func llvmInstallCommand() *cobra.Command {
+	var from string
+	cmd := &cobra.Command{
+		Use:   "install N",
+		Short: "Install the llc of LLVM N from apt, conda-forge or Homebrew",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			major, err := strconv.Atoi(args[0])
+			if err != nil || major < 1 {
+				return fmt.Errorf("%q is not a major version, such as 19", args[0])
+			}
+			spec := strconv.Itoa(major)
+			l, err := backend.Find(cmd.Context(), spec)
+			if err == nil {
+				fmt.Fprintf(os.Stderr, "%v is already installed\n", l)
+			} else if err := toolchain.Install(cmd.Context(), major, from, os.Stderr); err != nil {
+				return err
+			} else if l, err = backend.Find(cmd.Context(), spec); err != nil {
+				return fmt.Errorf("the package was installed, but it has no llc %d that runs here", major)
+			}
+			fmt.Println(l.Path)
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&from, "from", "", "the package manager: "+strings.Join(toolchain.SourceNames(), ", ")+" (default the first that has the release)")
 	return cmd
 }
 
@@ -40,7 +176,7 @@ newest) or from a checkout of llvm-project, which is left as it is. Every comman
 		RunE: func(cmd *cobra.Command, args []string) error {
 			names := strings.FieldsFunc(targets, func(r rune) bool { return r == ',' || r == ';' || r == ' ' })
 			if len(names) == 0 || jobs < 1 {
-				return fmt.Errorf("a build needs at least one target and one job")
+				return errors.New("a build needs at least one target and one job")
 			}
 			build, err := toolchain.PlanBuild(cmd.Context(), strings.Join(args, ""), names, jobs)
 			if err != nil {
