@@ -70,7 +70,7 @@ type batch struct {
 	readOnly bool // no pass runs and no output is wanted
 
 	outcomes  []Outcome
-	trace     bool            // llc has failed without naming the function
+	trace     bool            // llc has died without naming the function
 	confirmed map[string]bool // the signatures of crashes that have recurred alone
 	baseline  *attempt        // the run with no functions, once it has been needed
 }
@@ -152,7 +152,7 @@ func (b *batch) step(ctx context.Context, set []int) (ran, unrun []int, err erro
 		return nil, nil, b.bisect(ctx, set, last)
 	}
 	stop := b.blame(a, last)
-	if last.survived && a.traced {
+	if last.survived && a.finished {
 		stop = len(set)
 	}
 	for k, i := range set {
@@ -173,7 +173,7 @@ type attempt struct {
 	set      []int
 	input    []byte
 	output   []byte
-	traced   bool
+	finished bool // llc went on to the end, and failures are all that there were
 	failures []*Failure
 }
 
@@ -181,33 +181,38 @@ type attempt struct {
 func (b *batch) attempt(ctx context.Context, set []int) (*attempt, error) {
 	a := &attempt{set: set, input: b.file(set).Bytes()}
 	j := job{args: b.c.Args, input: a.input, lang: MIR, limits: b.limits}
-	for {
-		j.trace, a.traced = b.trace, b.trace
+	for j.trace = b.trace; ; j.trace = true {
 		e, err := b.llc.run(ctx, j)
 		if err != nil {
 			return nil, err
 		}
-		a.output, a.failures = e.stdout, nil
+		a.output, a.finished = e.stdout, !e.died()
 		if j.trace {
-			a.failures, _ = diagnoseTraced(e)
-		} else if f := diagnose(e); f != nil {
-			a.failures = []*Failure{f}
-			vague := f.Kind != verdict.Invalid && (f.Func == "" || f.passTitle == "" || f.survived)
-			if len(set) == 1 && (f.Discard || f.Kind == verdict.Hang) {
-				vague = false // not worth another run
-			}
-			if vague && !b.readOnly && canTrace(j.args) {
-				b.trace = true
-				continue
+			a.failures = diagnoseTraced(e)
+			break
+		}
+		f := diagnose(e)
+		if f == nil {
+			break
+		}
+		if f.Discard {
+			if a.failures = namedDiscards(e); a.failures != nil {
+				break
 			}
 		}
-		for _, f := range a.failures {
-			if err := b.llc.finish(ctx, f, j); err != nil {
-				return nil, err
-			}
+		a.failures, a.finished = []*Failure{f}, false
+		placed := f.Kind == verdict.Invalid || f.Func != "" && f.passTitle != "" && !f.survived
+		if placed || b.readOnly || !canTrace(j.args) || len(set) == 1 && (f.Discard || f.Kind == verdict.Hang) {
+			break
 		}
-		return a, nil
+		b.trace = !f.survived // its next death will be as silent
 	}
+	for _, f := range a.failures {
+		if err := b.llc.finish(ctx, f, j); err != nil {
+			return nil, err
+		}
+	}
+	return a, nil
 }
 
 // file returns the case's file with only these functions.

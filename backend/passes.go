@@ -158,13 +158,13 @@ func (l *LLC) passName(ctx context.Context, args []string, title string) (string
 	return strings.ToLower(strings.Join(strings.Fields(title), "-")), err
 }
 
-// bookkeeping are the machine passes that change no code and are scheduled on demand, so that no
+// bookkeeping are the machine passes that change no code and are scheduled outside the pipeline, so that no
 // range can start or stop at them.
 var bookkeeping = []string{
 	"machineverifier", "slotindexes", "liveintervals", "livevars", "livedebugvars", "livestacks",
 	"virtregmap", "liveregmatrix", "unreachable-mbb-elimination", "mir-printer", "machinedomtree",
 	"machine-loops", "machine-trace-metrics", "reaching-deps-analysis", "reaching-defs-analysis",
-	"gisel-known-bits", "cseinfo", "machine-uniformity", "machine-cycles", "machine-domfrontier",
+	"gisel-known-bits", "cseinfo", "machine-uniformity", "machine-cycles", "machine-domfrontier", "stack-frame-layout",
 }
 
 func isBookkeeping(pass string) bool { return slices.Contains(bookkeeping, legacyName(pass)) }

@@ -156,6 +156,10 @@ func (b *build) execute(ctx context.Context, j job) (*exit, error) {
 	stderr := &capture{head: 8<<20 + 10*len(j.input), tail: 256 << 10}
 	cmd := exec.Command(b.llc.Path, b.commandLine(j, file)...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = environment(j), stdout, stderr
+	trace := &traceFilter{out: stderr}
+	if j.trace {
+		cmd.Stderr = trace
+	}
 	cmd.SysProcAttr = processAttributes()
 	cmd.WaitDelay = 5 * time.Second // for a child of a script that keeps the pipes open
 	if file == "-" {
@@ -193,6 +197,7 @@ func (b *build) execute(ctx context.Context, j job) (*exit, error) {
 		return nil, err
 	}
 
+	trace.flush()
 	e := &exit{stdout: stdout.bytes(), stderr: string(stderr.bytes()), over: used.over,
 		cpu: max(used.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())}
 	b.llc.processes.Add(1)

@@ -75,7 +75,7 @@ type syntax struct {
 	NoComments    bool // no /* */ after an operand
 	ByteSizes     bool // (load 4), for (load (s32))
 	StackIDs      bool // stack-id: 0, for stack-id: default
-	BareEndpgm    bool // S_ENDPGM, for S_ENDPGM 0
+	BareEndpgm    bool // S_ENDPGM needs no operand
 	TypedPointers bool // IR has no "ptr" unless an option allows it
 }
 
@@ -305,13 +305,9 @@ func (t *translator) instr(in *mir.Instr) *mir.Instr {
 			edit().Mem = mem
 		}
 	}
-	if in.Opcode == "S_ENDPGM" {
-		switch has := len(in.Ops) > 0 && in.Ops[0].Kind == mir.Imm; {
-		case has && t.BareEndpgm:
-			edit().Ops = edit().Ops[1:]
-		case !has && !t.BareEndpgm:
-			edit().Ops = slices.Insert(edit().Ops, 0, mir.Operand{Kind: mir.Imm})
-		}
+	// Releases from before the operand let it pass.
+	if in.Opcode == "S_ENDPGM" && !t.BareEndpgm && (len(in.Ops) == 0 || in.Ops[0].Kind != mir.Imm) {
+		edit().Ops = slices.Insert(edit().Ops, 0, mir.Operand{Kind: mir.Imm})
 	}
 	return to
 }
