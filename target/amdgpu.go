@@ -48,6 +48,7 @@ func amdgpu() *Target {
   isEntryFunction: true
   scratchRSrcReg: '$sgpr96_sgpr97_sgpr98_sgpr99'
   stackPtrOffsetReg: '$sgpr32'`}},
+		Ballast: amdgpuBallast(),
 		Flow: func(Form) Flow {
 			return Flow{Jump: "S_BRANCH %bb.0", Return: "S_ENDPGM 0", Branches: each("$scc = OPAQUE\nS_CBRANCH_SCC# %bb.0, implicit $scc", "1 0")}
 		},
@@ -196,6 +197,16 @@ func amdgpuClass(bank string, lanes int, cpu CPU) (c *Class, align int) {
 		c.Feature = bank + "s"
 	}
 	return c, align
+}
+
+// amdgpuBallast is the VGPRs from 20, less the two that one release or another reserves for
+// copies between AGPRs.
+func amdgpuBallast() []string {
+	var regs []string
+	for _, s := range []Span{{20, 4}, {24, 8}, {33, 1}, {34, 32}, {66, 32}, {98, 32}, {130, 32}, {162, 32}, {194, 32}, {226, 16}, {242, 8}, {250, 4}, {254, 1}} {
+		regs = append(regs, "$"+tupleName("vgpr", s.Off, s.Len))
+	}
+	return regs
 }
 
 // amdgpuMasks gives the C calling convention's mask, under both of its names. The callee saves

@@ -54,7 +54,7 @@ func commonPipelines(stress, lanes int) []Pipeline {
 		},
 		{
 			Name: "stock", Doc: "llc's own sequence from SSA through register allocation", Form: SSA, Stock: true,
-			Args: []string{"-start-before=detect-dead-lanes", "-stop-after=stack-slot-coloring"},
+			Args: []string{"-start-before=detect-dead-lanes", "-stop-after=virtregrewriter,last"},
 		},
 		{Name: "machine-cp", Doc: "copy propagation", Form: Physical, Args: runPass("machine-cp")},
 		{Name: "machine-cp-moves", Doc: "copy propagation that also looks through real moves", Form: Physical, Args: runPass("machine-cp", "-mcp-use-is-copy-instr")},

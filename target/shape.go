@@ -13,7 +13,9 @@ import (
 // Its text is MIR, an instruction a line, in which each virtual register has a name and, the first
 // time, a class (by its Key) or a type. One that is first read is any value at hand. One that is
 // first written is a new value; if the same instruction also reads it, the two are tied. A name
-// that starts with "%t" is a temporary: no other instruction uses it. Other holes are:
+// that starts with "%t" is a temporary: no other instruction uses it. "%p" is a pointer, and is
+// often the one that was last used.
+// Other holes are:
 //
 //	range(0, 31)      an immediate in that range
 //	any(32)           an immediate of that many bits, often a special one

@@ -27,6 +27,9 @@ type Target struct {
 	Shapes []Shape
 	// Header holds the fields that each generated function needs, as key and YAML value.
 	Header [][2]string
+	// Ballast are physical registers outside those of the classes. With all of them live, a pass
+	// that needs a spare register has few to choose from.
+	Ballast []string
 	// Flow holds the terminators for a form.
 	Flow func(Form) Flow
 

@@ -1,0 +1,153 @@
+package check
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"mirfuzz/backend"
+	"mirfuzz/mir"
+	"mirfuzz/oracle"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
+)
+
+// A Checker judges cases on one llc. It is safe for concurrent use.
+type Checker struct {
+	LLC    *backend.LLC
+	Limits backend.Limits
+}
+
+// A Result is the verdict on one function.
+type Result struct {
+	Name    string
+	Verdict verdict.Kind
+	// Reason says in a line what is wrong, or why there is no answer. It is "" for OK.
+	Reason string
+	// Pass is the pass at fault, if that is known. For a miscompile or a lint in a pipeline of
+	// several passes it takes Blame to know.
+	Pass string
+	// Title and Signature are set for a failure. That of a miscompile or a lint says what kind of
+	// damage was done, and names the pass only after Blame.
+	Title, Signature string
+	// Discarded says that llc ran out of registers, and Compared that a defined value was compared.
+	Discarded, Compared bool
+	// Output is the function after the passes, if llc got that far.
+	Output *mir.Func
+	// Mismatch is set for a miscompile, and Failure if llc failed.
+	Mismatch *oracle.Mismatch
+	Failure  *backend.Failure
+	// Batch is set if llc fails on the function only among others. It holds their indexes in the case.
+	Batch []int
+}
+
+// Case runs the case, in the dialect of the checker's llc, and judges each of its functions.
+func (ck *Checker) Case(ctx context.Context, c mir.Case) ([]Result, error) {
+	c, err := ck.LLC.Translate(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	outcomes, err := ck.LLC.Batch(ctx, c, ck.Limits)
+	if err != nil {
+		return nil, err
+	}
+	t, opts := target.Of(c), oracle.Options{ObserveExit: target.KeepsDeadValues(c.Args)}
+	results := make([]Result, len(outcomes))
+	for i, o := range outcomes {
+		if f := c.File.Funcs[i]; o.Failure == nil {
+			results[i] = Compare(t, f, o.Output, opts)
+		} else {
+			results[i] = failed(f, o)
+		}
+	}
+	if err := ck.compareWithoutDebug(ctx, c, results); err != nil {
+		return nil, err
+	}
+	return results, ck.blameLonePass(ctx, c, results)
+}
+
+func failed(f *mir.Func, o backend.Outcome) Result {
+	r := Result{Name: f.Name(), Verdict: o.Failure.Kind, Reason: o.Failure.Title, Pass: o.Failure.Pass, Discarded: o.Failure.Discard, Failure: o.Failure}
+	if r.Verdict.Failed() {
+		r.Title, r.Signature = o.Failure.Title, o.Failure.Signature
+	}
+	if o.NeedsBatch {
+		r.Batch = o.Batch
+	}
+	return r
+}
+
+// Compare judges a function against what some passes made of it, without running llc. The target
+// is nil if it has no tables, and after is nil if there is no output.
+func Compare(t *target.Target, before, after *mir.Func, opts oracle.Options) Result {
+	r := Result{Name: before.Name(), Verdict: verdict.Inconclusive, Output: after}
+	if t == nil {
+		r.Reason = "llc did not fail, and there are no tables to interpret this target with"
+		return r
+	}
+	in := t.Resolve(before)
+	inLints := in.Lint()
+	if i := slices.IndexFunc(inLints, func(p target.Problem) bool { return p.Rule == target.RuleCopyWidth }); i >= 0 {
+		r.lint(inInput+inLints[i].Rule, inInput+inLints[i].String())
+		return r
+	}
+	if after == nil {
+		r.Reason = "llc did not fail, and printed no MIR to compare"
+		return r
+	}
+	out := t.Resolve(after)
+	answer := oracle.Compare(in, out, opts)
+	r.Verdict, r.Reason, r.Compared, r.Mismatch = answer.Verdict, answer.Reason, answer.Compared, answer.Mismatch
+	if m := r.Mismatch; m != nil {
+		r.Title = string(m.Damage)
+		r.Signature = "miscompile: " + r.Title
+	} else if p, ok := newLint(in, out, inLints); ok {
+		r.lint(p.Rule, p.String())
+	}
+	return r
+}
+
+const inInput = "in the input, "
+
+func (r *Result) lint(title, reason string) {
+	r.Verdict, r.Title, r.Reason, r.Signature = verdict.Lint, title, reason, "lint: "+title
+}
+
+// newLint returns a breach in the output of a rule that the input keeps.
+func newLint(in, out *target.Code, old []target.Problem) (target.Problem, bool) {
+	for _, p := range out.Lint() {
+		if !slices.ContainsFunc(old, func(q target.Problem) bool { return q.Rule == p.Rule }) {
+			return p, true
+		}
+	}
+	// Before allocation, passes rightly delete an IMPLICIT_DEF and leave its lanes undefined.
+	if !in.HasVirtual {
+		if reads := out.Undefined(true); len(reads) > 0 && len(in.Undefined(false)) == 0 {
+			return reads[0], true
+		}
+	}
+	return target.Problem{}, false
+}
+
+// unblamed reports whether r is the fault of a pass that llc did not name.
+func (r *Result) unblamed() bool {
+	return r.Verdict.Failed() && r.Failure == nil && !strings.HasPrefix(r.Title, inInput)
+}
+
+// blameLonePass names the pass where only one ran.
+func (ck *Checker) blameLonePass(ctx context.Context, c mir.Case, results []Result) error {
+	if target.Flag(c.Args, "run-pass")+target.Flag(c.Args, "passes") == "" {
+		return nil
+	}
+	for i := range results {
+		if !results[i].unblamed() {
+			continue
+		}
+		passes, err := ck.LLC.Passes(ctx, c)
+		if err != nil || len(passes) != 1 {
+			return err
+		}
+		results[i].Pass = passes[0]
+	}
+	return nil
+}

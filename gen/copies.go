@@ -1,0 +1,159 @@
+package gen
+
+import (
+	"mirfuzz/mir"
+	"mirfuzz/target"
+)
+
+// copy emits dst = COPY src, and returns dst as a source.
+func (b *builder) copy(dst, src ref) ref {
+	var buf [128]level
+	levels := b.state.copied(buf[:0], src)
+	in := b.emit("COPY", 1, b.defOp(dst), b.useOp(src))
+	b.implicitUse(in, src)
+	b.write(valued, dst)
+	b.state.assign(dst, levels)
+	b.implicitDef(in, dst, false)
+	dst.undef = false
+	return dst
+}
+
+// copyDest returns a destination for a copy of src that is not src itself.
+func (b *builder) copyDest(src ref) ref {
+	c := src.class
+	if b.chance(30) {
+		c = b.pickClass(c, c.to...)
+	}
+	dst := b.dest(c)
+	for tries := 0; dst.name == src.name && dst.sub == src.sub; tries++ {
+		if dst = b.fresh(c); tries > 0 {
+			dst = c.regs[tries%len(c.regs)]
+		}
+	}
+	return dst
+}
+
+func (b *builder) copyStep() {
+	src := b.anySource(copyable)
+	b.copy(b.copyDest(src), src)
+}
+
+// identityStep emits
+//
+//	%0.sub1 = COPY %0.sub1
+func (b *builder) identityStep() {
+	src := b.anySource(copyable)
+	if dst := src; !src.undef && writable(src) && (src.sub == "" || b.use(partialDefs, 100)) {
+		dst.undef = dst.sub != "" && b.mayUndefine() && b.chance(15)
+		b.copy(dst, src)
+	}
+}
+
+// chainStep hands a value along, and often back to where it came from:
+//
+//	undef %1.sub1 = COPY %0
+//	%2 = COPY %1
+//	%0 = COPY %2.sub1
+func (b *builder) chainStep() {
+	origin := b.anySource(copyable)
+	cur := origin
+	for range 1 + b.ch.Intn(4) {
+		switch {
+		case cur.sub != "" && !cur.undef && b.chance(55) && b.accepts(cur.reg.whole(), copyable, false):
+			cur = b.carry(cur)
+		case len(cur.class.regs) > 0 && b.accepts(cur, value, false) && b.use(physCopies, 20):
+			p := b.copy(pick(b.ch, cur.class.regs), cur)
+			cur = b.copy(b.dest(cur.class), p)
+		default:
+			cur = b.copy(b.copyDest(cur), cur)
+		}
+		if cur.sub != "" && !b.use(subregs, 100) || !b.accepts(cur, copyable, false) {
+			return
+		}
+	}
+	mayReturn := b.form == target.Physical || b.on&redefine != 0 && (origin.sub == "" || b.on&partialDefs != 0)
+	if mayReturn && !origin.undef && writable(origin) && cur.class == origin.class && cur != origin && b.chance(50) {
+		b.used |= redefine & b.on
+		b.copy(origin, cur)
+	}
+}
+
+// carry copies the whole register that part belongs to, and returns that part of the copy.
+func (b *builder) carry(part ref) ref {
+	whole := part.reg.whole()
+	dst := b.dest(whole.class)
+	if dst.sub != "" || dst.reg == part.reg {
+		dst = b.newReg(whole.class)
+	}
+	b.copy(dst, whole)
+	return dst.reg.part(sub{part.sub, part.class, part.loc})
+}
+
+// physStep copies from or to a physical register, or gives one a new value.
+func (b *builder) physStep() {
+	c := b.anyClass()
+	if len(c.regs) == 0 {
+		return
+	}
+	p, live := b.findPhys(c, value)
+	switch n := b.ch.Intn(10); {
+	case live && n < 5:
+		b.copy(b.dest(b.pickClass(c, c.to...)), p)
+	case live && n < 6:
+		b.asm(nil, []ref{p}, 0)
+	case n < 9:
+		src := b.source(b.pickClass(c, c.from...), value)
+		if !live || b.chance(50) {
+			p = pick(b.ch, c.regs)
+		}
+		b.copy(p, src)
+	default:
+		b.opaque(pick(b.ch, c.regs))
+	}
+}
+
+func (b *builder) implicitDefStep() { b.implicitDefOf(b.dest(b.anyClass())) }
+
+func (b *builder) implicitDefOf(dst ref) {
+	b.emit(implicitDefOpcode(dst.class.Type), 1, b.defOp(dst))
+	b.write(junk, dst)
+}
+
+// implicitUse may have in read a tuple around src, as the moves of an expanded copy do.
+func (b *builder) implicitUse(in *mir.Instr, src ref) {
+	if wide, ok := b.super(src); ok && !src.undef && b.accepts(wide, copyable, false) {
+		in.Ops = append(in.Ops, mir.Operand{Kind: mir.Phys, Flags: mir.Implicit, Text: wide.name})
+	}
+}
+
+// implicitDef may have in define a tuple around dst, which is written, as the rewriter leaves it.
+// The other lanes keep their values only if in also reads the tuple, or zeroes them.
+func (b *builder) implicitDef(in *mir.Instr, dst ref, zeroes bool) {
+	wide, ok := b.super(dst)
+	if !ok {
+		return
+	}
+	var buf [128]level
+	levels := b.state.copied(buf[:0], dst)
+	o := mir.Operand{Kind: mir.Phys, Flags: mir.Implicit, Text: wide.name}
+	if low, _ := b.state.levels(wide); low >= junk && len(dst.loc.Rest) == 0 && b.chance(50) {
+		in.Ops = append(in.Ops, o)
+	} else {
+		b.write(junk, wide)
+		b.state.assign(dst, levels)
+		if zeroes {
+			b.state.fill(0, dst.loc.Rest, valued)
+		}
+	}
+	o.Flags |= mir.Def
+	in.Ops = append(in.Ops, o)
+}
+
+func (b *builder) super(r ref) (ref, bool) {
+	if b.on&implicitSuper == 0 || len(b.supers[r.name]) == 0 || !b.chance(25) {
+		return ref{}, false
+	}
+	supers := b.supers[r.name]
+	wide := supers[b.ch.Intn(1+b.ch.Intn(len(supers)))]
+	return wide, b.has(wide.class) && b.use(implicitSuper, 100)
+}

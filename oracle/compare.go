@@ -1,0 +1,243 @@
+package oracle
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mirfuzz/mir"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
+)
+
+// Options say what the passes promise beyond refinement.
+type Options struct {
+	// ObserveExit says that they delete nothing for being dead, so that each physical register
+	// which is defined at an exit is observed there.
+	ObserveExit bool
+}
+
+// A Result is the oracle's answer for one function.
+type Result struct {
+	// Verdict is OK, Miscompile or Inconclusive.
+	Verdict verdict.Kind
+	Reason  string
+	// Compared says that at least one defined value was compared.
+	Compared bool
+	Mismatch *Mismatch
+}
+
+// How many runs a function gets: at least the first figure, or the second if it compares values,
+// and then more until each edge has been taken, up to the last.
+const (
+	minRuns     = 2
+	compareRuns = 12
+	maxRuns     = 24
+)
+
+// stepLimit is how long the input may run. The output gets several times what the input took.
+func stepLimit(code *target.Code) int { return 2000 + 100*code.Func.NumInstrs() }
+
+// Compare reports whether after refines before.
+func Compare(before, after *target.Code, opts Options) Result {
+	in, err := compile(before, nil)
+	if err != nil {
+		return Result{Verdict: verdict.Inconclusive, Reason: err.Error()}
+	}
+	out, err := compile(after, in)
+	if err != nil {
+		return Result{Verdict: verdict.Inconclusive, Reason: "in the output, " + err.Error()}
+	}
+	c := &comparison{opts: opts, in: newMachine(in), out: newMachine(out)}
+	c.in.observe, c.out.observe = c.record, c.match
+	least := minRuns
+	if in.compares || out.compares {
+		least = compareRuns
+	}
+	special := least > minRuns && !promisesNoAlias(before)
+	var doubt error
+	for run := 0; run < least || run < maxRuns && len(in.blocks) > 1 && (run < 2*minRuns || slices.Contains(c.in.taken, false)); run++ {
+		err := c.run(worldOf(run, special))
+		if m, ok := errors.AsType[*Mismatch](err); ok {
+			m.Run = run
+			return Result{verdict.Miscompile, m.Error(), true, m}
+		}
+		if doubt == nil {
+			doubt = err
+		}
+		if errors.Is(err, errStepLimit) && run >= minRuns {
+			break
+		}
+	}
+	switch {
+	case doubt != nil:
+		return Result{Verdict: verdict.Inconclusive, Reason: doubt.Error(), Compared: c.compared}
+	case !c.compared:
+		return Result{Verdict: verdict.Inconclusive, Reason: "no defined value is observed"}
+	}
+	return Result{Verdict: verdict.OK, Compared: true}
+}
+
+// promisesNoAlias reports whether a memory operand says something of its address that two equal
+// pointers could belie.
+func promisesNoAlias(code *target.Code) bool {
+	for in := range code.Func.Instrs {
+		if strings.ContainsAny(in.Mem, "%@!") || strings.Contains(in.Mem, "invariant") {
+			return true
+		}
+	}
+	return false
+}
+
+// A comparison records the input's trace, and then runs the output against it.
+type comparison struct {
+	opts     Options
+	in, out  *machine
+	events   []event
+	trace    target.Value // what the events read, end to end
+	next     int          // the event that the output must produce next
+	ended    bool         // the input's run reached a return
+	compared bool
+}
+
+// An event is one execution of an observer of the input.
+type event struct {
+	*observer
+	off int // in the trace
+}
+
+var errTraceEnded = errors.New("the input's trace ends here")
+
+// run compares one run. Its error is a *Mismatch, or the reason for which it proves nothing.
+func (c *comparison) run(w world) error {
+	c.events, c.trace, c.next = c.events[:0], c.trace.Slice(0, 0), 0
+	c.in.reset(w, c.in.code)
+	inErr := c.in.run(stepLimit(c.in.code))
+	c.ended = inErr == nil
+	c.out.reset(w, c.in.code)
+	outErr := c.out.run(8*c.in.steps + stepLimit(c.out.code))
+	if _, ok := errors.AsType[*Mismatch](outErr); ok {
+		return outErr
+	}
+	switch {
+	case inErr != nil:
+		return inErr
+	case outErr != nil:
+		return fmt.Errorf("in the output, %w", outErr)
+	}
+	if c.opts.ObserveExit {
+		if m := c.matchRegisters(); m != nil {
+			return m
+		}
+	}
+	if m := c.matchMemory(); m != nil {
+		return m
+	}
+	return nil
+}
+
+func (c *comparison) record(obs *observer, values []target.Value) error {
+	c.events = append(c.events, event{obs, len(c.trace.Bits)})
+	for _, k := range obs.reads {
+		c.trace.Bits = append(c.trace.Bits, values[k].Bits...)
+		c.trace.Poison = append(c.trace.Poison, values[k].Poison...)
+	}
+	return nil
+}
+
+// match checks an event of the output against the input's next one.
+func (c *comparison) match(obs *observer, values []target.Value) error {
+	if c.next == len(c.events) {
+		return errTraceEnded
+	}
+	e := c.events[c.next]
+	c.next++
+	if e.key != obs.key {
+		if slices.ContainsFunc(c.in.observers, func(o *observer) bool { return o.loose }) {
+			return fmt.Errorf("%s comes where the input has %s, and they may have been moved", obs.name, e.name)
+		}
+		return &Mismatch{Damage: WrongPath, Observer: e.name, Before: e.instr(), After: obs.instr(), Want: e.name, Got: obs.name}
+	}
+	off := e.off
+	for _, k := range e.reads {
+		o := &e.in.Operands[k]
+		want := c.trace.Slice(off, o.Loc.Size)
+		off += o.Loc.Size
+		if !anyDefined(want) {
+			continue
+		}
+		j, ok := -1, o.Kind == mir.Phys
+		if obs.in != nil {
+			j, ok = counterpart(e.in, obs.in, k)
+		}
+		var got target.Value
+		switch {
+		case !ok || j >= 0 && len(values[j].Bits) != o.Loc.Size:
+			return fmt.Errorf("the operands of %s do not match the input's", obs.name)
+		case j < 0:
+			got = c.out.read(o.Loc)
+		default:
+			got = values[j]
+		}
+		c.compared = true
+		if m := differ(want, got, false); m != nil {
+			if e.vague || private(want.Word().Bits) {
+				return fmt.Errorf("%s reads another value, but it may be another instruction or a stack address", obs.name)
+			}
+			m.Observer, m.Before, m.After, m.Operand, m.Register = e.name, e.instr(), obs.instr(), k, register(o)
+			return m
+		}
+	}
+	return nil
+}
+
+func (obs *observer) instr() *mir.Instr {
+	if obs.in == nil {
+		return nil
+	}
+	return obs.in.Instr
+}
+
+func register(o *target.Operand) string {
+	return mir.Operand{Kind: o.Kind, Text: o.Text, Sub: o.Sub}.String()
+}
+
+// matchRegisters compares the registers that the input defines. One that is poison in the output
+// was a temporary of an expansion, which may take any register that nothing reads.
+func (c *comparison) matchRegisters() *Mismatch {
+	for _, b := range c.in.code.Blocks {
+		for i := range b.Instrs {
+			in := &b.Instrs[i]
+			for k := range in.Operands {
+				o := &in.Operands[k]
+				if o.Kind != mir.Phys || !o.IsDef() || o.Loc == nil || o.Role != target.Data {
+					continue
+				}
+				want, got := c.in.read(o.Loc), c.out.read(o.Loc)
+				c.compared = c.compared || anyDefined(want) && anyDefined(got)
+				if m := differ(want, got, true); m != nil {
+					m.Observer, m.Before, m.Operand, m.Register = "the exit", in.Instr, k, o.Text
+					return m
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (c *comparison) matchMemory() *Mismatch {
+	stored := c.in.mem.stored()
+	c.compared = c.compared || len(stored) > 0
+	for _, addr := range append(stored, c.out.mem.stored()...) {
+		if m := differ(c.in.mem.line(addr).value(), c.out.mem.line(addr).value(), false); m != nil {
+			m.Observer, m.Register = "the exit", fmt.Sprintf("memory at %#x", addr)
+			return m
+		}
+	}
+	return nil
+}
+
+func anyDefined(v target.Value) bool {
+	return slices.ContainsFunc(v.Poison, func(p byte) bool { return p != 0xFF })
+}

@@ -1,0 +1,41 @@
+package oracle
+
+import (
+	"mirfuzz/mir"
+	"mirfuzz/target"
+)
+
+// A Step is one executed instruction.
+type Step struct {
+	Instr *mir.Instr
+	// Observer is its name if it is one, else "".
+	Observer string
+	// Values holds, for each operand, what it read or wrote. Those that did neither are empty.
+	// They are valid only until the next step.
+	Values []target.Value
+}
+
+// Trace runs a function as the input of a comparison, and calls visit after each instruction.
+// Each run has inputs of its own. The error says why the run did not reach a return.
+func Trace(code *target.Code, run int, visit func(Step)) error {
+	p, err := compile(code, nil)
+	if err != nil {
+		return err
+	}
+	m := newMachine(p)
+	m.observe = func(*observer, []target.Value) error { return nil }
+	m.watch = func(s *step, values []target.Value) {
+		step := Step{Instr: s.in.Instr, Values: values}
+		if s.observer != nil {
+			step.Observer = s.observer.name
+		}
+		visit(step)
+	}
+	m.reset(worldOf(run, p.compares && !promisesNoAlias(code)), code)
+	return m.run(stepLimit(code))
+}
+
+// worldOf returns the inputs of a run. Special values, where they are wanted, follow random ones.
+func worldOf(run int, special bool) world {
+	return world{mix(uint64(run), 0), special && run >= minRuns}
+}
