@@ -139,7 +139,7 @@ var notRegisters = []string{"%bb.", "%stack.", "%fixed-stack.", "%const.", "%jum
 func (p *parser) atRegister() bool {
 	switch c := p.peek(); {
 	case c == '$':
-		return true
+		return !p.at(`$"`) // a symbol in LLVM 6
 	case c == '%':
 		return p.pos+1 < p.end && isDigit(p.text[p.pos+1]) || !slices.ContainsFunc(notRegisters, p.at)
 	case c < '_':
@@ -305,7 +305,7 @@ func classify(o *Operand, text string) {
 	}
 	word, rest, spaced := strings.Cut(text, " ")
 	switch c := text[0]; {
-	case c == '&':
+	case c == '&' || c == '$':
 		o.Kind = Symbol
 	case c == '@':
 		o.Kind = Global
