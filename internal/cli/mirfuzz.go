@@ -18,5 +18,6 @@ func Mirfuzz() int {
 var commands = []func() *cobra.Command{
 	reportCommand,
 	mergeCommand,
+	fmtCommand,
 	llvmCommand,
 }

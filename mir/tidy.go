@@ -1,0 +1,242 @@
+package mir
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Tidy puts the file in the shape that LLVM's reviewers ask for: no field at its default, classes
+// on the defs in place of a "registers" list, and all that Respell does. It keeps every instruction
+// and comment. CHECK lines that spell out a register's or a block's number are not updated.
+func (file *File) Tidy() {
+	for _, f := range file.Funcs {
+		f.spellClasses()
+		f.dropPlainRegisters()
+	}
+	file.DropDefaults()
+	file.Respell()
+}
+
+// Respell numbers each function's blocks and virtual registers in order, and lays the file out as
+// llc does. The function that llc builds from it stays the same.
+func (file *File) Respell() {
+	if file.IR != "" {
+		lines := strings.Split(strings.TrimSpace(file.IR), "\n")
+		if lines = lines[1:]; len(lines) > 0 && isMarker(lines[len(lines)-1]) {
+			lines = lines[:len(lines)-1]
+		}
+		indentIR(lines)
+		file.IR = "--- |\n" + strings.TrimRight(strings.Join(lines, "\n"), "\n") + "\n...\n"
+	}
+	for _, f := range file.Funcs {
+		f.spellClasses()
+		f.renumber()
+		f.layOut()
+	}
+	file.Head, file.Tail = commentLines(file.Head, '#', ""), commentLines(file.Tail, '#', "")
+}
+
+// spellClasses gives each virtual register's class and type on its defs or, if it has none, on its uses.
+func (f *Func) spellClasses() {
+	regs := f.VirtRegs()
+	defined := make(map[string]bool, len(regs))
+	for in := range f.Instrs {
+		for i := range in.Ops {
+			if o := &in.Ops[i]; o.Kind == Virt && o.Has(Def) {
+				defined[o.Text] = true
+			}
+		}
+	}
+	for in := range f.Instrs {
+		for i := range in.Ops {
+			o := &in.Ops[i]
+			if o.Kind != Virt {
+				continue
+			}
+			r := regs[o.Text]
+			switch {
+			case !o.Has(Def) && defined[o.Text]:
+				r = VirtReg{}
+			case o.Tied > 0: // llc reads a tie or a type, not both
+				r.Type = ""
+			case r.Class == "" && r.Type != "":
+				r.Class = "_"
+			}
+			o.Class, o.Type = r.Class, r.Type
+		}
+	}
+}
+
+// dropPlainRegisters keeps only those entries of "registers" that say more than the body does.
+func (f *Func) dropPlainRegisters() {
+	field := f.Field("registers")
+	if field == nil {
+		return
+	}
+	inBody, inFields := f.VirtRegs(), map[string]bool{}
+	for _, other := range f.Fields {
+		for _, name := range quotedVirt.FindAllString(other.Text, -1) {
+			inFields[strings.Trim(name, `'"`)] = true
+		}
+	}
+	list := ""
+	for _, e := range f.Entries("registers") {
+		name := "%" + e.Get("id")
+		_, used := inBody[name]
+		hint, flags := e.Get("preferred-register"), strings.Trim(e.Get("flags"), "[] ")
+		if used && hint == "" && flags == "" || !used && !inFields[name] {
+			continue
+		}
+		if list += "\n  - { id: " + name[1:] + ", class: " + e.Get("class"); hint != "" {
+			list += ", preferred-register: '" + hint + "'"
+		}
+		if flags != "" {
+			list += ", flags: [ " + flags + " ]"
+		}
+		list += " }"
+	}
+	comments := commentLines(field.Text, '#', "")
+	f.Set("registers", list)
+	field.Text += comments
+}
+
+var (
+	quotedVirt = regexp.MustCompile(`['"]%\d+['"]`)
+	entryID    = regexp.MustCompile(`\bid: *\d+`)
+	blockText  = regexp.MustCompile(`%bb\.\d+`)
+)
+
+func (f *Func) renumber() {
+	blocks := make(map[int]int, len(f.Blocks))
+	for i, b := range f.Blocks {
+		blocks[b.ID], b.ID = i, i
+	}
+	block := func(id int) int {
+		if n, ok := blocks[id]; ok {
+			return n
+		}
+		return id + len(blocks) // a block that does not exist stays one
+	}
+	blocksIn := func(text string) string {
+		if !strings.Contains(text, "%bb.") {
+			return text
+		}
+		return blockText.ReplaceAllStringFunc(text, func(ref string) string {
+			id, _ := strconv.Atoi(ref[len("%bb."):])
+			return "%bb." + strconv.Itoa(block(id))
+		})
+	}
+	regs := map[string]string{}
+	reg := func(name string) string {
+		if regs[name] == "" {
+			regs[name] = VirtName(len(regs))
+		}
+		return regs[name]
+	}
+	for _, b := range f.Blocks {
+		for i := range b.Succs {
+			b.Succs[i].ID = block(b.Succs[i].ID)
+		}
+		for _, in := range b.Instrs {
+			for i := range in.Ops {
+				switch o := &in.Ops[i]; {
+				case o.Kind == BlockRef:
+					o.Imm = int64(block(int(o.Imm)))
+				case o.Kind == Virt && isDigit(o.Text[1]):
+					o.Text = reg(o.Text)
+				case o.Kind == Other:
+					o.Text = blocksIn(o.Text)
+				}
+			}
+		}
+	}
+	for i := range f.Fields {
+		field := &f.Fields[i]
+		if field.Key == "registers" {
+			field.Text = entryID.ReplaceAllStringFunc(field.Text, func(id string) string {
+				return "id: " + reg("%" + strings.TrimLeft(id, "id: "))[1:]
+			})
+		}
+		field.Text = quotedVirt.ReplaceAllStringFunc(blocksIn(field.Text), func(name string) string {
+			return "'" + reg(name[1:len(name)-1]) + "'"
+		})
+	}
+}
+
+// layOut forgets how the function was spaced and indented, and keeps its comments.
+func (f *Func) layOut() {
+	old, src := f.source(), *newFuncSource
+	src.lead = commentLines(old.lead, '#', "") + "---\n"
+	src.bodyTail = commentLines(old.bodyTail, ';', "    ") + commentLines(old.bodyTail, '#', "")
+	if len(f.Blocks) == 0 {
+		src.bodyKey, src.bodyTail = "", commentLines(old.bodyTail, '#', "")
+	}
+	for i := range f.Fields {
+		field := &f.Fields[i]
+		lines := strings.Split(strings.TrimRight(withoutBlankLines(field.Text), "\n"), "\n")
+		for k, line := range lines {
+			lines[k] = strings.TrimRight(strings.TrimPrefix(line, old.keyIndent), " \t")
+		}
+		_, value, _ := splitKey(lines[0])
+		lines[0] = strings.TrimSpace(field.Key + ": " + strings.TrimSpace(value))
+		field.Text = strings.Join(lines, "\n") + "\n"
+	}
+	for i, b := range f.Blocks {
+		header := trailingComments(b.src)
+		if b.Lead, b.src = commentLines(b.Lead, ';', "  "), ""; i == 0 {
+			src.first = b.Lead
+		}
+		if !slices.ContainsFunc(b.Succs, func(s Succ) bool { return s.Prob != b.Succs[0].Prob }) {
+			for k := range b.Succs {
+				b.Succs[k].Prob = ""
+			}
+		}
+		for _, in := range b.Instrs {
+			in.Lead, in.src, header = header+commentLines(in.Lead, ';', "    ")+trailingComments(in.src), "", ""
+		}
+		if b.Lead += strings.ReplaceAll(header, "    ;", "  ;"); i == 0 {
+			src.first = b.Lead
+		}
+	}
+	f.src = &src
+}
+
+// trailingComments returns the comments in lines of a body, each on a line of its own.
+func trailingComments(src string) (comments string) {
+	for line := range strings.Lines(src) {
+		quoted := false
+		for i, c := range line {
+			if quoted = quoted != (c == '"'); c == ';' && !quoted {
+				comments += "    " + strings.TrimSpace(line[i:]) + "\n"
+				break
+			}
+		}
+	}
+	return comments
+}
+
+// DropComments removes every comment outside the IR section, RUN lines too.
+func (file *File) DropComments() {
+	file.Head, file.Tail = "", ""
+	for _, f := range file.Funcs {
+		for _, b := range f.Blocks {
+			b.Lead, b.src = "", ""
+			for _, in := range b.Instrs {
+				in.Lead, in.src = "", ""
+			}
+		}
+		f.layOut()
+		f.src = nil
+		for i := range f.Fields {
+			var text strings.Builder
+			for line := range strings.Lines(f.Fields[i].Text) {
+				if !isBlankOrComment(line) {
+					text.WriteString(line)
+				}
+			}
+			f.Fields[i].Text = text.String()
+		}
+	}
+}
