@@ -2,6 +2,7 @@ package gen
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"mirfuzz/mir"
@@ -201,4 +202,16 @@ func hasDebugValue(f *mir.Func) bool {
 		}
 	}
 	return false
+}
+
+// Sample returns a file of n functions, each with a swarm of its own that lacks the masked features.
+// Debug values cost the whole file an IR section, so the file has them or lacks them as a whole.
+func (g *Generator) Sample(seed uint64, n int, masked Set) *mir.File {
+	debug := g.Swarm(Seeded(seed, 0)) & debugValues
+	funcs := make([]*mir.Func, n)
+	for i := range funcs {
+		ch := Seeded(seed, uint64(i+1))
+		funcs[i], _ = g.Func("f"+strconv.Itoa(i), (g.Swarm(ch)&^debugValues|debug)&^masked, ch)
+	}
+	return File(funcs...)
 }

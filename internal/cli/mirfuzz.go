@@ -16,6 +16,11 @@ func Mirfuzz() int {
 
 // commands are the subcommands of mirfuzz.
 var commands = []func() *cobra.Command{
+	listCommand,
+	genCommand,
+	checkCommand,
+	diffCommand,
+	execCommand,
 	reportCommand,
 	mergeCommand,
 	fmtCommand,

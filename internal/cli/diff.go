@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/oracle"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
+)
+
+const targetHelp = "the target (default: the one that the RUN line, the IR or the registers name)"
+
+func diffCommand() *cobra.Command {
+	var targetName string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "diff [--target T] BEFORE AFTER",
+		Short: "Say whether each function of AFTER computes what it does in BEFORE",
+		Args:  cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			before, t, err := loadWithTarget(args[0], targetName)
+			if err != nil {
+				return err
+			}
+			after, err := loadFile(args[1])
+			if err != nil {
+				return err
+			}
+			outputs := map[string]*mir.Func{}
+			for _, f := range after.Funcs {
+				outputs[f.Name()] = f
+			}
+			opts := oracle.Options{ObserveExit: target.KeepsDeadValues(before.Args)}
+			judged := judgedFile{path: inputName(args[0])}
+			for _, f := range before.File.Funcs {
+				r := check.Result{Name: f.Name(), Verdict: verdict.Invalid, Reason: inputName(args[1]) + " has no function of this name"}
+				if out := outputs[f.Name()]; out != nil {
+					r = check.Compare(t, f, out, opts)
+				}
+				judged.results = append(judged.results, r)
+			}
+			return printVerdicts(cmd, []judgedFile{judged}, asJSON)
+		},
+	}
+	cmd.Flags().StringVar(&targetName, "target", "", targetHelp)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the verdicts as JSON")
+	return cmd
+}
+
+// loadWithTarget reads a file for the interpreter. The case has the arguments of its first RUN line, if any.
+func loadWithTarget(path, name string) (mir.Case, *target.Target, error) {
+	file, err := loadFile(path)
+	if err != nil {
+		return mir.Case{}, nil, err
+	}
+	c := mir.Case{File: file}
+	if len(file.Funcs) == 0 {
+		return c, nil, fmt.Errorf("%s: there is no machine function in the file", inputName(path))
+	}
+	if commands := mir.Commands(file.String()); len(commands) > 0 {
+		c.Args = slices.Clone(commands[0])
+	}
+	if name != "" {
+		t, err := target.Named(name)
+		return c, t, err
+	}
+	if t := target.Of(c); t != nil {
+		return c, t, nil
+	}
+	return c, nil, fmt.Errorf("%s: cannot tell that it is for a target with tables; name one with --target (see 'mirfuzz list')", inputName(path))
+}

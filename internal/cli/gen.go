@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/gen"
+	"mirfuzz/mir"
+	"mirfuzz/target"
+)
+
+// maxGenCount keeps gen's file under the size that the other commands read.
+const maxGenCount = 50_000
+
+type genOptions struct {
+	llc, target, pipeline, form, cpu string
+	without                          []string
+	count                            int
+	seed                             uint64
+}
+
+func genCommand() *cobra.Command {
+	var o genOptions
+	cmd := &cobra.Command{
+		Use:   "gen [--llc L] [--target T] [--pipeline P] [--count N] [--seed S] [--form F -- ARGS]",
+		Short: "Print generated functions, as one file with its RUN line",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			own, llcArgs := splitArgs(cmd, args)
+			if len(own) > 0 {
+				return fmt.Errorf("unexpected argument %q; llc's arguments go after '--'", own[0])
+			}
+			c, err := o.generate(cmd.Context(), llcArgs)
+			if err != nil {
+				return err
+			}
+			c.File.Head = "# RUN: llc " + mir.QuoteArgs(c.Args) + " -o - %s\n"
+			_, err = cmd.OutOrStdout().Write(c.File.Bytes())
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.llc, "llc", "", llcHelp)
+	flags.StringVar(&o.target, "target", "", "the target (default: the first that has the pipeline)")
+	flags.StringVar(&o.pipeline, "pipeline", "", "the pipeline that the functions are for (default: the first; see 'mirfuzz list')")
+	flags.StringVar(&o.form, "form", "", "the form of function: generic, ssa, virtual or physical")
+	flags.StringVar(&o.cpu, "mcpu", "", "the CPU (default: the pipeline's first)")
+	flags.StringSliceVar(&o.without, "without", nil, "leave out this feature (repeatable)")
+	flags.IntVar(&o.count, "count", 1, "how many functions")
+	flags.Uint64Var(&o.seed, "seed", 1, "the same seed gives the same functions")
+	return cmd
+}
+
+// choose returns the first target of this llc that has the pipeline.
+func (o *genOptions) choose(l *backend.LLC, args []string) (*target.Target, target.Pipeline, error) {
+	targets, err := targetsNamed(cmp.Or(o.target, targetOfArgs(args)))
+	if err != nil {
+		return nil, target.Pipeline{}, err
+	}
+	var names []string
+	if o.pipeline != "" {
+		names = []string{o.pipeline}
+	}
+	var first error
+	for _, t := range targets {
+		pipelines, err := t.Select(names, o.form, args)
+		if err == nil && !l.HasTarget(t.Arches[0]) {
+			err = fmt.Errorf("%s was built without %s", l, t.Name)
+		}
+		if err == nil {
+			return t, pipelines[0], nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, target.Pipeline{}, first
+}
+
+func targetOfArgs(args []string) string {
+	if t := target.Of(mir.Case{File: &mir.File{}, Args: args}); t != nil {
+		return t.Name
+	}
+	return ""
+}
+
+func (o *genOptions) generate(ctx context.Context, args []string) (mir.Case, error) {
+	if o.count < 1 || o.count > maxGenCount {
+		return mir.Case{}, errors.New("--count must be from 1 to " + strconv.Itoa(maxGenCount))
+	}
+	l, err := backend.Find(ctx, o.llc)
+	if err != nil {
+		return mir.Case{}, err
+	}
+	t, p, err := o.choose(l, args)
+	if err != nil {
+		return mir.Case{}, err
+	}
+	masked, err := gen.Mask(t, o.without)
+	if err != nil {
+		return mir.Case{}, err
+	}
+	ck, cpu := &check.Checker{LLC: l}, cmp.Or(o.cpu, p.CPUs[0])
+	if err := ck.Supports(ctx, t, p, cpu); err != nil {
+		return mir.Case{}, fmt.Errorf("pipeline %s: %w", p.Name, err)
+	}
+	dialect, err := ck.Dialect(ctx, t, cpu)
+	if err != nil {
+		return mir.Case{}, err
+	}
+	file := gen.New(t, p, cpu, dialect).Sample(o.seed, o.count, masked)
+	return l.Translate(ctx, mir.Case{File: file, Args: backend.WithVerifiers(t.Args(p, cpu))})
+}

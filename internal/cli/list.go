@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"mirfuzz/gen"
+	"mirfuzz/target"
+)
+
+func listCommand() *cobra.Command {
+	var targetName string
+	cmd := &cobra.Command{
+		Use:   "list [--target T]",
+		Short: "List the pipelines and the generator's features",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			targets, err := targetsNamed(targetName)
+			if err != nil {
+				return err
+			}
+			var text strings.Builder
+			for _, t := range targets {
+				fmt.Fprintf(&text, "Pipelines of %s:\n", t.Name)
+				for _, p := range t.Pipelines {
+					fmt.Fprintf(&text, "  %s\t%s\t%s: %s\n", p.Name, p.Form, p.Doc, strings.Join(p.Args, " "))
+				}
+				fmt.Fprintf(&text, "\nFeatures of %s:\n", t.Name)
+				var forms target.Form
+				for _, p := range t.Pipelines {
+					forms |= p.Form
+				}
+				for _, f := range gen.Features(t) {
+					fmt.Fprintf(&text, "  %s\t%s\t%s\n", f.Name, f.Forms&forms, f.Doc)
+				}
+				text.WriteString("\n")
+			}
+			w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			if _, err := w.Write([]byte(strings.TrimSuffix(text.String(), "\n"))); err != nil {
+				return err
+			}
+			return w.Flush()
+		},
+	}
+	cmd.Flags().StringVar(&targetName, "target", "", "only this target")
+	return cmd
+}
+
+// targetsNamed returns the target with this name, or all for "".
+func targetsNamed(name string) ([]*target.Target, error) {
+	if name == "" {
+		return target.All(), nil
+	}
+	t, err := target.Named(name)
+	return []*target.Target{t}, err
+}
+
