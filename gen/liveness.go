@@ -100,10 +100,15 @@ func (b *builder) flag(in *target.Instr, live target.ByteSet) {
 		}
 		if o.IsDef() {
 			o.Flags |= mir.Dead
-		} else if o.Tied == 0 && in.Opcode != "REG_SEQUENCE" || o.Sub == "" {
+		} else if !redefines(in, o) {
 			o.Flags |= mir.Killed
 		}
 	}
+}
+
+// redefines reports whether in writes the virtual register of a use, which then does not end there.
+func redefines(in *target.Instr, use *target.Operand) bool {
+	return use.Kind == mir.Virt && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.IsDef() && o.Text == use.Text })
 }
 
 // listLiveIns lists the registers that are read later and defined on every way in.

@@ -10,7 +10,8 @@ import (
 func (t *Target) Undefined(f *mir.Func) []Problem { return t.Resolve(f).Undefined(false) }
 
 // Undefined returns the reads of lanes that are undefined on some path or, if always is set, on
-// every path. IMPLICIT_DEF defines a lane, and a kill or a call's mask ends it. A copy, a move or a
+// every path. IMPLICIT_DEF defines a lane, and a kill or a call's mask ends it. An implicit def that
+// writes nothing defines its lanes only for the second question. A copy, a move or a
 // spill may read undefined lanes as long as it reads one that is defined, and hands them on.
 // Registers that the tables lack are passed over.
 func (c *Code) Undefined(always bool) []Problem {
@@ -26,7 +27,7 @@ func (c *Code) Undefined(always bool) []Problem {
 		work = work[1:]
 		copy(state, entries[bi])
 		for i := range c.Blocks[bi].Instrs {
-			c.transfer(&c.Blocks[bi].Instrs[i], state)
+			c.transfer(&c.Blocks[bi].Instrs[i], state, always)
 		}
 		for _, succ := range graph.Succs[bi] {
 			if entries[succ] == nil {
@@ -48,7 +49,7 @@ func (c *Code) Undefined(always bool) []Problem {
 					problems = append(problems, Problem{RuleUndefined, in.Instr, k})
 				}
 			}
-			c.transfer(in, state)
+			c.transfer(in, state, always)
 		}
 	}
 	return problems
@@ -90,7 +91,7 @@ func (in *Instr) readsUndefined(k int, state ByteSet) bool {
 }
 
 // transfer moves state past an instruction.
-func (c *Code) transfer(in *Instr, state ByteSet) {
+func (c *Code) transfer(in *Instr, state ByteSet, lenient bool) {
 	if in.IsDebug() || in.Opcode == "BUNDLE" {
 		return
 	}
@@ -114,10 +115,12 @@ func (c *Code) transfer(in *Instr, state ByteSet) {
 			state.Put([]Span{o.Whole}, false)
 		case o.Kind == mir.Phys && o.Has(mir.Killed) && !in.Bundled:
 			state.Put(o.Loc.Spans, false)
+		case !lenient && in.onlyDeclares(&o) && !in.readsImplicitly(&o):
+			state.Put(o.Loc.Spans, false)
 		}
 	}
 	for _, o := range in.Operands {
-		if o.IsDef() && o.Loc != nil {
+		if o.IsDef() && o.Loc != nil && (lenient || !in.onlyDeclares(&o) || in.readsImplicitly(&o)) {
 			state.Put(o.Loc.Spans, true)
 			state.Put(o.Loc.Rest, true)
 		}
@@ -125,4 +128,13 @@ func (c *Code) transfer(in *Instr, state ByteSet) {
 	if copied != nil {
 		state.scatter(in.Operands[0].Loc.Spans, copied)
 	}
+}
+
+// onlyDeclares reports whether o is an implicit def that in is known not to write.
+func (in *Instr) onlyDeclares(o *Operand) bool {
+	return o.IsDef() && o.Has(mir.Implicit) && o.Role == Data && in.Op != nil && in.Op.Kind <= Copy
+}
+
+func (in *Instr) readsImplicitly(def *Operand) bool {
+	return slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.IsUse() && o.Has(mir.Implicit) && o.Text == def.Text })
 }

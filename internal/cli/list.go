@@ -57,4 +57,3 @@ func targetsNamed(name string) ([]*target.Target, error) {
 	t, err := target.Named(name)
 	return []*target.Target{t}, err
 }
-
