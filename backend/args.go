@@ -198,5 +198,8 @@ func spellings(pass string) []string {
 	return slices.Compact([]string{name, strings.ReplaceAll(name, "-", "")})
 }
 
+// CommonName returns the one name that a pass has in signatures, however a release spells it.
+func CommonName(pass string) string { return legacyName(pass) }
+
 // legacyName returns the name of a pass in LLVM 19's -run-pass, which is its name in signatures.
 func legacyName(pass string) string { return spellings(pass)[0] }

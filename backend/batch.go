@@ -143,7 +143,7 @@ func (b *batch) step(ctx context.Context, set []int) (ran, unrun []int, err erro
 	for _, f := range a.failures {
 		if k := b.blame(a, f); k >= 0 && !blamed[k] {
 			blamed[k] = true
-			if err := b.settle(ctx, set, k, f); err != nil {
+			if err := b.settle(ctx, a, k, f); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -201,7 +201,7 @@ func (b *batch) attempt(ctx context.Context, set []int) (*attempt, error) {
 			}
 		}
 		a.failures, a.finished = []*Failure{f}, false
-		placed := f.Kind == verdict.Invalid || f.Func != "" && f.passTitle != "" && !f.survived
+		placed := f.Kind == verdict.Invalid || f.Func != "" && f.hasPass(j.args) && !f.survived
 		if placed || b.readOnly || !canTrace(j.args) || len(set) == 1 && (f.Discard || f.Kind == verdict.Hang) {
 			break
 		}
@@ -270,29 +270,46 @@ func (b *batch) blame(a *attempt, f *Failure) int {
 	if f.Line <= 1 { // llc says 1 of a place within a quoted string
 		return -1
 	}
-	later, _ := documentsAround(a.input, f.Line)
-	return max(-1, len(a.set)-1-later)
+	_, later := splitAtLine(a.input, f.Line)
+	return max(-1, len(a.set)-1-bytes.Count(later, documentStart))
 }
 
-// documentsAround returns how many documents start after a line, and the line at which its own starts.
-func documentsAround(text []byte, line int) (later, start int) {
-	n, start := 0, 1
+var documentStart = []byte("\n---")
+
+// splitAtLine splits a text at the end of a line, before its newline.
+func splitAtLine(text []byte, line int) (before, after []byte) {
+	end := 0
 	for l := range bytes.Lines(text) {
-		if n++; !bytes.HasPrefix(l, []byte("---")) {
-			continue
-		}
-		if n > line {
-			later++
-		} else {
-			start = n
+		end += len(l)
+		if line--; line == 0 {
+			return text[:end-1], text[end-1:]
 		}
 	}
-	return later, start
+	return text, nil
 }
 
-// settle gives the k-th function of a set its outcome, after f was blamed on it.
-func (b *batch) settle(ctx context.Context, set []int, k int, f *Failure) error {
-	i := set[k]
+// sourceLine returns the line in f's own file of a line in llc's input: that of the instruction
+// there, else that of f.
+func sourceLine(f *mir.Func, input []byte, line int) int {
+	before, _ := splitAtLine(input, line)
+	if f.Line == 0 {
+		return 0
+	}
+	// f's document up to that line ends with the instruction.
+	part, err := mir.Parse("", string(before[bytes.LastIndex(before, documentStart)+1:]))
+	if err != nil || len(part.Funcs) != 1 {
+		return f.Line
+	}
+	instrs := slices.Collect(f.Instrs)
+	if n := part.NumInstrs(); n > 0 && n <= len(instrs) && instrs[n-1].Line > 0 {
+		return instrs[n-1].Line
+	}
+	return f.Line
+}
+
+// settle gives the k-th function of an attempt its outcome, after f was blamed on it.
+func (b *batch) settle(ctx context.Context, a *attempt, k int, f *Failure) error {
+	set, i := a.set, a.set[k]
 	doubtful := f.Kind == verdict.Hang || f.Kind == verdict.Crash && !b.confirmed[f.Signature]
 	if doubtful && len(set) > 1 {
 		if _, _, err := b.step(ctx, []int{i}); err != nil {
@@ -313,12 +330,8 @@ func (b *batch) settle(ctx context.Context, set []int, k int, f *Failure) error 
 		}
 	}
 	function := b.c.File.Funcs[i]
-	if f.Func = function.Name(); f.Line > 0 && len(set) < len(b.outcomes) {
-		// Count lines in the case's whole file.
-		_, start := documentsAround(b.file(set).Bytes(), f.Line)
-		if f.Line += function.Line - start; function.Line == 0 {
-			f.Line = 0
-		}
+	if f.Func = function.Name(); f.Line > 0 {
+		f.Line = sourceLine(function, a.input, f.Line)
 	}
 	b.outcomes[i] = Outcome{Failure: f}
 	return nil

@@ -23,7 +23,8 @@ type Failure struct {
 	Pass string
 	// Func is the function that llc was working on, or "".
 	Func string
-	// Line is the line of a syntax error in the input, or 0.
+	// Line is the line of a syntax error, or 0. From Run it counts in the text that llc read, and
+	// from Batch in the file that the function was parsed from.
 	Line int
 	// Title says in a line what went wrong, without the pass.
 	Title string
@@ -85,8 +86,8 @@ func lineFrom(text, prefix string) (rest string, ok bool) {
 	return strings.TrimSpace(rest), ok
 }
 
-var usagePattern = regexp.MustCompile(`Unknown command line argument '.*?'|for the -\S+ option: .*|run-pass .* is not registered` +
-	`|".*" pass is not registered|unknown (\w+ )*pass (name )?'.*|invalid (pipeline|use of) .*|unable to get target .*|invalid target '.*` +
+var usagePattern = regexp.MustCompile(`for the -\S+ option: .*|run-pass .* is not registered` +
+	`|".*" pass is not registered|unknown (\w+ )*pass (name )?'.*|invalid (pipeline|use of).*|unable to get target .*|invalid target '.*` +
 	`|No available targets .*|'.*' is not a recognized processor|Cannot stop compilation .*|\S+ and \S+ specified!` +
 	`|run-pass cannot be used .*|invalid pass instance specifier .*|Can't find (start|stop) pass .*|Too many positional arguments` +
 	`|run-pass is for .mir file only|cannot be used with .*passes`)
@@ -99,7 +100,8 @@ func usageError(stderr string) string {
 	if head == "" || syntaxError.MatchString(firstLine(head)) {
 		return ""
 	}
-	return usagePattern.FindString(head)
+	// An unknown -passes is first taken for a group of -p, -a and so on.
+	return cmp.Or(unknownOption.FindString(head), usagePattern.FindString(head))
 }
 
 // diagnose reads how a process ended, and returns nil if it ended well.
@@ -250,7 +252,7 @@ func readVerifier(f *Failure, e *exit) bool {
 	// A banner says which check this is. That of the input, as llc reads it, has none.
 	banner := ""
 	for line := range strings.Lines(before[:max(0, strings.LastIndex(before, "# Machine code for function "))]) {
-		if rest, ok := strings.CutPrefix(line, "# "); ok {
+		if rest, ok := strings.CutPrefix(line, "# "); ok && !strings.Contains(rest, "achine code for function") {
 			banner = strings.TrimSpace(rest)
 		}
 	}
@@ -369,6 +371,7 @@ func readFatal(f *Failure, e *exit) bool {
 	_, message, _ := strings.Cut(line, "LLVM ERROR: ")
 	f.Title = f.nameIn(message)
 	f.Kind, f.message = verdict.Fatal, denoise(f.Title)
+	f.started = f.started || strings.Contains(message, "(in function: ") // GlobalISel's words
 	return true
 }
 

@@ -134,7 +134,7 @@ func likeness(name, title string) float64 {
 func (l *LLC) passName(ctx context.Context, args []string, title string) (string, error) {
 	listed, by := listedPasses(args)
 	if by == "passes" {
-		if named := splitPipeline(title); len(listed) == 1 || len(named) != 1 {
+		if named := splitPipeline(title); len(listed) < 2 || len(named) != 1 || isBookkeeping(named[0]) {
 			if listed = slices.DeleteFunc(listed, isBookkeeping); len(listed) == 1 {
 				return legacyName(listed[0]), nil
 			}

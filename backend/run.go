@@ -47,7 +47,7 @@ func (l *LLC) RunText(ctx context.Context, input []byte, lang Language, args []s
 	if f == nil {
 		return r, nil
 	}
-	if f.passTitle == "" && f.Kind.Failed() && f.Kind != verdict.Hang && canTrace(args) {
+	if !f.hasPass(args) && f.Kind.Failed() && f.Kind != verdict.Hang && canTrace(args) {
 		j.trace = true
 		if e, err = l.run(ctx, j); err != nil {
 			return Result{}, err
@@ -58,6 +58,13 @@ func (l *LLC) RunText(ctx context.Context, input []byte, lang Language, args []s
 		}
 	}
 	return r, l.finish(ctx, f, j)
+}
+
+// hasPass reports whether it is known in which pass a run with args failed. A crash may also lie
+// in an analysis that the one pass needs, but a refusal to compile does not.
+func (f *Failure) hasPass(args []string) bool {
+	passes, _ := listedPasses(args)
+	return f.passTitle != "" || f.Kind == verdict.Fatal && f.started && len(passes) == 1
 }
 
 // finish names the pass at fault in a failure of job j, and signs it.

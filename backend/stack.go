@@ -40,7 +40,7 @@ func backtrace(stderr string) []frame {
 		case isSystem(f.module):
 			inHandler = false // the C library's trampoline lies between the handler and what it interrupted
 		case inHandler:
-		case strings.Contains(f.name, "PassManager") || f.name == "MachineFunctionPass::runOnFunction" || f.name == "main" || len(frames) == 20:
+		case strings.Contains(f.name, "PassManager") || f.name == "MachineFunctionPass::runOnFunction" || f.name == "main":
 			return frames
 		default:
 			frames = append(frames, f)
@@ -76,7 +76,7 @@ func isSystem(module string) bool {
 // which is the same from run to run.
 func crashSite(stderr string) string {
 	frames := backtrace(stderr)
-	if recursive(frames) {
+	if len(frames) > 240 { // of the 256 that llc prints
 		return "in endless recursion" // the stack may end in any of its functions
 	}
 	for _, f := range frames {
@@ -88,16 +88,6 @@ func crashSite(stderr string) string {
 		}
 	}
 	return ""
-}
-
-func recursive(frames []frame) bool {
-	seen := map[string]int{}
-	for _, f := range frames {
-		if seen[f.address]++; seen[f.address] > 4 && len(frames) == 20 {
-			return true
-		}
-	}
-	return false
 }
 
 // plumbing are the prefixes of functions in which a bug only surfaces.

@@ -25,7 +25,7 @@ var optionSpellings = [][]string{
 }
 
 var (
-	unknownOption = regexp.MustCompile(`Unknown command line argument '-+([^=']+)`)
+	unknownOption = regexp.MustCompile(`Unknown command line argument '-+([^=']+)[^']*'`)
 	unknownPass   = regexp.MustCompile(`run-pass (\S+) is not registered|"(.*)" pass is not registered`)
 )
 
