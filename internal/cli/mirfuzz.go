@@ -21,8 +21,11 @@ var commands = []func() *cobra.Command{
 	checkCommand,
 	diffCommand,
 	execCommand,
+	runCommand,
 	reportCommand,
+	replayCommand,
 	mergeCommand,
 	fmtCommand,
+	bisectCommand,
 	llvmCommand,
 }

@@ -1,0 +1,271 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/oracle"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
+)
+
+// exitSkip has git bisect try another commit. It would take any other error for a bad commit.
+const exitSkip exitStatus = 125
+
+type bisection struct {
+	llcs        []string
+	match       string
+	asJSON, git bool
+}
+
+func bisectCommand() *cobra.Command {
+	var b bisection
+	cmd := &cobra.Command{
+		Use:   "bisect [--llc L]... [--json] [--git] FILE [-- ARGS]",
+		Short: "Say which LLVM releases have a bug",
+		Long: `Bisect runs a reproducer on every llc at hand, in the dialect of each, and prints their verdicts.
+One that cannot read the file is "invalid". With --git it judges one llc for git bisect:
+
+  git bisect run sh -c 'ninja -C build llc || exit 125; mirfuzz bisect --git --llc build bug.mir'`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			err := b.run(cmd, args)
+			if _, said := errors.AsType[exitStatus](err); b.git && err != nil && !said {
+				cmd.PrintErrf("%s: %v\n", cmd.Root().Name(), err)
+				return exitSkip
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringArrayVar(&b.llcs, "llc", nil, "an llc to run: a path, a name on PATH or a major version (default all that are found)")
+	cmd.Flags().StringVar(&b.match, "match", "", "count only a failure whose signature or log matches this regular expression; any other is inconclusive")
+	cmd.Flags().BoolVar(&b.asJSON, "json", false, "print the verdicts as JSON")
+	cmd.Flags().BoolVar(&b.git, "git", false, "judge one llc, and exit 0 if it is good, 1 if it is bad, and 125 if there is no telling")
+	return cmd
+}
+
+// A release is one llc's verdict on the reproducer.
+type release struct {
+	Major      int          `json:"major"`
+	Verdict    verdict.Kind `json:"verdict"`
+	Version    string       `json:"version"`
+	Assertions bool         `json:"assertions"`
+	Path       string       `json:"path"`
+	Pass       string       `json:"pass,omitempty"`
+	Reason     string       `json:"reason,omitempty"`
+
+	// unjudged says that llc got through, and the oracle has no answer. With blind, it could have none
+	// on any release, since it cannot interpret the input.
+	unjudged, blind bool
+}
+
+func (b *bisection) run(cmd *cobra.Command, args []string) error {
+	paths, llcArgs := splitArgs(cmd, args)
+	if len(paths) != 1 {
+		return fmt.Errorf("name one file (see '%s --help')", cmd.CommandPath())
+	}
+	match, err := regexp.Compile(b.match)
+	if err != nil {
+		return fmt.Errorf("--match: %w", err)
+	}
+	cases, err := loadCases(paths[0], llcArgs)
+	if err != nil {
+		return err
+	}
+	if len(cases[0].File.Funcs) == 0 {
+		return fmt.Errorf("%s: there is no machine function in the file", inputName(paths[0]))
+	}
+	llcs, err := b.find(cmd.Context())
+	if err != nil {
+		return err
+	}
+
+	releases := make([]release, len(llcs))
+	g, ctx := errgroup.WithContext(cmd.Context())
+	g.SetLimit(runtime.NumCPU())
+	for i, l := range llcs {
+		g.Go(func() (err error) {
+			releases[i], err = judgeRelease(ctx, l, cases, match)
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	b.settle(releases)
+	if err := b.print(releases); err != nil {
+		return err
+	}
+	var kinds []verdict.Kind
+	for _, r := range releases {
+		kinds = append(kinds, r.Verdict)
+	}
+	status := statusOf(kinds)
+	if b.git && status != nil && status != exitFailure {
+		return exitSkip
+	}
+	return status
+}
+
+func (b *bisection) find(ctx context.Context) ([]*backend.LLC, error) {
+	if b.git && len(b.llcs) > 1 {
+		return nil, errors.New("--git judges one llc: that of the commit")
+	}
+	specs := b.llcs
+	if len(specs) == 0 && !b.git {
+		all := backend.List(ctx)
+		// $LLC may be none of those, and with no llc at all Find says how to get one.
+		own, err := backend.Find(ctx, "")
+		if err == nil && !slices.ContainsFunc(all, func(l *backend.LLC) bool { return sameLLC(l, own) }) {
+			all = append(all, own)
+			slices.SortStableFunc(all, func(a, b *backend.LLC) int { return a.Major - b.Major })
+		}
+		return all, err
+	}
+	if len(specs) == 0 {
+		specs = []string{""}
+	}
+	var llcs []*backend.LLC
+	for _, spec := range specs {
+		l, err := backend.Find(ctx, spec)
+		if err != nil {
+			return nil, err
+		}
+		llcs = append(llcs, l)
+	}
+	return llcs, nil
+}
+
+// judgeRelease returns the worst verdict of any function under any command.
+func judgeRelease(ctx context.Context, l *backend.LLC, cases []mir.Case, match *regexp.Regexp) (release, error) {
+	var worst release
+	for _, c := range cases {
+		results, err := (&check.Checker{LLC: l}).Case(ctx, c)
+		if err != nil {
+			return worst, err
+		}
+		for i, result := range results {
+			r := release{Verdict: result.Verdict, Pass: result.Pass, Reason: result.Reason}
+			switch {
+			case r.Verdict == verdict.Inconclusive && result.Failure == nil:
+				f := c.File.Funcs[i]
+				itself := check.Compare(target.Of(c), f, f, oracle.Options{ObserveExit: target.KeepsDeadValues(c.Args)})
+				r.unjudged, r.blind = true, result.Output == nil || itself.Verdict != verdict.OK
+			case r.Verdict.Failed() && !match.MatchString(result.Signature) && (result.Failure == nil || !match.MatchString(result.Failure.Stderr)):
+				r.Verdict, r.Pass, r.Reason = verdict.Inconclusive, "", "another failure: "+result.Signature
+			case r.Verdict == verdict.Invalid && result.Failure != nil && result.Failure.Line > 0:
+				r.Reason = fmt.Sprintf("line %d: %s", result.Failure.Line, r.Reason)
+			}
+			if worst.Verdict == "" || r.rank() > worst.rank() {
+				worst = r
+			}
+		}
+	}
+	worst.Major, worst.Version, worst.Assertions, worst.Path = l.Major, l.Version, l.Assertions, l.Path
+	return worst, nil
+}
+
+// rank orders the verdicts of one llc by how much they say: its own failure is first.
+func (r release) rank() int {
+	switch {
+	case r.Verdict.Failed() && !r.wrongCode():
+		return 6
+	case r.Verdict.Failed():
+		return 5
+	case r.Verdict == verdict.Invalid:
+		return 4
+	case r.Verdict == verdict.Inconclusive && !r.unjudged:
+		return 3
+	case r.unjudged && !r.blind:
+		return 2
+	case r.Verdict == verdict.OK:
+		return 1
+	}
+	return 0
+}
+
+func (r release) wrongCode() bool {
+	return r.Verdict == verdict.Miscompile || r.Verdict == verdict.Lint
+}
+
+// settle decides for each llc that got through unjudged. If the bug is a crash, to get through is
+// to be free of it. If it may be wrong code, that says nothing.
+func (b *bisection) settle(releases []release) {
+	crashes := slices.ContainsFunc(releases, func(r release) bool { return r.Verdict.Failed() && !r.wrongCode() })
+	wrong := slices.ContainsFunc(releases, release.wrongCode)
+	for i := range releases {
+		r := &releases[i]
+		if r.unjudged && !wrong && (crashes || r.blind) {
+			r.Verdict, r.Reason = verdict.OK, "llc does not fail; its output was not compared"
+		}
+	}
+}
+
+func (b *bisection) print(releases []release) error {
+	if b.asJSON {
+		out := json.NewEncoder(os.Stdout)
+		out.SetIndent("", "  ")
+		out.SetEscapeHTML(false)
+		return out.Encode(map[string][]release{"versions": releases})
+	}
+	rows := "LLC\tVERDICT\tDETAIL\n"
+	for _, r := range releases {
+		detail := strings.Join(strings.Fields(r.Reason), " ")
+		if r.Pass != "" && r.Verdict.Failed() {
+			detail = r.Pass + ": " + detail
+		}
+		rows += fmt.Sprintf("%s\t%s\t%s\n", r.name(), r.Verdict, detail)
+	}
+	if err := printColumns(rows); err != nil {
+		return err
+	}
+	_, err := fmt.Print(changes(releases))
+	return err
+}
+
+func (r release) name() string {
+	if r.Assertions {
+		return r.Version + "+assertions"
+	}
+	return r.Version
+}
+
+// changes says between which neighbours, of those that gave an answer, the failure comes or goes.
+func changes(releases []release) string {
+	var text string
+	failing := slices.DeleteFunc(slices.Clone(releases), func(r release) bool { return !r.Verdict.Failed() })
+	onlyAsserts := len(failing) > 0 && !slices.ContainsFunc(failing, func(r release) bool { return r.Verdict != verdict.Assertion })
+	if onlyAsserts && slices.ContainsFunc(releases, func(r release) bool { return !r.Assertions }) {
+		text = "Only builds with assertions fail, so the others may have the bug too.\n"
+	}
+	var last *release
+	for i, r := range releases {
+		if r.Verdict != verdict.OK && !r.Verdict.Failed() || onlyAsserts && !r.Assertions {
+			continue
+		}
+		if last != nil && last.Major <= r.Major && last.Verdict.Failed() != r.Verdict.Failed() {
+			change := "goes away"
+			if r.Verdict.Failed() {
+				change = "appears"
+			}
+			text += fmt.Sprintf("The failure %s between %s and %s.\n", change, last.name(), r.name())
+		}
+		last = &releases[i]
+	}
+	if text == "" {
+		return ""
+	}
+	return "\n" + text
+}
