@@ -3,9 +3,11 @@ package gen
 import "mirfuzz/mir"
 
 // debugMetadata is what debugStep refers to. The functions themselves have no subprogram, as after
-// code with debug information is inlined into code without.
+// code with debug information is inlined into code without. Without "!used", llc prints the nodes
+// as addresses, which it cannot read back.
 const debugMetadata = `  !llvm.dbg.cu = !{!0}
   !llvm.module.flags = !{!2}
+  !used = !{!4, !5}
   !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1, emissionKind: FullDebug)
   !1 = !DIFile(filename: "f.c", directory: "")
   !2 = !{i32 2, !"Debug Info Version", i32 3}
@@ -20,7 +22,7 @@ func (b *builder) debugStep() {
 		return
 	}
 	r := pick(b.ch, b.unread)
-	if !b.accepts(r, value, false) {
+	if !b.accepts(r, value, false) || r.sub != "" && !b.use(subregs, 100) {
 		return
 	}
 	o := b.operand(r)

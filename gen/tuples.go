@@ -63,7 +63,7 @@ func (b *builder) assembleStep() {
 		p := pieces[(first+i)%len(pieces)]
 		dst := reg.part(p.sub)
 		// Making a later source may have overwritten an earlier one.
-		if dst.undef = !b.state.alive(reg); p.src.undef || b.accepts(p.src, copyable, true) {
+		if dst.undef = !b.state.alive(reg); p.src.undef || b.accepts(p.src, copyable, b.on&undefLanes != 0) {
 			b.copy(dst, p.src)
 		}
 	}
