@@ -21,6 +21,7 @@
 //   - An early-clobber def is written before the uses are read, other than a use tied to it.
 //   - "undef %x.sub =" poisons the other lanes of %x.
 //   - A real write zeroes the Rest of its register (AArch64's W and D), and a COPY poisons it.
+//     In an input, the Rest of a physical register is zero only with an implicit-def of it.
 //   - "killed" and "dead" poison after the instruction, except lanes that it defines live.
 //   - An implicit-def poisons the lanes that the instruction neither writes, zeroes nor implicitly
 //     reads. In an output, one of a physical register changes no value.

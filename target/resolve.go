@@ -48,6 +48,8 @@ type Operand struct {
 	// takes a whole number of bytes.
 	Elems, Bits int
 	class       *classInfo
+	// constant is the entry of the constant pool that the operand names, if it can be read.
+	constant *Value
 }
 
 // classInfo is a class with the subregisters that were looked up in it.
@@ -131,6 +133,8 @@ func (r *resolver) operand(out *Operand, o *mir.Operand) {
 		}
 	case mir.Virt:
 		r.virtual(out, o)
+	case mir.Other:
+		out.constant = poolConstant(r.code.Func, o.Text)
 	}
 	out.Operand = o
 }

@@ -1,0 +1,232 @@
+package target
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The register array of AArch64: X0 to X30 and XZR, SP, Q0 to Q31, a byte for what each Z register
+// has above its Q, and the special registers.
+const (
+	gprBase         = 0
+	spBase          = gprBase + 8*32
+	fprBase         = spBase + 8
+	aboveQBase      = fprBase + 16*32
+	fpcrBase        = aboveQBase + 32
+	nzcvBase        = fpcrBase + 8
+	aarch64FileSize = nzcvBase + 8
+)
+
+// letterBytes is the size of the register that each letter names.
+var letterBytes = map[byte]int{'w': 4, 'x': 8, 'b': 1, 'h': 2, 's': 4, 'd': 8, 'q': 16}
+
+var aarch64Specials = map[string]PhysReg{
+	"sp":     {*run(spBase, 8), "gpr", Frame},
+	"wsp":    {*run(spBase, 4), "gpr", Frame},
+	"wsp_hi": {*run(spBase+4, 4), "gpr", Frame},
+	"xzr":    {*run(gprBase+8*31, 8), "gpr", Zero},
+	"wzr":    {*run(gprBase+8*31, 4), "gpr", Zero},
+	"wzr_hi": {*run(gprBase+8*31+4, 4), "gpr", Zero},
+	"fpcr":   {*run(fpcrBase, 8), "", Mode},
+	"nzcv":   {*run(nzcvBase, 1), "", Status}, // V is bit 0, as in CCMP's immediate
+}
+
+// aarch64Phys reads "w3", "q31_q0", "x28_fp", and "w3_hi", which is the part of X3 above W3.
+// The pair of LR and XZR is left out, since only half of it holds data.
+func aarch64Phys(name string) *PhysReg {
+	if r, ok := aarch64Specials[name]; ok {
+		return &r
+	}
+	name, high := strings.CutSuffix(name, "_hi")
+	parts := strings.Split(strings.NewReplacer("fp", "x29", "lr", "x30").Replace(name), "_")
+	if parts[0] == "" || len(parts) > 4 {
+		return nil
+	}
+	letter := parts[0][:1]
+	r, size, base, stride, count := &PhysReg{Bank: "fpr"}, letterBytes[letter[0]], fprBase, 16, 32
+	if letter == "w" || letter == "x" {
+		r.Bank, base, stride, count = "gpr", gprBase, 8, 31
+	}
+	for _, part := range parts {
+		n, ok := numbered(part, letter, count)
+		switch {
+		case !ok || size == 0:
+			return nil
+		case high && size == stride:
+			r.Loc = *run(aboveQBase+n, 1)
+		case high:
+			r.Loc = *run(base+stride*n+size, size)
+		default:
+			r.addLane(base+stride*n, size, stride)
+		}
+	}
+	return r
+}
+
+// addLane appends the low size bytes of a register that has stride bytes at off.
+func (l *Loc) addLane(off, size, stride int) {
+	if n := len(l.Spans); n > 0 && l.Spans[n-1].end() == off {
+		l.Spans[n-1].Len += size
+	} else {
+		l.Spans = append(l.Spans, Span{off, size})
+	}
+	if l.Size += size; size < stride {
+		l.Rest = append(l.Rest, Span{off + size, stride - size})
+	}
+}
+
+// An aarch64Layout is a family of classes: count registers of size bytes each.
+type aarch64Layout struct {
+	prefix, bank string
+	count, size  int
+}
+
+// aarch64Layouts go by how a class's name starts, which holds for synthesized classes too. The
+// first match counts.
+var aarch64Layouts = []aarch64Layout{
+	{"gpr64x8", "", 0, 0},
+	{"gpr32", "gpr", 1, 4}, {"matrixindexgpr32", "gpr", 1, 4},
+	{"gpr64", "gpr", 1, 8}, {"tcgpr", "gpr", 1, 8}, {"rtcgpr", "gpr", 1, 8}, {"fixed_regs", "gpr", 1, 8},
+	{"wseqpairs", "gpr", 2, 4}, {"xseqpairs", "gpr", 2, 8},
+	{"fpr8", "fpr", 1, 1}, {"fpr16", "fpr", 1, 2}, {"fpr32", "fpr", 1, 4}, {"fpr64", "fpr", 1, 8}, {"fpr128", "fpr", 1, 16},
+	{"dddd", "fpr", 4, 8}, {"ddd", "fpr", 3, 8}, {"dd", "fpr", 2, 8},
+	{"qqqq", "fpr", 4, 16}, {"qqq", "fpr", 3, 16}, {"qq", "fpr", 2, 16},
+}
+
+func aarch64LayoutOf(class string) aarch64Layout {
+	for _, l := range aarch64Layouts {
+		if strings.HasPrefix(class, l.prefix) {
+			return l
+		}
+	}
+	return aarch64Layout{}
+}
+
+func aarch64ClassSize(name string) (bank string, size int) {
+	l := aarch64LayoutOf(name)
+	return l.bank, l.count * l.size
+}
+
+// aarch64Indexes gives, for each simple index, which register of a tuple it is in and its size.
+var aarch64Indexes = func() map[string]struct{ lane, size int } {
+	m := map[string]struct{ lane, size int }{
+		"sub32": {0, 4}, "sube32": {0, 4}, "subo32": {1, 4}, "sube64": {0, 8}, "subo64": {1, 8},
+		"bsub": {0, 1}, "hsub": {0, 2}, "ssub": {0, 4}, "dsub": {0, 8},
+	}
+	for lane := range 4 {
+		m[fmt.Sprint("dsub", lane)] = struct{ lane, size int }{lane, 8}
+		m[fmt.Sprint("qsub", lane)] = struct{ lane, size int }{lane, 16}
+	}
+	return m
+}()
+
+// aarch64Subreg reads indexes as TableGen composes and joins them: "dsub_qsub1_then_dsub". The
+// class gives the distance between the registers of a tuple: since LLVM 20, dsub1 is byte 8 of a D
+// tuple and byte 16 of a Q tuple. Without a class, only an index that leaves no doubt is known.
+func aarch64Subreg(class, index string, size int) *Loc {
+	stride := aarch64LayoutOf(class).size
+	if class == "" {
+		switch {
+		case strings.Contains(index, "qsub"):
+			stride = 16
+		case strings.ContainsAny(strings.ReplaceAll(index, "sub_32", ""), "0123456789"):
+			return nil
+		default:
+			stride = min(size, 16)
+		}
+	}
+	loc := &Loc{}
+	words := strings.Split(strings.ReplaceAll(index, "sub_32", "sub32"), "_")
+	for len(words) > 0 {
+		outer, ok := aarch64Indexes[words[0]]
+		inner := outer
+		for words = words[1:]; ok && len(words) > 1 && words[0] == "then"; words = words[2:] {
+			inner, ok = aarch64Indexes[words[1]]
+		}
+		if !ok || inner.size > stride || (outer.lane+1)*stride > size {
+			return nil
+		}
+		loc.addLane(outer.lane*stride, inner.size, stride)
+	}
+	return loc
+}
+
+// aarch64Classes returns the generator's classes. The keys "wsp" and "xsp" are for the operands
+// that could be the stack pointer, and so cannot be the zero register.
+func aarch64Classes(CPU) []*Class {
+	var classes []*Class
+	byKey := map[string]*Class{}
+	add := func(key, name, feature string, subclasses ...string) {
+		l := aarch64LayoutOf(strings.ToLower(name))
+		c := &Class{
+			Name: strings.ToLower(name), Asm: name, Key: key, Bank: l.bank, Lanes: l.count, Bytes: l.count * l.size,
+			Feature: feature, Forms: Selected, Subclasses: subclasses, Regs: aarch64Regs(key[:1], l),
+		}
+		classes, byKey[key] = append(classes, c), c
+	}
+	add("w", "GPR32", "", "gpr32common")
+	add("x", "GPR64", "", "gpr64common", "gpr64noip", "tcgpr64")
+	add("wsp", "GPR32common", "")
+	add("xsp", "GPR64common", "", "tcgpr64")
+	add("b", "FPR8", "fprs")
+	add("h", "FPR16", "fprs")
+	add("s", "FPR32", "fprs")
+	add("d", "FPR64", "fprs")
+	add("q", "FPR128", "fprs", "fpr128_lo")
+	add("ww", "WSeqPairsClass", "pairs")
+	add("xx", "XSeqPairsClass", "pairs")
+	for _, key := range []string{"dd", "ddd", "dddd", "qq", "qqq", "qqqq"} {
+		add(key, strings.ToUpper(key), "vector-tuples")
+	}
+	sub := func(key, index, part string) {
+		c := byKey[key]
+		c.Subs = append(c.Subs, Sub{index, byKey[part], aarch64Subreg(c.Name, index, c.Bytes)})
+	}
+	sub("x", "sub_32", "w")
+	sub("xsp", "sub_32", "wsp")
+	for _, half := range []string{"sube", "subo"} {
+		sub("ww", half+"32", "w")
+		sub("xx", half+"64", "x")
+	}
+	sub("xx", "sub_32", "w")
+	for _, c := range classes {
+		for _, other := range classes {
+			if other == c || c.Lanes == 1 && other.Lanes == 1 && c.Bytes == other.Bytes {
+				c.From = append(c.From, other)
+			}
+			switch {
+			case c.Bank != "fpr" || other.Bank != "fpr":
+			case c.Lanes == 1 && other.Lanes == 1 && other.Bytes < c.Bytes:
+				sub(c.Key, other.Key+"sub", other.Key)
+			case c.Key[0] == other.Key[0] && other.Lanes < c.Lanes:
+				for first := 0; first+other.Lanes <= c.Lanes; first++ {
+					sub(c.Key, tupleName(c.Key[:1]+"sub", first, other.Lanes), other.Key)
+				}
+			}
+		}
+	}
+	sub("dd", "ssub", "s")
+	sub("qq", "ssub", "s")
+	return classes
+}
+
+// aarch64Regs returns the few registers that the generator names. Some are callee-saved, and some
+// tuples wrap around from 31 to 0.
+func aarch64Regs(letter string, l aarch64Layout) []string {
+	numbers, step := []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 30, 31}, 1
+	if l.bank == "gpr" {
+		numbers, step = []int{0, 1, 2, 3, 4, 5, 6, 7, 20, 21}, 2
+	}
+	var regs []string
+	for _, first := range numbers {
+		var names []string
+		for i := 0; i < l.count && slices.Contains(numbers, (first+i)%32); i++ {
+			names = append(names, fmt.Sprint(letter, (first+i)%32))
+		}
+		if len(names) == l.count && (l.count == 1 || first%step == 0) {
+			regs = append(regs, "$"+strings.Join(names, "_"))
+		}
+	}
+	return regs
+}
