@@ -37,6 +37,8 @@ type Failure struct {
 	Stderr string
 	// Discard says that llc ran out of registers, which is the input's fault and no bug.
 	Discard bool
+	// Signaled says that llc died of a signal, as opposed to exiting with a status.
+	Signaled bool
 
 	message   string // the heart of the signature
 	site      string // where a crash happened
@@ -113,7 +115,7 @@ func diagnose(e *exit) *Failure {
 	if e.ok() && !strings.Contains(e.stderr, ": runtime error: ") && errorLine(e.stderr) == "" {
 		return nil
 	}
-	f := &Failure{Stderr: abridge(e.stderr)}
+	f := &Failure{Stderr: abridge(e.stderr), Signaled: e.signal != 0}
 	f.locate(e.stderr)
 	for _, read := range readers {
 		if read(f, e) {

@@ -21,7 +21,7 @@ import (
 //
 // In the file it translates header fields, inline-asm class numbers (the class that the comment
 // names is the truth), operand comments, the sigil of physical registers, the sizes of memory
-// operands and the operand of S_ENDPGM. c.File may be nil.
+// operands and, on AMDGPU, the operand of S_ENDPGM and implicit $mode. c.File may be nil.
 func (l *LLC) Translate(ctx context.Context, c mir.Case) (mir.Case, error) {
 	b, err := l.current(ctx)
 	if err != nil {
@@ -76,6 +76,7 @@ type syntax struct {
 	ByteSizes     bool // (load 4), for (load (s32))
 	StackIDs      bool // stack-id: 0, for stack-id: default
 	BareEndpgm    bool // S_ENDPGM needs no operand
+	NoMode        bool // there is no register $mode
 	TypedPointers bool // IR has no "ptr" unless an option allows it
 }
 
@@ -92,6 +93,7 @@ var syntaxProbes = []struct {
 	{instr: "INLINEASM &\"\", 8 :: (load (s32))", shows: func(s *syntax) { s.ByteSizes = true }},
 	{field: "stack: [{id: 0, size: 4, alignment: 4, stack-id: default}]\n", shows: func(s *syntax) { s.StackIDs = true }},
 	{ir: "--- |\n  define void @f(ptr %p) { unreachable }\n...\n", shows: func(s *syntax) { s.TypedPointers = true }},
+	{arch: "amdgcn", instr: "KILL implicit undef $mode", shows: func(s *syntax) { s.NoMode = true }},
 	{arch: "amdgcn", instr: "S_ENDPGM 0", oldInstr: "S_ENDPGM", shows: func(s *syntax) { s.BareEndpgm = true }},
 }
 
@@ -305,9 +307,10 @@ func (t *translator) instr(in *mir.Instr) *mir.Instr {
 			edit().Mem = mem
 		}
 	}
-	// Releases from before the operand let it pass.
-	if in.Opcode == "S_ENDPGM" && !t.BareEndpgm && (len(in.Ops) == 0 || in.Ops[0].Kind != mir.Imm) {
-		edit().Ops = slices.Insert(edit().Ops, 0, mir.Operand{Kind: mir.Imm})
+	if t.arch == "amdgcn" {
+		if ops := t.amdgpuOperands(to); len(ops) != len(to.Ops) {
+			edit().Ops = ops
+		}
 	}
 	return to
 }

@@ -32,6 +32,7 @@ body: |
   bb.0:
     liveins: $vgpr0
     %0 = COPY $vgpr0
+    %1:vgpr_32 = V_ADD_F32_e32 %0, %0, implicit $mode, implicit $exec
     INLINEASM &"; use", 9 /* sideeffect mayload attdialect */, 65545 /* reguse:VGPR_32 */, %0 :: (load (<2 x s32>))
     S_ENDPGM 0
 ...
@@ -48,7 +49,8 @@ body: |
   bb.0:
     liveins: %vgpr0
     %0:vgpr_32 = COPY %vgpr0, implicit %exec
-    INLINEASM $"; use", 1, 9, %0
+    %1:vgpr_32 = V_ADD_F32_e32 %0, %0, implicit %exec
+    INLINEASM $"; use", 1, 9, %1
     S_ENDPGM
 ...
 `
