@@ -69,7 +69,7 @@ func (b *builder) shapeSources(s *shape, srcs []ref) level {
 			srcs[i] = b.pointer
 		case h.def && !b.isSSA():
 			srcs[i] = b.tiedSource(h.class)
-		case s.result == nil && !s.calls || b.form == target.Generic && !b.chance(10):
+		case s.result == nil && !s.calls || h.name == "%i" || b.form == target.Generic && !b.chance(10):
 			srcs[i] = b.source(h.class, value)
 		default:
 			srcs[i] = b.source(h.class, observed)
@@ -80,7 +80,11 @@ func (b *builder) shapeSources(s *shape, srcs []ref) level {
 		if !h.read {
 			continue
 		}
-		if !srcs[i].undef && !b.accepts(srcs[i], observed, b.on&undefLanes != 0) { // overwritten by a later one
+		n := observed
+		if h.name == "%p" || h.name == "%i" {
+			n = value
+		}
+		if !srcs[i].undef && !b.accepts(srcs[i], n, b.on&undefLanes != 0) { // overwritten by a later one
 			srcs[i] = b.fresh(h.class)
 			b.opaque(srcs[i])
 		}

@@ -104,9 +104,11 @@ func (c *compiler) define(s *step, k int) {
 	case c.input && o.Kind == mir.Virt && !o.Has(mir.Undef):
 		// LLVM takes the other lanes to be kept, and the machine zeroes them.
 		s.before = append(s.before, o.Loc.Rest...)
-	case c.input && o.Kind == mir.Phys && len(target.Without(slices.Clone(o.Loc.Rest), liveDefs(in))) > 0:
+	case c.input && o.Kind == mir.Phys:
 		// Without an implicit-def of the wide register, LLVM may take a move for a mere copy.
-		s.before = append(s.before, o.Loc.Rest...)
+		undeclared := target.Without(slices.Clone(o.Loc.Rest), liveDefs(in))
+		s.before = append(s.before, undeclared...)
+		s.zero = append(s.zero, target.Without(slices.Clone(o.Loc.Rest), undeclared)...)
 	default:
 		s.zero = append(s.zero, o.Loc.Rest...)
 	}

@@ -14,7 +14,7 @@ import (
 // time, a class (by its Key) or a type. One that is first read is any value at hand. One that is
 // first written is a new value; if the same instruction also reads it, the two are tied. A name
 // that starts with "%t" is a temporary: no other instruction uses it. "%p" is a pointer, and is
-// often the one that was last used.
+// often the one that was last used. It and "%i", an index, have a value in every lane.
 // Other holes are:
 //
 //	range(0, 31)      an immediate in that range
