@@ -1,0 +1,240 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"mirfuzz/backend"
+	"mirfuzz/internal/triage"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
+)
+
+// Mirreduce runs the mirreduce command and returns its exit status.
+func Mirreduce() int {
+	var r reduction
+	cmd := &cobra.Command{
+		Use:   "mirreduce [flags] FILE [-- LLC-ARGS]",
+		Short: "Shrink a file on which llc fails to a test that is ready for review",
+		Long: `Shrink a MIR file on which llc crashes, asserts, hangs or emits bad code, for any target.
+
+llc's arguments come from after "--", else from the first RUN line that fails, else from a pasted
+"Program arguments:" line. FILE may also be LLVM IR that fails in a machine pass, or "-" for
+standard input. The result is written to NAME.reduced.mir each time it improves, so it is safe to
+stop at any time.`,
+		Example: `  mirreduce crash.mir
+  mirreduce --llc build/bin/llc crash.mir -- -mtriple=amdgcn -run-pass=register-coalescer
+  mirreduce --llc old/bin/llc --fixed-llc build/bin/llc crash.mir
+  mirreduce --test ./interesting.sh crash.mir`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			own, llcArgs := splitArgs(cmd, args)
+			if len(own) != 1 {
+				return fmt.Errorf("expected one file, got %d; llc's arguments go after '--' (see 'mirreduce --help')", len(own))
+			}
+			r.path, r.llcArgs, r.stdout, r.stderr = own[0], llcArgs, cmd.OutOrStdout(), cmd.ErrOrStderr()
+			return r.run(cmd.Context())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&r.llc, "llc", "", llcHelp)
+	flags.StringVar(&r.fixed, "fixed-llc", "", "an llc without the bug: write a regression test with CHECK lines from its output")
+	flags.StringVar(&r.test, "test", "", "a program that exits with 0 for an interesting file, as for llvm-reduce or C-Vise")
+	flags.StringArrayVar(&r.testArgs, "test-arg", nil, "an argument for that program, before the file (repeatable)")
+	flags.StringVar(&r.match, "match", "", "a regular expression that the failure's output must match")
+	flags.IntVarP(&r.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "how many processes to run at once")
+	flags.StringVarP(&r.out, "output", "o", "", `the file to write, or "-" for standard output (default NAME.reduced.mir)`)
+	flags.DurationVar(&r.timeout, "timeout", 0, "the time after which one run counts as a hang (default 4s, and more for a large file)")
+	return execute(cmd)
+}
+
+// A reduction is one run of mirreduce.
+type reduction struct {
+	path, llc, fixed, test, match, out string
+	llcArgs, testArgs                  []string
+	jobs                               int
+	timeout                            time.Duration
+	stdout, stderr                     io.Writer
+
+	meter    *meter
+	writeErr error
+}
+
+func (r *reduction) run(ctx context.Context) error {
+	opts, err := r.options(ctx)
+	if err != nil {
+		return err
+	}
+	data, err := readInput(r.path)
+	if err != nil {
+		return err
+	}
+	r.meter = startMeter(r.stderr, opts.Judged)
+	work, cancel := context.WithCancel(ctx)
+	defer cancel()
+	opts.Improved = func(best triage.Result) {
+		if r.meter.show(best); r.out != "-" && r.writeErr == nil {
+			if r.writeErr = r.write(best.Text); r.writeErr != nil {
+				cancel()
+			}
+		}
+	}
+	result, err := r.reduce(work, opts, data)
+	r.meter.stop()
+	if r.writeErr != nil {
+		return r.writeErr
+	}
+	if result.Text != nil {
+		if err := r.write(result.Text); err != nil {
+			return err
+		}
+		r.report(result, ctx.Err() != nil)
+	} else if ctx.Err() != nil {
+		return errors.New("interrupted before the input was seen to fail")
+	}
+	return r.explain(err)
+}
+
+// options checks the flags, and finds the compilers.
+func (r *reduction) options(ctx context.Context) (opts triage.Options, err error) {
+	opts = triage.Options{Jobs: r.jobs, Limits: backend.Limits{Time: r.timeout}, Repeats: 3, Judged: new(atomic.Int64)}
+	switch {
+	case r.jobs < 1:
+		return opts, errors.New("-j must be at least 1")
+	case r.timeout < 0:
+		return opts, errors.New("--timeout must not be negative")
+	case r.test != "" && r.fixed != "":
+		return opts, errors.New("--fixed-llc cannot be used with --test, whose program alone decides what fails")
+	case r.out != "":
+	case r.path == "-":
+		r.out = "-"
+	default:
+		r.out = strings.TrimSuffix(r.path, filepath.Ext(r.path)) + ".reduced.mir"
+	}
+	if r.match != "" {
+		if opts.Match, err = regexp.Compile(r.match); err != nil {
+			return opts, fmt.Errorf("--match: %w", err)
+		}
+	}
+	if r.fixed != "" {
+		if opts.Fixed, err = backend.Find(ctx, r.fixed); err != nil {
+			return opts, fmt.Errorf("--fixed-llc: %w", err)
+		}
+	}
+	if opts.LLC, err = backend.Find(ctx, r.llc); r.test != "" && r.llc == "" {
+		err = nil // the program brings its own
+	}
+	return opts, err
+}
+
+// reduce reduces the input under the first of its commands that fails.
+func (r *reduction) reduce(ctx context.Context, opts triage.Options, data []byte) (result triage.Result, err error) {
+	text, err := mir.Decode(inputName(r.path), data)
+	if err != nil {
+		return result, err
+	}
+	var file *mir.File
+	source := func() string { return text }
+	if !mir.IsIR(text) || r.test != "" {
+		if file, err = parseInput(r.path, data); err != nil {
+			return result, err
+		}
+		if source = file.String; len(file.Funcs) == 0 {
+			return result, fmt.Errorf("%s: there is no machine function in the file", inputName(r.path))
+		}
+	}
+	commands, err := commandsFor(r.path, source, r.llcArgs)
+	if r.test != "" {
+		c, name := mir.Case{File: file}, filepath.Base(r.path)
+		if err == nil {
+			c.Args = commands[0]
+		}
+		if r.path == "-" {
+			name = "input.mir"
+		}
+		return triage.ReduceWith(ctx, opts, triage.Test{Program: r.test, Args: r.testArgs, FileName: name}, c)
+	}
+	if err != nil {
+		return result, err
+	}
+	var refusal *triage.InputError
+	for _, args := range commands {
+		if file == nil {
+			result, err = triage.ReduceIR(ctx, opts, text, args)
+		} else {
+			result, err = triage.Reduce(ctx, opts, mir.Case{File: file, Args: args})
+		}
+		refused, ok := errors.AsType[*triage.InputError](err)
+		if !ok || result.Text != nil {
+			return result, err
+		}
+		if len(commands) > 1 {
+			refused.Msg = fmt.Sprintf("none of its %d commands gives a failure to reduce; with %s, %s", len(commands), mir.QuoteArgs(args), refused.Msg)
+		}
+		if refusal == nil || refused.Kind == verdict.Inconclusive && refusal.Kind != verdict.Inconclusive {
+			refusal = refused
+		}
+	}
+	return result, refusal
+}
+
+func (r *reduction) write(text []byte) error {
+	if r.out == "-" {
+		_, err := r.stdout.Write(text)
+		return err
+	}
+	// Renaming onto a device or a pipe would replace it.
+	if info, err := os.Stat(r.out); err == nil && !info.Mode().IsRegular() {
+		if !r.meter.stopped() && !info.IsDir() {
+			return nil
+		}
+		return os.WriteFile(r.out, text, 0o666)
+	}
+	if err := renameio.WriteFile(r.out, text, 0o666, renameio.WithTempDir(filepath.Dir(r.out))); err != nil {
+		return fmt.Errorf("cannot write %s: %w", r.out, err)
+	}
+	return nil
+}
+
+func (r *reduction) report(result triage.Result, interrupted bool) {
+	for _, note := range result.Notes {
+		_, _ = fmt.Fprintln(r.stderr, "note:", note)
+	}
+	if interrupted {
+		_, _ = fmt.Fprintln(r.stderr, "interrupted; this is the best so far")
+	}
+	_, _ = fmt.Fprintln(r.stderr, r.meter.summary(result))
+	if r.out != "-" {
+		_, _ = fmt.Fprintln(r.stdout, r.out)
+	}
+}
+
+// shownLines is how much of llc's output an error shows, from each end.
+const shownLines = 12
+
+// explain adds the file's name and what llc printed to an error about the input.
+func (r *reduction) explain(err error) error {
+	refused, ok := errors.AsType[*triage.InputError](err)
+	if !ok {
+		return err
+	}
+	printed := ""
+	if lines := strings.Split(strings.TrimSpace(refused.Stderr), "\n"); lines[0] != "" {
+		if len(lines) > 2*shownLines {
+			lines = append(append(lines[:shownLines:shownLines], "[...]"), lines[len(lines)-shownLines:]...)
+		}
+		printed = "\nIt printed:\n  " + strings.Join(lines, "\n  ")
+	}
+	return fmt.Errorf("%s: %s%s", inputName(r.path), refused.Msg, printed)
+}

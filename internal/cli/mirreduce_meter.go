@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"mirfuzz/internal/report"
+	"mirfuzz/internal/triage"
+)
+
+// A meter shows the size and rate of a reduction: on one line of a terminal, or now and then in a log.
+type meter struct {
+	out    io.Writer
+	judged *atomic.Int64
+	start  time.Time
+	done   chan struct{}
+	wg     sync.WaitGroup
+
+	mu          sync.Mutex
+	bar         *progressbar.ProgressBar // nil in a log
+	begun       bool
+	first, size int
+}
+
+func startMeter(out io.Writer, judged *atomic.Int64) *meter {
+	m := &meter{out: out, judged: judged, start: time.Now(), done: make(chan struct{})}
+	every := 5 * time.Second
+	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		every = 200 * time.Millisecond
+		m.bar = progressbar.NewOptions(-1, progressbar.OptionSetWriter(out), progressbar.OptionSetElapsedTime(false),
+			progressbar.OptionSetSpinnerChangeInterval(0))
+	}
+	m.wg.Go(func() {
+		for ticks := time.Tick(every); ; {
+			select {
+			case <-m.done:
+				return
+			case <-ticks:
+				m.tick()
+			}
+		}
+	})
+	return m
+}
+
+// show takes note of a better result. The first one says what is being held.
+func (m *meter) show(best triage.Result) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.size = best.Case.File.NumInstrs(); m.begun {
+		return
+	}
+	if m.begun, m.first = true, m.size; best.Signature != "" {
+		_, _ = fmt.Fprintf(m.out, "reducing %s, holding: %s\n", counted(m.size, "instruction"), report.Printable(best.Signature))
+	}
+}
+
+func (m *meter) tick() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.begun {
+		return
+	}
+	elapsed, judged := time.Since(m.start), m.judged.Load()
+	status := fmt.Sprintf("%v  instructions: %d of %d  candidates: %d (%.0f/s)", elapsed.Round(time.Second), m.size, m.first,
+		judged, float64(judged)/elapsed.Seconds())
+	if m.bar == nil {
+		_, _ = fmt.Fprintln(m.out, status)
+		return
+	}
+	m.bar.Describe(status)
+	_ = m.bar.Add(1)
+}
+
+func (m *meter) stop() {
+	close(m.done)
+	if m.wg.Wait(); m.bar != nil {
+		_ = m.bar.Clear()
+	}
+}
+
+func (m *meter) stopped() bool {
+	select {
+	case <-m.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (m *meter) summary(result triage.Result) string {
+	elapsed, judged := time.Since(m.start), m.judged.Load()
+	return fmt.Sprintf("reduced %s to %d in %.1fs, with %s (%.0f/s)", counted(m.first, "instruction"), result.Case.File.NumInstrs(),
+		elapsed.Seconds(), counted(int(judged), "candidate"), float64(judged)/elapsed.Seconds())
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

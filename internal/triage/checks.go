@@ -1,0 +1,189 @@
+package triage
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
+)
+
+// writeChecks turns a result into a regression test: one that passes on the fixed llc, with CHECK
+// lines from its output.
+func (s *session) writeChecks(ctx context.Context, result *Result) error {
+	c, err := s.Fixed.Translate(ctx, result.Case)
+	if err != nil {
+		return err
+	}
+	c.File = c.File.Clone()
+	run, err := s.Fixed.Run(ctx, c, s.Limits)
+	if err != nil {
+		return err
+	}
+	if run.Failure != nil {
+		return &InputError{verdict.Invalid, fmt.Sprintf("the fixed llc, %v, cannot run the reduced case, so there are no CHECK lines: %s",
+			s.Fixed, run.Failure.Title), run.Stderr}
+	}
+	if r, err := s.observe(ctx, c, !byOracle(s.want)); err != nil {
+		return err
+	} else if !s.same(r) {
+		s.note("the test is spelled for %v, and %v does not read it as it is", s.Fixed, s.LLC)
+	}
+	head := fmt.Sprintf("# RUN: llc %s -o - %%s | FileCheck %%s\n", mir.QuoteArgs(c.Args)) + comment("Before the fix: "+describe(s.seen))
+	if output, err := mir.Parse("llc's output", string(run.Output)); err == nil && len(output.Funcs) > 0 {
+		for _, f := range c.File.Funcs {
+			if after := output.Func(f.Name()); after != nil {
+				head += placeChecks(f, mirChecks(after))
+			}
+		}
+	} else {
+		head += assemblyChecks(c.File, string(run.Output))
+	}
+	result.Case, result.Text = c, withHead(c.File, head)
+	if s.want.Verdict == verdict.Assertion {
+		s.note("without assertions, the test fails before the fix only if llc then crashes or prints other code")
+	}
+	return nil
+}
+
+// placeChecks puts CHECK lines in a function's body, as update_mir_test_checks.py does. It returns
+// them as comments for the file's head if the function has no place for them.
+func placeChecks(f *mir.Func, checks []string) (rest string) {
+	switch {
+	case len(f.Blocks) == 1 && len(f.Blocks[0].Instrs) > 0:
+		f.Blocks[0].Instrs[0].Lead = "    ; " + strings.Join(checks, "\n    ; ") + "\n"
+	case len(f.Blocks) > 0:
+		f.Blocks[0].Lead = "  ; " + strings.Join(checks, "\n  ; ") + "\n"
+		(&mir.File{Funcs: []*mir.Func{f}}).Respell()
+	default:
+		return "# " + checks[0] + "\n"
+	}
+	return ""
+}
+
+// mirChecks returns CHECK lines that match a function as llc printed it, whatever the numbers of
+// its virtual registers.
+func mirChecks(f *mir.Func) []string {
+	checks := []string{"CHECK-LABEL: name: " + escape(f.Name())}
+	variables, taken := map[string]string{}, map[string]bool{}
+	add := func(line string, next bool) {
+		if next {
+			checks = append(checks, "CHECK-NEXT: "+line)
+		} else {
+			checks = append(checks, "CHECK: "+line)
+		}
+	}
+	next := false
+	for line := range strings.Lines(bodyText(f)) {
+		line = strings.TrimSpace(line)
+		in, err := mir.ParseInstr(strings.TrimSuffix(line, " {"))
+		switch {
+		case line == "":
+			next = false
+			continue
+		case line == "successors:" || strings.HasPrefix(line, "bb.") && len(f.Blocks) == 1 && len(f.Blocks[0].Instrs) > 0:
+			next = false
+			continue
+		case err != nil || strings.HasPrefix(line, "bb."):
+			add(escape(line), next)
+		default:
+			add(withVariables(line, in, variables, taken), next)
+		}
+		next = true
+	}
+	return checks
+}
+
+// bodyText returns the blocks of a function as they were read.
+func bodyText(f *mir.Func) string {
+	_, body, _ := strings.Cut(f.String(), "\nbody:")
+	_, body, _ = strings.Cut(body, "\n")
+	body, _, _ = strings.Cut(body, "\n...")
+	return body
+}
+
+// withVariables writes a virtual register as a variable of FileCheck's, named for the opcode that
+// first defines it.
+func withVariables(line string, in *mir.Instr, variables map[string]string, taken map[string]bool) string {
+	var out strings.Builder
+	for _, o := range in.Ops {
+		if _, numbered := o.Number(); !numbered {
+			continue
+		}
+		at := indexRegister(line, o.Text)
+		if at < 0 {
+			continue
+		}
+		out.WriteString(escape(line[:at]))
+		line = line[at+len(o.Text):]
+		switch name, known := variables[o.Text]; {
+		case known:
+			out.WriteString("[[" + name + "]]")
+		case !o.Has(mir.Def):
+			out.WriteString("{{%[0-9]+}}")
+		default:
+			name = variableName(in.Opcode, taken)
+			variables[o.Text] = name
+			out.WriteString("[[" + name + ":%[0-9]+]]")
+		}
+	}
+	return out.String() + escape(line)
+}
+
+func indexRegister(line, reg string) int {
+	for from := 0; ; {
+		i := strings.Index(line[from:], reg)
+		if i < 0 {
+			return -1
+		}
+		if from += i + len(reg); from == len(line) || strings.ContainsRune(" .:,(", rune(line[from])) {
+			return from - len(reg)
+		}
+	}
+}
+
+var variableStems = map[string]string{"IMPLICIT_DEF": "DEF", "CONSTANT": "C", "FCONSTANT": "C", "MERGE_VALUES": "MV", "UNMERGE_VALUES": "UV"}
+
+func variableName(opcode string, taken map[string]bool) string {
+	stem := strings.TrimPrefix(opcode, "G_")
+	if short, ok := variableStems[stem]; ok {
+		stem = short
+	}
+	if last := stem[len(stem)-1]; '0' <= last && last <= '9' {
+		stem += "_"
+	}
+	name := stem
+	for n := 1; taken[name]; n++ {
+		name = fmt.Sprint(stem, n)
+	}
+	taken[name] = true
+	return name
+}
+
+var escapes = strings.NewReplacer("[[", `{{\[\[}}`, "{{", `{{[{][{]}}`)
+
+// escape makes FileCheck match text as it is.
+func escape(text string) string { return escapes.Replace(text) }
+
+// assemblyChecks returns CHECK lines for the instructions of an assembly listing.
+func assemblyChecks(file *mir.File, listing string) (checks string) {
+	inFunc := false
+	for line := range strings.Lines(listing) {
+		words := strings.Fields(line)
+		if len(words) == 0 {
+			continue
+		}
+		label, isLabel := strings.CutSuffix(words[0], ":")
+		switch {
+		case isLabel && (file.Func(label) != nil || file.Func(strings.TrimPrefix(label, "_")) != nil):
+			checks, inFunc = checks+"# CHECK-LABEL: "+escape(words[0])+"\n", true
+		case inFunc && !isLabel && line[0] == '\t' && 'a' <= words[0][0] && words[0][0] <= 'z':
+			checks += "# CHECK: " + escape(strings.Join(words, " ")) + "\n"
+		}
+	}
+	if checks == "" {
+		return "# CHECK: {{.}}\n"
+	}
+	return checks
+}

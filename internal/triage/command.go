@@ -1,0 +1,276 @@
+package triage
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mirfuzz/backend"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
+)
+
+// An option is one of llc's, however it was spelled: "-name", "--name=value" or "-name value".
+type option struct {
+	name, value string
+	valued      bool
+}
+
+func splitOptions(args []string) (options []option) {
+	for i := 0; i < len(args); i++ {
+		var o option
+		o.name, o.value, o.valued = strings.Cut(strings.TrimLeft(args[i], "-"), "=")
+		// A case has no input file, so a word with no dash is a value.
+		if !o.valued && i+1 < len(args) && (o.name == "mattr" || !strings.HasPrefix(args[i+1], "-")) {
+			i++
+			o.value, o.valued = args[i], true
+		}
+		options = append(options, o)
+	}
+	return options
+}
+
+func joinOptions(options []option) (args []string) {
+	for _, o := range options {
+		if args = append(args, "-"+o.name); o.valued {
+			args[len(args)-1] += "=" + o.value
+		}
+	}
+	return args
+}
+
+func (o option) choosesPasses() bool {
+	return slices.Contains([]string{"run-pass", "passes", "start-before", "start-after", "stop-before", "stop-after"}, o.name)
+}
+
+// ReduceIR is Reduce for a module of LLVM IR on which a machine pass fails. It takes the MIR just
+// before that pass, and reduces that.
+func ReduceIR(ctx context.Context, opts Options, ir string, args []string) (Result, error) {
+	s := &session{Options: opts, limits: opts.Limits}
+	c, err := s.LLC.Translate(ctx, mir.Case{Args: args})
+	if err != nil {
+		return Result{}, err
+	}
+	run, err := s.LLC.RunText(ctx, []byte(ir), backend.IR, c.Args, s.Limits)
+	if err != nil {
+		return Result{}, err
+	}
+	if run.Failure == nil {
+		return Result{}, &InputError{verdict.OK, fmt.Sprintf("%v does not fail on the input", s.LLC), run.Stderr}
+	}
+	s.want = resultOf(run.Failure)
+	if err := s.refuse(ctx, c, s.want, run.Stderr); err != nil {
+		return Result{}, err
+	}
+	c.File = &mir.File{IR: ir}
+	if err := s.narrowFrom(ctx, c, []byte(ir), backend.IR); err != nil {
+		return Result{}, err
+	}
+	if s.best.File == nil {
+		return Result{}, &InputError{verdict.Inconclusive, fmt.Sprintf("no MIR taken from this IR fails in the same way (%s); "+
+			"a failure before or during instruction selection needs llvm-reduce on the IR", describe(s.want)), run.Stderr}
+	}
+	if err := s.learn(ctx, s.best); err != nil {
+		return Result{}, err
+	}
+	return s.reduce(ctx, false)
+}
+
+// narrow cuts the command down to the pass at fault, with the MIR just before it as the input.
+func (s *session) narrow(ctx context.Context) error {
+	return s.narrowFrom(ctx, s.best, nil, backend.MIR)
+}
+
+// lookBack is how many earlier passes narrowing tries to start from. A pass may need what those
+// just before it computed and MIR does not hold, such as the allocator's assignment.
+const lookBack = 4
+
+func (s *session) narrowFrom(ctx context.Context, c mir.Case, text []byte, lang backend.Language) error {
+	passes, err := s.LLC.Passes(ctx, c)
+	if err != nil || len(passes) == 0 {
+		return ctx.Err()
+	}
+	listed := slices.ContainsFunc(splitOptions(c.Args), func(o option) bool { return o.name == "run-pass" || o.name == "passes" })
+	if listed && len(passes) == 1 {
+		return nil
+	}
+	if text == nil {
+		text = c.File.Bytes()
+	}
+	inputs := map[int]*mir.File{}
+	before := func(k int) *mir.File {
+		if k == 0 && lang == backend.MIR {
+			return c.File
+		}
+		if _, ok := inputs[k]; !ok && k > 0 {
+			inputs[k] = s.inputOf(ctx, c, k, text, lang)
+		}
+		return inputs[k]
+	}
+	// Of the instances of the pass, the one at fault is the last that llc gets to. Wrong code does
+	// not stop llc, so each is tried. A failure that no machine pass is blamed for comes at the end.
+	var suspects []int
+	for k, pass := range passes {
+		if name, _, _ := strings.Cut(pass, ","); name == s.want.Pass {
+			suspects = append(suspects, k)
+		}
+	}
+	if !byOracle(s.want) {
+		slices.Reverse(suspects)
+	}
+	for _, k := range suspects {
+		if before(k) == nil {
+			continue
+		}
+		starts := []int{k}
+		for start := k - 1; start > max(0, k-lookBack); start-- {
+			starts = append(starts, start)
+		}
+		if k > 0 {
+			starts = append(starts, 0)
+		}
+		for _, start := range starts {
+			var commands [][]string
+			if listed && (start > 0 || k+1 < len(passes)) || !listed && k-start < lookBack {
+				commands = append(commands, backend.WithPasses(c.Args, passes[start:k+1]...))
+			}
+			if !listed && (start > 0 || k+1 < len(passes)) {
+				commands = append(commands, withRange(c.Args, passes[start], passes[k]))
+			}
+			for _, args := range commands {
+				if before(start) == nil {
+					break
+				}
+				if ok, err := s.try(ctx, mir.Case{File: before(start), Args: args}); ok || err != nil {
+					return err
+				}
+			}
+		}
+	}
+	if last := len(passes) - 1; len(suspects) == 0 && !listed && last > 0 && before(last) != nil {
+		_, err = s.try(ctx, mir.Case{File: before(last), Args: withRange(c.Args, passes[last], "")})
+		return err
+	}
+	return ctx.Err()
+}
+
+// inputOf returns the MIR that pass k of a case gets, or nil if llc fails before it or cannot stop there.
+func (s *session) inputOf(ctx context.Context, c mir.Case, k int, text []byte, lang backend.Language) *mir.File {
+	args, err := s.LLC.Prefix(ctx, c, k)
+	if err != nil {
+		return nil
+	}
+	run, err := s.LLC.RunText(ctx, text, lang, args, s.Limits)
+	if err != nil || run.Failure != nil {
+		return nil
+	}
+	file, err := mir.Parse("llc's output", string(run.Output))
+	if err != nil || file.NumInstrs() == 0 {
+		return nil
+	}
+	if c.File.IR == "" { // the section that llc printed is only its stand-in for none
+		file.IR = ""
+	}
+	return file
+}
+
+// withRange returns args that run llc's own pipeline from one pass through another, or to its end.
+func withRange(args []string, first, last string) []string {
+	args = append(joinOptions(slices.DeleteFunc(splitOptions(args), option.choosesPasses)), "-start-before="+first)
+	if last != "" {
+		args = append(args, "-stop-after="+last)
+	}
+	return args
+}
+
+// dropFlags removes the options that the failure does not need, and shortens the triple.
+//
+// The CPU and a few features stay. They say which instructions exist, and llc does not check that.
+func (s *session) dropFlags(ctx context.Context) error {
+	options := splitOptions(s.best.Args)
+	slices.SortStableFunc(options, func(a, b option) int { return a.rank() - b.rank() })
+	// Each edit puts another option in the place of one, or the zero option to drop it.
+	type edit struct {
+		at   int
+		with option
+	}
+	var likely, verifiers []edit
+	for i, o := range options {
+		arch, _, _ := strings.Cut(o.value, "-")
+		switch {
+		case o.name == "mtriple" && arch != o.value:
+			likely = append(likely, edit{i, option{o.name, arch, true}})
+		case o.name == "mattr" && (strings.Count(o.value, ",") >= 4 || s.isGeneric()) && s.want.Verdict != verdict.Fatal:
+			likely = append(likely, edit{at: i})
+		case o.rank() <= 2 || o.choosesPasses():
+		case strings.HasPrefix(o.name, "verify-") && s.want.Verdict == verdict.Verifier:
+			verifiers = append(verifiers, edit{at: i})
+		default:
+			likely = append(likely, edit{at: i})
+		}
+	}
+	s.best.Args = joinOptions(options)
+	var attempt func(edits []edit) (all bool, err error)
+	attempt = func(edits []edit) (bool, error) {
+		if len(edits) == 0 {
+			return true, nil
+		}
+		changed := slices.Clone(options)
+		for _, e := range edits {
+			changed[e.at] = e.with
+		}
+		args := joinOptions(slices.DeleteFunc(slices.Clone(changed), func(o option) bool { return o.name == "" }))
+		ok, err := s.tryCommand(ctx, mir.Case{File: s.best.File, Args: args})
+		if ok {
+			options = changed
+		}
+		if ok || err != nil || len(edits) == 1 {
+			return ok, err
+		}
+		if _, err := attempt(edits[:len(edits)/2]); err != nil {
+			return false, err
+		}
+		_, err = attempt(edits[len(edits)/2:])
+		return false, err
+	}
+	if _, err := attempt(likely); err != nil {
+		return err
+	}
+	// A verifier's error needs one of them.
+	for i, left := 0, len(verifiers); i < len(verifiers) && left > 1; i++ {
+		if ok, err := attempt(verifiers[i : i+1]); err != nil {
+			return err
+		} else if ok {
+			left--
+		}
+	}
+	return nil
+}
+
+// rank orders options as LLVM's tests do: the target first.
+func (o option) rank() int {
+	switch o.name {
+	case "mtriple", "march":
+		return 0
+	case "mcpu":
+		return 1
+	case "mattr":
+		return 2
+	}
+	return 3
+}
+
+// isGeneric reports whether the best case has only opcodes that every CPU has.
+func (s *session) isGeneric() bool {
+	for _, f := range s.best.File.Funcs {
+		for in := range f.Instrs {
+			if !in.IsBarrier() && !strings.HasPrefix(in.Opcode, "G_") && !slices.Contains(genericOpcodes, in.Opcode) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+var genericOpcodes = strings.Fields("COPY IMPLICIT_DEF PHI KILL INLINEASM REG_SEQUENCE INSERT_SUBREG SUBREG_TO_REG")

@@ -1,0 +1,136 @@
+package triage
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/reduce"
+	"mirfuzz/verdict"
+)
+
+// judge is the reduce.Judge that runs llc.
+func (s *session) judge(ctx context.Context, cases []mir.Case) ([]reduce.Outcome, error) {
+	outcomes := make([]reduce.Outcome, len(cases))
+	decide := s.judgeFailures
+	if byOracle(s.want) {
+		decide = s.judgeOutputs
+	}
+	err := decide(ctx, cases, outcomes)
+	for _, o := range outcomes {
+		if o != reduce.Untried && s.Judged != nil {
+			s.Judged.Add(1)
+		}
+	}
+	return outcomes, err
+}
+
+func combine(cases []mir.Case) mir.Case {
+	if len(cases) == 1 {
+		return cases[0]
+	}
+	return mir.Case{File: reduce.Combine(cases), Args: cases[0].Args}
+}
+
+// judgeFailures runs the candidates in one process, which ends at the first that fails. Where llc
+// does not say which that was, it tries again with the first half.
+func (s *session) judgeFailures(ctx context.Context, cases []mir.Case, outcomes []reduce.Outcome) error {
+	for n := len(cases); ; n /= 2 {
+		c, err := s.LLC.Translate(ctx, combine(cases[:n]))
+		if err != nil {
+			return err
+		}
+		run, err := s.LLC.Run(ctx, c, s.limits)
+		if err != nil {
+			return err
+		}
+		passed := n
+		if f := run.Failure; f != nil {
+			if passed = 0; n > 1 {
+				if passed = blame(c.File, f.Func, f.Line); passed < 0 {
+					continue
+				}
+				f.Stderr = strings.ReplaceAll(f.Stderr, c.File.Funcs[passed].Name(), cases[0].File.Funcs[0].Name())
+			}
+			// llc reads all functions before it compiles the first.
+			if outcomes[passed] = s.outcome(resultOf(f)); outcomes[passed] == reduce.Invalid {
+				return nil
+			}
+		}
+		for i := range passed {
+			outcomes[i] = reduce.Gone
+		}
+		return nil
+	}
+}
+
+// blame returns the place of the function that has this name or holds this line, or -1.
+func blame(file *mir.File, name string, line int) int {
+	if name != "" || line <= 1 { // llc says 1 of a place within a quoted string
+		return slices.IndexFunc(file.Funcs, func(f *mir.Func) bool { return f.Name() == name })
+	}
+	at := -1
+	for text := range bytes.Lines(file.Bytes()) {
+		if string(text) == "---\n" {
+			at++
+		}
+		if line--; line == 0 {
+			break
+		}
+	}
+	return at
+}
+
+func (s *session) outcome(r check.Result) reduce.Outcome {
+	switch {
+	case s.same(r):
+		return reduce.Same
+	case r.Verdict == verdict.Invalid:
+		return reduce.Invalid
+	}
+	return reduce.Different
+}
+
+// judgeOutputs has the oracle compare each candidate with what llc makes of it.
+func (s *session) judgeOutputs(ctx context.Context, cases []mir.Case, outcomes []reduce.Outcome) error {
+	results, err := (&check.Checker{LLC: s.LLC, Limits: s.limits}).Case(ctx, combine(cases))
+	for i, r := range results {
+		// Where several passes run, which of them is at fault is checked with the result.
+		same := r.Verdict == s.want.Verdict && r.Title == s.want.Title && s.matches(r)
+		switch i = min(i, len(cases)-1); {
+		case same:
+			outcomes[i] = reduce.Same
+		case outcomes[i] == reduce.Same:
+		case r.Verdict == verdict.Invalid:
+			outcomes[i] = reduce.Invalid
+		default:
+			outcomes[i] = reduce.Gone
+		}
+	}
+	return err
+}
+
+// fixedSurvives reports whether the fixed llc, if there is one, lets c be accepted.
+func (s *session) fixedSurvives(ctx context.Context, c mir.Case) (bool, error) {
+	if s.Fixed == nil {
+		return true, nil
+	}
+	c, err := s.Fixed.Translate(ctx, c)
+	if err != nil {
+		return false, err
+	}
+	r, err := (&session{Options: Options{LLC: s.Fixed, Limits: s.Limits}}).observe(ctx, c, !byOracle(s.want))
+	switch {
+	case err != nil:
+		return false, err
+	case r.Verdict == verdict.Invalid:
+		return !s.fixedReads, nil
+	case r.Verdict.Failed() || r.Failure != nil:
+		return false, nil
+	}
+	s.fixedReads = true
+	return true, nil
+}

@@ -1,0 +1,269 @@
+package triage
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
+)
+
+// byOracle reports whether a failure shows in llc's output, as opposed to llc failing.
+func byOracle(r check.Result) bool { return r.Failure == nil }
+
+func resultOf(f *backend.Failure) check.Result {
+	return check.Result{Name: f.Func, Verdict: f.Kind, Reason: f.Title, Pass: f.Pass, Title: f.Title, Signature: f.Signature, Failure: f}
+}
+
+func stderrOf(r check.Result) string {
+	if r.Failure == nil {
+		return ""
+	}
+	return r.Failure.Stderr
+}
+
+// failureText returns the lines in which llc, or the oracle, says what is wrong.
+func failureText(r check.Result) string {
+	text := r.Reason
+	if _, rest, ok := strings.Cut(stderrOf(r), "- instruction:"); ok {
+		line, _, _ := strings.Cut(rest, "\n")
+		text += "\n" + line
+	}
+	return text
+}
+
+// observe runs a case alone. With plain set, it only asks whether llc itself fails.
+func (s *session) observe(ctx context.Context, c mir.Case, plain bool) (check.Result, error) {
+	if !plain {
+		return (&check.Checker{LLC: s.LLC, Limits: s.Limits}).Blame(ctx, c)
+	}
+	run, err := s.LLC.Run(ctx, c, s.Limits)
+	if err != nil || run.Failure == nil {
+		return check.Result{Verdict: verdict.OK}, err
+	}
+	return resultOf(run.Failure), nil
+}
+
+// same reports whether r is the failure that is being held.
+func (s *session) same(r check.Result) bool {
+	switch {
+	case r.Verdict != s.want.Verdict || !s.matches(r):
+		return false
+	case s.byFamily:
+		return r.Failure != nil && r.Failure.Family == s.want.Failure.Family
+	}
+	return r.Signature == s.want.Signature
+}
+
+func (s *session) matches(r check.Result) bool {
+	return s.Match == nil || s.Match.MatchString(stderrOf(r)) || s.Match.MatchString(r.Reason)
+}
+
+// learn runs the input, and holds on to how it fails.
+func (s *session) learn(ctx context.Context, c mir.Case) error {
+	run, err := s.LLC.Run(ctx, c, s.Limits)
+	if err != nil {
+		return err
+	}
+	var r check.Result
+	if run.Failure != nil {
+		r = resultOf(run.Failure)
+	} else if r, err = s.observe(ctx, c, false); err != nil {
+		return err
+	}
+	if r.Verdict.Failed() && !s.matches(r) && len(c.File.Funcs) > 1 {
+		if c, r, err = s.findMatch(ctx, c, r); err != nil {
+			return err
+		}
+	}
+	if run.Failure == nil && r.Failure != nil && r.Verdict.Failed() {
+		return flaky(r, "in one run of two")
+	}
+	if err := s.refuse(ctx, c, r, run.Stderr); err != nil {
+		return err
+	}
+	s.want, s.best, s.seen, s.limits = r, c, r, s.Limits
+	repeats := s.Repeats
+	switch {
+	case r.Verdict == verdict.Hang:
+		repeats = 0
+	case s.Limits.Time == 0:
+		s.limits.Time = 2*time.Second + 10*run.CPU
+	}
+	if err := s.repeat(ctx, c, repeats); err != nil {
+		return err
+	}
+	if ok, err := s.fixedSurvives(ctx, c); err != nil {
+		return err
+	} else if !ok {
+		return &InputError{Kind: verdict.Inconclusive, Msg: fmt.Sprintf("the fixed llc, %v, fails on the input too", s.Fixed)}
+	}
+	return nil
+}
+
+// findMatch leaves out the functions that fail in a way that does not match, if another does match.
+func (s *session) findMatch(ctx context.Context, c mir.Case, first check.Result) (mir.Case, check.Result, error) {
+	results, err := (&check.Checker{LLC: s.LLC, Limits: s.Limits}).Case(ctx, c)
+	i := slices.IndexFunc(results, func(r check.Result) bool { return r.Verdict.Failed() && s.matches(r) })
+	if err != nil || i < 0 {
+		return c, first, err
+	}
+	c.File = &mir.File{IR: c.File.IR, Funcs: c.File.Funcs[i : i+1]}
+	r, err := s.observe(ctx, c, !byOracle(results[i]))
+	return c, r, err
+}
+
+// refuse returns an *InputError if r is not a failure to reduce.
+func (s *session) refuse(ctx context.Context, c mir.Case, r check.Result, stderr string) error {
+	switch {
+	case r.Verdict == verdict.Invalid:
+		return &InputError{verdict.Invalid, fmt.Sprintf("%v rejects the input: %s", s.LLC, r.Reason), stderrOf(r)}
+	case r.Failure != nil && !r.Verdict.Failed():
+		return &InputError{verdict.Inconclusive, fmt.Sprintf("%v stops for a reason that is no bug of its own: %s", s.LLC, r.Reason), stderrOf(r)}
+	case !r.Verdict.Failed():
+		for range s.Repeats {
+			if again, err := s.observe(ctx, c, true); err != nil {
+				return err
+			} else if again.Verdict.Failed() {
+				return flaky(again, "in one run of several")
+			}
+		}
+		msg := fmt.Sprintf("%v does not fail on the input", s.LLC)
+		if reason := strings.TrimPrefix(r.Reason, "llc did not fail, and "); r.Verdict == verdict.Inconclusive {
+			msg += ", and its output cannot be judged: " + reason
+		}
+		return &InputError{verdict.OK, msg, stderr}
+	case !s.matches(r):
+		return &InputError{verdict.Inconclusive, fmt.Sprintf("the failure does not match '%v': %s", s.Match, describe(r)), stderrOf(r)}
+	}
+	return nil
+}
+
+func flaky(r check.Result, how string) error {
+	return &InputError{verdict.Inconclusive, fmt.Sprintf("the input fails only sometimes (%s): %s. "+
+		"An llc with assertions or a sanitizer may fail every time", how, describe(r)), stderrOf(r)}
+}
+
+// repeat runs a case that has failed n more times, and returns an *InputError unless it fails each time.
+func (s *session) repeat(ctx context.Context, c mir.Case, n int) error {
+	results := make([]check.Result, n)
+	var g errgroup.Group
+	g.SetLimit(max(1, s.Jobs))
+	for i := range results {
+		g.Go(func() (err error) {
+			results[i], err = s.observe(ctx, c, !byOracle(s.want))
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	failed := 1
+	for _, r := range results {
+		if !s.same(r) && r.Failure != nil && s.want.Failure != nil && r.Failure.Family == s.want.Failure.Family {
+			s.byFamily = true
+		}
+		if s.same(r) {
+			failed++
+		}
+	}
+	if failed <= n {
+		return flaky(s.want, fmt.Sprintf("in %d runs of %d", failed, n+1))
+	}
+	return nil
+}
+
+// intervalsGate rejects virtual registers whose live ranges are broken, which llc reads without complaint.
+var intervalsGate = []string{"liveintervals"}
+
+func hasIntervals(file *mir.File) bool {
+	return slices.ContainsFunc(file.Funcs, func(f *mir.Func) bool { return target.FormOf(f)&(target.SSA|target.Virtual) != 0 })
+}
+
+// gateArgs returns the arguments that run only these passes, and the verifier.
+func gateArgs(args []string, passes ...string) []string {
+	args = joinOptions(slices.DeleteFunc(splitOptions(args), func(o option) bool { return o.name == "passes" }))
+	return backend.WithVerifiers(backend.WithPasses(args, passes...))
+}
+
+func (s *session) passesGate(ctx context.Context, c mir.Case) (bool, error) {
+	if s.gate == nil || !hasIntervals(c.File) {
+		return true, nil
+	}
+	run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args, s.gate...)}, s.Limits)
+	return err == nil && run.Failure == nil, err
+}
+
+// chooseGate finds which gates the input passes. From llc's printing of it, it also learns the
+// successors that the input leaves out, which only llc knows for every target.
+func (s *session) chooseGate(ctx context.Context) error {
+	c := s.best
+	unlisted := slices.ContainsFunc(c.File.Funcs, func(f *mir.Func) bool {
+		return slices.ContainsFunc(f.Blocks[:max(0, len(f.Blocks)-1)], func(b *mir.Block) bool {
+			return !b.ListsSuccs && len(b.Succs) == 0 && len(b.Instrs) > 0 && !b.Instrs[len(b.Instrs)-1].IsBarrier()
+		})
+	})
+	hang := s.want.Verdict == verdict.Hang
+	var run backend.Result
+	var err error
+	if hasIntervals(c.File) {
+		if run, err = s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args, intervalsGate...)}, s.Limits); err != nil {
+			return err
+		} else if run.Failure == nil {
+			s.gate = intervalsGate
+		}
+	}
+	if s.gate == nil && (unlisted || hang || s.want.Name == "") {
+		if run, err = s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args)}, s.Limits); err != nil {
+			return err
+		} else if run.Failure != nil {
+			s.note("llc fails as it reads this input, before any pass runs")
+		}
+	}
+	if hang {
+		// A candidate that takes this long is very likely to hang. The result gets the full limit.
+		if s.limits.Time = 400*time.Millisecond + 10*run.CPU; s.Limits.Time > 0 {
+			s.limits.Time = min(s.limits.Time, s.Limits.Time)
+		}
+	}
+	if unlisted && run.Failure == nil {
+		if printed, err := mir.Parse("llc's output", string(run.Output)); err == nil {
+			s.best.File = withSuccessors(c.File, printed)
+		}
+	}
+	return nil
+}
+
+// withSuccessors returns file with the successors that llc printed for it.
+func withSuccessors(file, printed *mir.File) *mir.File {
+	file = file.Clone()
+	byName := map[string]*mir.Func{}
+	for _, f := range printed.Funcs {
+		byName[f.Name()] = f
+	}
+	for _, f := range file.Funcs {
+		other := byName[f.Name()]
+		if other == nil || len(other.Blocks) != len(f.Blocks) {
+			continue
+		}
+		for i, b := range f.Blocks {
+			if !b.ListsSuccs && len(b.Succs) == 0 {
+				b.ListsSuccs = true
+				for _, s := range other.Blocks[i].Succs {
+					if s.ID < len(f.Blocks) { // llc numbers blocks by their place
+						b.Succs = append(b.Succs, mir.Succ{ID: f.Blocks[s.ID].ID})
+					}
+				}
+			}
+		}
+	}
+	return file
+}

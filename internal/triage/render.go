@@ -1,0 +1,80 @@
+package triage
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
+)
+
+// Render returns the file of a case, led by a RUN line with llc's whole command in place of the
+// file's own leading comments. If r is a failure, a comment says what fails, and the RUN line is one
+// that passes under lit for as long as the bug is there. The zero r gives a plain RUN line.
+func Render(c mir.Case, r check.Result) []byte {
+	prefix, output := "", "-"
+	if r.Verdict.Failed() && r.Verdict != verdict.Miscompile && r.Verdict != verdict.Lint {
+		output = "/dev/null"
+		switch {
+		case r.Verdict == verdict.Hang:
+		case r.Failure == nil || r.Failure.Signaled:
+			prefix = "not --crash "
+		default:
+			prefix = "not "
+		}
+	}
+	head := fmt.Sprintf("# RUN: %sllc %s -o %s %%s\n", prefix, mir.QuoteArgs(c.Args), output)
+	switch r.Verdict {
+	case verdict.Assertion:
+		head += "# REQUIRES: asserts\n"
+	case verdict.Hang:
+		head += "# UNSUPPORTED: true\n"
+	}
+	if r.Verdict.Failed() {
+		head += comment(describe(r))
+	}
+	return withHead(c.File, head)
+}
+
+func withHead(file *mir.File, head string) []byte {
+	headed := *file
+	headed.Head = head
+	return headed.Bytes()
+}
+
+var kindWords = map[verdict.Kind]string{
+	verdict.Crash: "Crash", verdict.Assertion: "Assertion failure", verdict.Fatal: "Fatal error", verdict.Verifier: "Bad machine code",
+	verdict.Hang: "Hang", verdict.Miscompile: "Wrong code", verdict.Lint: "Malformed code",
+}
+
+// describe says in a line what fails.
+func describe(r check.Result) string {
+	text := kindWords[r.Verdict]
+	switch {
+	case r.Pass == "":
+	case r.Verdict == verdict.Verifier || byOracle(r):
+		text += " after " + r.Pass
+	default:
+		text += " in " + r.Pass
+	}
+	// An address means nothing to a reader, or in another build.
+	reason, _, _ := strings.Cut(r.Reason, " at +0x")
+	return text + ": " + reason
+}
+
+// directives are what lit and FileCheck would act on, even in the middle of a comment.
+var directives = strings.NewReplacer("RUN:", "RUN", "REQUIRES:", "REQUIRES", "UNSUPPORTED:", "UNSUPPORTED", "XFAIL:", "XFAIL",
+	"DEFINE:", "DEFINE", "ALLOW_RETRIES:", "ALLOW_RETRIES", "END.", "END", "CHECK", "check")
+
+// comment makes one line of comment from any text.
+func comment(text string) string {
+	text = strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, text)
+	return "# " + directives.Replace(strings.TrimSpace(text)) + "\n"
+}

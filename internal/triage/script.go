@@ -1,0 +1,233 @@
+package triage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/reduce"
+	"mirfuzz/verdict"
+)
+
+// A Test is a program that exits with 0 if a file is interesting. It gets the file's path as its
+// last argument, as llvm-reduce gives it, and runs in a folder that holds only that file, under the
+// input's name, as C-Vise does it.
+type Test struct {
+	Program string
+	Args    []string
+	// FileName is the name that each candidate has.
+	FileName string
+}
+
+// ReduceWith shrinks a case for as long as a program finds it interesting. Options.LLC may be nil.
+// If it reads the input, it must read each candidate. Options.Match applies to what the program
+// prints, and Options.Fixed is not used.
+func ReduceWith(ctx context.Context, opts Options, test Test, c mir.Case) (Result, error) {
+	program, err := exec.LookPath(test.Program)
+	if err != nil { // llvm-reduce and C-Vise take a bare name to be in the current folder
+		if program, _ = filepath.Abs(test.Program); exec.Command(program).Err != nil {
+			return Result{}, err
+		}
+	}
+	if test.Program, err = filepath.Abs(program); err != nil {
+		return Result{}, err
+	}
+	s := &scripted{session: session{Options: opts, best: c}, test: test, head: c.File.Head}
+	s.Fixed = nil
+	if err := s.learnTest(ctx); err != nil {
+		return Result{}, err
+	}
+	s.improve(c)
+	if err = s.chooseTestGate(ctx); err == nil {
+		_, err = reduce.Reduce(ctx, s.best, reduce.Options{Judge: s.judgeTest, Accept: s.acceptTest, Jobs: s.Jobs})
+	}
+	if ctx.Err() != nil {
+		return s.last, nil
+	}
+	if err == nil {
+		err = s.finishTest(ctx)
+	}
+	return s.last, err
+}
+
+// scripted is a session whose judge is the user's program.
+type scripted struct {
+	session
+	test Test
+	// head is the input's leading comments. The program may read its RUN lines.
+	head string
+	// inPlace says to run the program in the current folder, where it has files that it needs.
+	inPlace bool
+	timeout time.Duration
+	reads   bool // llc reads the input
+	last    Result
+}
+
+func (s *scripted) learnTest(ctx context.Context) error {
+	s.timeout = s.Limits.Time
+	text, start := s.best.File.Bytes(), time.Now()
+	ok, output, err := s.run(ctx, text)
+	if s.timeout == 0 {
+		s.timeout = 10*time.Second + 10*time.Since(start)
+	}
+	if !ok && err == nil {
+		s.inPlace = true
+		if ok, _, err = s.run(ctx, text); ok {
+			// A program that names the input would now be reading the input itself, not a candidate.
+			var always bool
+			always, _, err = s.run(ctx, nil)
+			ok = !always
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if !ok {
+		return &InputError{verdict.OK, fmt.Sprintf("%s does not find the input interesting: it must exit with 0 for it", s.test.Program), output}
+	}
+	for i := range s.Repeats {
+		if ok, output, err := s.run(ctx, text); err != nil {
+			return err
+		} else if !ok {
+			return &InputError{verdict.Inconclusive, fmt.Sprintf("%s finds the input interesting only sometimes: not in run %d", s.test.Program, i+2), output}
+		}
+	}
+	var runLines strings.Builder
+	for line := range strings.Lines(s.head) {
+		if strings.Contains(line, "RUN:") || strings.Contains(line, "REQUIRES:") {
+			runLines.WriteString(line)
+		}
+	}
+	s.head = runLines.String()
+	return nil
+}
+
+func (s *scripted) chooseTestGate(ctx context.Context) error {
+	if s.LLC == nil {
+		return nil
+	}
+	run, err := s.LLC.Run(ctx, mir.Case{File: s.best.File, Args: gateArgs(s.best.Args)}, s.Limits)
+	if s.reads = err == nil && run.Failure == nil; !s.reads {
+		return err
+	}
+	return s.chooseGate(ctx)
+}
+
+// tidy returns a candidate as the program sees it.
+func (s *scripted) tidy(c mir.Case) *mir.File {
+	file := c.File.Clone()
+	file.Respell()
+	file.Head = s.head
+	return file
+}
+
+func (s *scripted) judgeTest(ctx context.Context, cases []mir.Case) ([]reduce.Outcome, error) {
+	outcomes := make([]reduce.Outcome, len(cases))
+	ok, _, err := s.run(ctx, s.tidy(cases[0]).Bytes())
+	if outcomes[0] = reduce.Gone; ok {
+		outcomes[0] = reduce.Same
+	}
+	if s.Judged != nil {
+		s.Judged.Add(1)
+	}
+	return outcomes, err
+}
+
+func (s *scripted) acceptTest(ctx context.Context, c mir.Case) (bool, error) {
+	if s.reads {
+		passes := s.gate
+		if !hasIntervals(c.File) {
+			passes = nil
+		}
+		run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args, passes...)}, s.Limits)
+		if err != nil || run.Failure != nil {
+			return false, err
+		}
+	}
+	s.improve(mir.Case{File: s.tidy(c), Args: c.Args})
+	return true, nil
+}
+
+func (s *scripted) improve(c mir.Case) {
+	if s.last = (Result{Case: c, Text: c.File.Bytes()}); s.Improved != nil {
+		s.Improved(s.last)
+	}
+}
+
+// finishTest tidies the result and, if llc's arguments are known, gives it the RUN line for how llc
+// ends on it. The program must still find it interesting.
+func (s *scripted) finishTest(ctx context.Context) error {
+	c := mir.Case{File: s.tidy(s.last.Case), Args: s.last.Case.Args}
+	for _, f := range c.File.Funcs {
+		omitSuccessors(f)
+	}
+	result := Result{Case: c, Text: c.File.Bytes()}
+	if s.reads && len(s.best.Args) > 0 {
+		r, err := s.observe(ctx, c, true)
+		if err != nil {
+			return err
+		}
+		if r.Verdict.Failed() {
+			result.Kind, result.Pass, result.Title, result.Signature, result.Reason = r.Verdict, r.Pass, r.Title, r.Signature, r.Reason
+			result.Text = Render(c, r)
+		} else if s.head == "" {
+			result.Text = Render(c, check.Result{})
+		}
+	}
+	ok, _, err := s.run(ctx, result.Text)
+	if ok {
+		s.last = result
+	}
+	return err
+}
+
+// maxOutput is how much of the program's output is kept.
+const maxOutput = 1 << 20
+
+// run runs the program on one text. Running out of time is not interesting.
+func (s *scripted) run(ctx context.Context, text []byte) (interesting bool, output string, err error) {
+	dir, err := os.MkdirTemp("", "mirreduce-")
+	if err != nil {
+		return false, "", err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	work := filepath.Join(dir, "work")
+	path := filepath.Join(work, s.test.FileName)
+	if err := errors.Join(os.Mkdir(work, 0o700), os.WriteFile(path, text, 0o600)); err != nil {
+		return false, "", err
+	}
+	// With a file in place of a pipe, a child that the program leaves behind cannot keep us waiting.
+	log, err := os.Create(filepath.Join(dir, "output"))
+	if err != nil {
+		return false, "", err
+	}
+	defer log.Close() //nolint:errcheck // we only read it
+	limited := ctx
+	if s.timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, s.timeout)
+		defer cancel()
+	}
+	cmd := exec.CommandContext(limited, s.test.Program, append(s.test.Args[:len(s.test.Args):len(s.test.Args)], path)...)
+	if cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &(syscall.SysProcAttr{Setpgid: true}); !s.inPlace {
+		cmd.Dir = work
+	}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	if err := cmd.Start(); err != nil && limited.Err() == nil {
+		return false, "", err
+	} else if err == nil {
+		interesting = cmd.Wait() == nil
+	}
+	printed, err := io.ReadAll(io.NewSectionReader(log, 0, maxOutput))
+	interesting = interesting && (s.Match == nil || s.Match.Match(printed))
+	return interesting, string(printed), errors.Join(err, ctx.Err())
+}

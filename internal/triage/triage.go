@@ -1,0 +1,286 @@
+package triage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"sort"
+	"sync/atomic"
+	"time"
+
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/reduce"
+	"mirfuzz/verdict"
+)
+
+// Options say how to reduce. Only LLC is needed.
+type Options struct {
+	LLC *backend.LLC
+	// Fixed is an llc without the bug. It must survive each candidate from the first that it can
+	// read, and the result is a regression test with CHECK lines from its output.
+	Fixed  *backend.LLC
+	Limits backend.Limits
+	// Match must match what llc prints or, for wrong code, the reason.
+	Match *regexp.Regexp
+	Jobs  int
+	// Repeats is how many more times to run the input, to see that it fails every time.
+	Repeats int
+	// Improved is called with the input once it is known to fail, and with each smaller case.
+	Improved func(Result)
+	// Judged, if not nil, counts the candidates.
+	Judged *atomic.Int64
+}
+
+// A Result is a case and how it fails.
+type Result struct {
+	Case mir.Case
+	Kind verdict.Kind
+	// Pass, Title, Signature and Reason are those of a check.Result.
+	Pass, Title, Signature, Reason string
+	// Text is the finished file, with its RUN line.
+	Text []byte
+	// Notes are what the user should know of the result.
+	Notes []string
+}
+
+// An InputError says that the input is not one that can be reduced.
+type InputError struct {
+	// Kind is OK if llc does not fail, Invalid if it rejects the input, and Inconclusive if it
+	// fails only sometimes, or in a way that does not count.
+	Kind verdict.Kind
+	Msg  string
+	// Stderr is what llc printed.
+	Stderr string
+}
+
+func (e *InputError) Error() string { return e.Msg }
+
+// grace is how long the last checks may take once the context has ended.
+const grace = 3 * time.Second
+
+// Reduce shrinks a case on which llc fails. An input that does not fail gives an *InputError.
+//
+// When ctx ends, it returns the best so far and no error, or ctx's error if it has not yet seen the
+// input fail. If llc can no longer be run, it returns the best so far along with the error.
+func Reduce(ctx context.Context, opts Options, c mir.Case) (Result, error) {
+	s := &session{Options: opts}
+	c, err := s.LLC.Translate(ctx, c)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := s.learn(ctx, c); err != nil {
+		return Result{}, err
+	}
+	return s.reduce(ctx, true)
+}
+
+// A session is one reduction.
+type session struct {
+	Options
+	// want is how the input fails, and best the smallest case that is known to fail so, alone.
+	want check.Result
+	best mir.Case
+	seen check.Result // how best fails
+	// byFamily says that the place of the crash changes from run to run, and is not held.
+	byFamily bool
+	// limits are those for candidates.
+	limits backend.Limits
+	// gate holds the passes of the gate that the input passes, beyond being read, or is nil.
+	gate []string
+
+	// pending are the cases accepted since best, which have not been checked alone.
+	pending []mir.Case
+	// careful says to check each one at once, and unbatched not to share processes either.
+	careful, unbatched bool
+	// fixedReads says that the fixed llc has read a case that was accepted.
+	fixedReads bool
+	notes      []string
+}
+
+func (s *session) reduce(ctx context.Context, narrow bool) (Result, error) {
+	s.publish(s.best)
+	err := s.shrink(ctx, narrow)
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), grace)
+		defer cancel()
+		if _, err = s.settle(ctx); ctx.Err() != nil {
+			err = nil
+		}
+	}
+	result := s.result(s.best)
+	if err == nil && s.Fixed != nil && ctx.Err() == nil {
+		err = s.writeChecks(ctx, &result)
+	}
+	result.Notes = s.notes
+	return result, err
+}
+
+func (s *session) shrink(ctx context.Context, narrow bool) error {
+	if err := s.chooseGate(ctx); err != nil {
+		return err
+	}
+	if narrow {
+		if err := s.narrow(ctx); err != nil {
+			return err
+		}
+	}
+	for {
+		_, err := reduce.Reduce(ctx, s.best, reduce.Options{
+			Judge: s.judge, Accept: s.accept, Jobs: s.Jobs, Func: s.seen.Name, Message: failureText(s.seen),
+			Batches: func(c mir.Case) bool { return !s.unbatched && reduce.CanCombine(c) },
+		})
+		if err != nil {
+			return err
+		}
+		// The tidy form nearly always fails as well, and then one check serves for all.
+		if ok, err := s.polish(ctx, s.latest()); ok || err != nil {
+			return err
+		}
+		if settled, err := s.settle(ctx); settled || err != nil {
+			return errors.Join(err, s.dropFlags(ctx))
+		}
+		s.careful = true
+	}
+}
+
+func (s *session) latest() mir.Case {
+	if len(s.pending) > 0 {
+		return s.pending[len(s.pending)-1]
+	}
+	return s.best
+}
+
+// polish adopts the tidy form of c, with as few flags as will do, if it fails as the input does.
+func (s *session) polish(ctx context.Context, c mir.Case) (bool, error) {
+	c = mir.Case{File: c.File.Clone(), Args: c.Args}
+	c.File.DropComments()
+	c.File.DropDefaults()
+	c.File.Respell()
+	for _, f := range c.File.Funcs {
+		omitSuccessors(f)
+	}
+	if ok, err := s.try(ctx, c); !ok {
+		return false, err
+	}
+	return true, s.dropFlags(ctx)
+}
+
+// omitSuccessors removes the successors lines that llc would infer.
+func omitSuccessors(f *mir.Func) {
+	bare := f.Clone()
+	for _, b := range bare.Blocks {
+		b.Succs, b.ListsSuccs = nil, false
+	}
+	listed, inferred := f.Graph(), bare.Graph()
+	for i, b := range f.Blocks {
+		if slices.Equal(listed.Succs[i], inferred.Succs[i]) && (len(b.Succs) == 0 || b.Succs[0].Prob == "") {
+			b.Succs, b.ListsSuccs = nil, false
+		}
+	}
+}
+
+// maxPending bounds, in instructions, the cases that wait for their check.
+const maxPending = 20_000
+
+// accept is the last word on a candidate that has failed in the same way.
+func (s *session) accept(ctx context.Context, c mir.Case) (bool, error) {
+	if s.careful {
+		return s.try(ctx, c)
+	}
+	if ok, err := s.fixedSurvives(ctx, c); !ok {
+		return false, err
+	}
+	s.pending = append(s.pending, c)
+	for size := 0; len(s.pending) > 1; s.pending, size = s.pending[1:], 0 {
+		for _, p := range s.pending {
+			size += p.File.NumInstrs()
+		}
+		if size <= maxPending {
+			break
+		}
+		s.pending[0] = mir.Case{}
+	}
+	s.publish(c)
+	return true, nil
+}
+
+// try makes c the best case if it fails alone as the input does, passes the gates, and leaves the
+// fixed llc unharmed.
+func (s *session) try(ctx context.Context, c mir.Case) (bool, error) {
+	c, err := s.LLC.Translate(ctx, c)
+	if err != nil {
+		return false, err
+	}
+	if ok, err := s.passesGate(ctx, c); !ok {
+		return false, err
+	}
+	return s.tryCommand(ctx, c)
+}
+
+// tryCommand is try for a file that has passed the gates.
+func (s *session) tryCommand(ctx context.Context, c mir.Case) (bool, error) {
+	r, err := s.observe(ctx, c, !byOracle(s.want))
+	if err != nil || !s.same(r) {
+		return false, err
+	}
+	if ok, err := s.fixedSurvives(ctx, c); !ok {
+		return false, err
+	}
+	s.best, s.seen, s.pending = c, r, nil
+	s.publish(c)
+	return true, nil
+}
+
+// settle makes the last pending case that stands a check alone the best, and reports whether that
+// is the very last.
+func (s *session) settle(ctx context.Context) (all bool, err error) {
+	pending := s.pending
+	if len(pending) == 0 {
+		return true, nil
+	}
+	last := pending[len(pending)-1]
+	if ok, err := s.try(ctx, last); ok || err != nil {
+		return ok, err
+	}
+	if gated, err := s.passesGate(ctx, last); err != nil {
+		return false, err
+	} else if gated {
+		s.unbatched = true
+	}
+	sort.Search(len(pending)-1, func(i int) bool {
+		ok := false
+		if err == nil {
+			ok, err = s.try(ctx, pending[i])
+		}
+		return !ok
+	})
+	s.pending = nil
+	s.publish(s.best)
+	if err != nil {
+		return false, err
+	}
+	return false, s.repeat(ctx, s.best, s.Repeats)
+}
+
+func (s *session) publish(c mir.Case) {
+	if s.Improved != nil {
+		s.Improved(s.result(c))
+	}
+}
+
+func (s *session) result(c mir.Case) Result {
+	c = mir.Case{File: c.File.Clone(), Args: c.Args}
+	c.File.DropComments()
+	c.File.Respell()
+	r := s.seen
+	return Result{Case: c, Kind: r.Verdict, Pass: r.Pass, Title: r.Title, Signature: r.Signature, Reason: r.Reason, Text: Render(c, r)}
+}
+
+func (s *session) note(format string, args ...any) {
+	s.notes = append(s.notes, fmt.Sprintf(format, args...))
+}
