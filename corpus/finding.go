@@ -17,12 +17,14 @@ const (
 
 // A Finding is a signature and its best reproducer. It is stored as finding.json.
 type Finding struct {
-	Version   int          `json:"version"`
-	ID        string       `json:"id"`
-	Signature string       `json:"signature"`
-	Kind      verdict.Kind `json:"kind"`
-	Pass      string       `json:"pass"`
-	Title     string       `json:"title"`
+	Version   int    `json:"version"`
+	ID        string `json:"id"`
+	Signature string `json:"signature"`
+	// Family is the signature less what holds for one build only: the place of a crash, a miscompile's shape.
+	Family string       `json:"family"`
+	Kind   verdict.Kind `json:"kind"`
+	Pass   string       `json:"pass"`
+	Title  string       `json:"title"`
 	// Count is a copy of the State's count, brought up to date when a run ends.
 	Count int `json:"count"`
 	// Found is when it was first hit, and Seconds how far into its series that was.

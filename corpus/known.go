@@ -35,10 +35,10 @@ func ReadKnown(path string) (Known, error) {
 // Has reports whether a signature is known, by its text or by its ID.
 func (k Known) Has(signature string) bool { return k[squeeze(signature)] || k[ID(signature)] }
 
-// Covers reports whether a finding is known. A miscompile that is not reduced yet has only the first
-// part of its signature, and is covered by any signature that goes on from there.
+// Covers reports whether a finding is known, by its ID, its signature or its family. A miscompile that
+// is not reduced yet has only its family to go by, and is covered by any signature of that family.
 func (k Known) Covers(f *Finding) bool {
-	if k[f.ID] || k.Has(f.Signature) {
+	if k[f.ID] || k.Has(f.Signature) || k.Has(f.Family) {
 		return true
 	}
 	if !f.Reduced {
@@ -51,7 +51,7 @@ func (k Known) Covers(f *Finding) bool {
 	return false
 }
 
-// ShapeSeparator stands in a miscompile's signature between the pass at fault and the shape of the reduced test.
+// ShapeSeparator stands in a miscompile's signature between its family and the shape of the reduced test.
 const ShapeSeparator = ", with "
 
 // squeeze makes each run of white space one space, and trims the ends.

@@ -299,15 +299,12 @@ type Lesson struct {
 	Chance map[string]float64 `json:"chance"`
 }
 
-// A Suspect is a function that was miscompiled, and has not been reduced.
+// A Suspect is a failing function that waits to be reduced.
 type Suspect struct {
-	// Group is the part of the signature that is known without reduction.
-	Group    string `json:"group"`
-	Pipeline string `json:"pipeline"`
-	Stock    bool   `json:"stock"`
-	LLC      LLC    `json:"llc"`
+	// Draft is the finding that it would be as it stands. A miscompile's signature lacks the shape.
+	Draft Finding `json:"draft"`
 	// Text is the function's file, with its RUN line.
 	Text string `json:"text"`
-	// CountedAs is the ID of the finding that it probably belongs to, or "" if it fits none.
+	// CountedAs is the ID of the finding that it belongs to, or probably does. It is "" if it fits none.
 	CountedAs string `json:"counted_as,omitempty"`
 }

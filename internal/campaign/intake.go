@@ -1,0 +1,253 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
+	"mirfuzz/internal/triage"
+	"mirfuzz/mir"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
+)
+
+// A hit is one failure of a generated function.
+type hit struct {
+	kind verdict.Kind
+	// id and signature are those of its finding. A miscompile that fits none has no id, and its family for a signature.
+	id, signature, family string
+	pipeline              *pipeline
+	llcs                  []string
+	// task is its reduction, if it is to have one.
+	task *task
+}
+
+// cost is how much time a hit wastes, in ordinary hits.
+func (h *hit) cost() float64 {
+	if h.kind == verdict.Hang {
+		return 4
+	}
+	return 1
+}
+
+// intake looks into a trial's failure on one llc, adds a hit to the trial, and stores the finding if it
+// is new. It returns the result to count, which is no failure if a closer look has shown none.
+func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t *trial, result check.Result) (check.Result, error) {
+	c := mir.Case{File: gen.File(t.f), Args: batch.Args}
+	if result.Batch != nil {
+		var funcs []*mir.Func
+		for _, i := range result.Batch {
+			funcs = append(funcs, batch.File.Funcs[i])
+		}
+		c.File = gen.File(funcs...)
+	}
+	result, err := l.BlameFunc(ctx, c, 0, result)
+	if err != nil {
+		return result, err
+	}
+	h := &hit{kind: result.Verdict, signature: signatureOf(result), family: familyOf(result), pipeline: p, llcs: []string{l.about().Name()}}
+	if i := slices.IndexFunc(t.hits, func(newer *hit) bool { return newer.family == h.family }); i >= 0 {
+		t.hits[i].llcs = append(t.hits[i].llcs, h.llcs...)
+		return result, nil
+	}
+
+	r.mu.Lock()
+	urgency, wanted := r.place(h, t.f)
+	r.mu.Unlock()
+	if wanted {
+		confirmed, draft, err := r.confirm(ctx, l, p, c, result)
+		if err != nil || draft == nil {
+			return confirmed, err
+		}
+		if draft.Draft.Family != h.family || h.kind != verdict.Miscompile && draft.Draft.Signature != h.signature {
+			// Alone it fails in another way, and that is what its RUN line shows.
+			h.kind, h.signature, h.family, h.id = confirmed.Verdict, draft.Draft.Signature, draft.Draft.Family, ""
+		}
+		h.task = &task{Suspect: *draft, original: draft.Text, urgency: urgency}
+		if err := r.storeIfNew(h); err != nil {
+			return result, err
+		}
+	}
+	t.hits = append(t.hits, h)
+	return result, nil
+}
+
+// place finds the finding that a hit belongs to, and says whether to reduce it, and how soon.
+func (r *run) place(h *hit, f *mir.Func) (_ urgency, wanted bool) {
+	// Hits are sampled apart by each thing that could make one a different bug, or a better reproducer.
+	stream := fmt.Sprint(h.pipeline.Stock)
+	if h.kind == verdict.Miscompile {
+		traits := traitsOf(f)
+		for _, shape := range traits {
+			if signature := h.family + corpus.ShapeSeparator + shape; r.stored[signature] != "" {
+				h.signature = signature
+				break
+			}
+		}
+		stream += traits[0]
+	}
+	h.id = r.stored[h.signature]
+	switch old := r.store.Findings[h.id]; {
+	case h.kind == verdict.Miscompile && (r.exhaustive() || old == nil):
+		if old == nil {
+			h.id = ""
+		}
+		return newMiscompile, r.exhaustive() || r.queue.waiting(h.signature) < maxWaiting
+	case old == nil:
+		return newFailure, true
+	}
+	return sample, !r.exhaustive() && r.queue.samples(h.signature, stream, h.kind)
+}
+
+// confirm checks that the verifier accepts a failing case, and that the file to be stored fails too.
+// If so it returns the draft of a finding. If not, the result says why.
+func (r *run) confirm(ctx context.Context, l *llc, p *pipeline, c mir.Case, first check.Result) (check.Result, *corpus.Suspect, error) {
+	c, err := l.LLC.Translate(ctx, c)
+	if err != nil {
+		return first, nil, err
+	}
+	gate := backend.WithPasses(c.Args)
+	if p.Form == target.Virtual {
+		gate = backend.WithPasses(c.Args, "liveintervals")
+	}
+	ran, err := l.LLC.Run(ctx, mir.Case{File: c.File, Args: gate}, l.Limits)
+	if err != nil {
+		return first, nil, err
+	}
+	if ran.Failure != nil {
+		return check.Result{Name: first.Name, Verdict: verdict.Invalid, Reason: ran.Failure.Title}, nil, nil
+	}
+
+	draft, result := r.draft(l, c, first), first
+	// A hang has been seen alone already, and would take as long again.
+	if first.Verdict != verdict.Hang {
+		if draft, result, err = r.examine(ctx, l, string(triage.Render(c, first))); err != nil {
+			return first, nil, err
+		}
+		if !result.Verdict.Failed() {
+			return check.Result{Name: first.Name, Verdict: verdict.Inconclusive, Reason: "a failure did not recur: " + first.Title}, nil, nil
+		}
+	}
+	draft.Pipeline, draft.Stock, draft.OriginalInstructions = p.key, p.Stock, draft.Instructions
+	return result, &corpus.Suspect{Draft: *draft, Text: string(triage.Render(c, result))}, nil
+}
+
+// examine runs a reproducer as a user would, from its text and its RUN line, and describes what it shows.
+func (r *run) examine(ctx context.Context, l *llc, text string) (*corpus.Finding, check.Result, error) {
+	c, err := parse("the reproducer", text)
+	if err != nil {
+		return nil, check.Result{}, err
+	}
+	result, err := l.Blame(ctx, c)
+	if err != nil {
+		return nil, result, err
+	}
+	return r.draft(l, c, result), result, nil
+}
+
+// draft describes a case's failure as a finding that has no ID yet.
+func (r *run) draft(l *llc, c mir.Case, result check.Result) *corpus.Finding {
+	f := &corpus.Finding{
+		Signature: signatureOf(result), Family: familyOf(result), Kind: result.Verdict, Pass: result.Pass, Title: result.Title,
+		Found: time.Now().UTC().Truncate(time.Second), Seconds: r.seconds(),
+		LLC: l.about(), Args: c.Args, Instructions: c.File.NumInstrs(), Reason: result.Reason,
+	}
+	addEvidence(f, c, result)
+	return f
+}
+
+// storeIfNew stores a hit's draft as a finding, unless there is one. A miscompile has to wait for its shape.
+func (r *run) storeIfNew(h *hit) error {
+	if h.kind == verdict.Miscompile {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if h.id = r.stored[h.signature]; r.store.Findings[h.id] != nil {
+		h.task.urgency = sample
+		return nil
+	}
+	t, f := h.task, h.task.Draft
+	f.ID = corpus.ID(f.Signature)
+	h.id, h.task = f.ID, nil
+	t.CountedAs, t.urgency = f.ID, newFailure
+	r.enqueue(t) // at once: the batch may never be counted
+	return r.add(&f, t.Text, t.Text)
+}
+
+// add stores a new finding.
+func (r *run) add(f *corpus.Finding, original, reduced string) error {
+	if err := r.store.SaveFinding(f, original, reduced); err != nil {
+		return err
+	}
+	r.stored[f.Signature] = f.ID
+	if r.Feedback {
+		r.series.Pay[f.Pipeline] += findingPay
+	}
+	word := "new"
+	if r.Known.Covers(f) {
+		word = "known"
+	}
+	r.display.Note(fmt.Sprintf("%s %s  %s  %s  %s", word, f.ID, f.Kind, f.Pass, f.Title))
+	return nil
+}
+
+// count adds a hit to its finding, and queues its reduction.
+func (r *run) count(h *hit) {
+	if h.id != "" {
+		r.addHits(h.id, corpus.Hits{Count: 1, Pipelines: []string{h.pipeline.key}, LLCs: h.llcs})
+	}
+	if h.task != nil {
+		h.task.CountedAs = h.id
+		r.enqueue(h.task)
+	}
+}
+
+func (r *run) addHits(id string, hits corpus.Hits) {
+	if r.series.Hits[id] == nil {
+		r.series.Hits[id] = new(corpus.Hits)
+	}
+	r.series.Hits[id].Add(hits)
+}
+
+// signatureOf returns a failure's signature. That of a miscompile lacks its shape.
+func signatureOf(result check.Result) string {
+	if result.Failure != nil {
+		return result.Signature
+	}
+	return familyOf(result)
+}
+
+// familyOf returns what two builds of llc agree on when they fail in the same way.
+func familyOf(result check.Result) string {
+	if result.Failure != nil {
+		return result.Failure.Family
+	}
+	family := string(result.Verdict)
+	if result.Pass != "" {
+		family += ": " + backend.CommonName(result.Pass)
+	}
+	// One bug gives a wrong value in one function and an undefined one in the next.
+	if result.Verdict != verdict.Miscompile {
+		family += ": " + result.Title
+	}
+	return family
+}
+
+// parse reads a reproducer and its RUN line.
+func parse(name, text string) (mir.Case, error) {
+	file, err := mir.Read(name, []byte(text))
+	if err != nil {
+		return mir.Case{}, err
+	}
+	commands := mir.Commands(text)
+	if len(commands) == 0 || len(file.Funcs) == 0 {
+		return mir.Case{}, fmt.Errorf("%s: a reproducer needs a RUN line and a function", name)
+	}
+	return mir.Case{File: file, Args: commands[0]}, nil
+}

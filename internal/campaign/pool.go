@@ -1,0 +1,136 @@
+package campaign
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"mirfuzz/corpus"
+	"mirfuzz/mir"
+)
+
+// A pool holds the inputs that made one pipeline do something new.
+type pool struct {
+	// inputs is replaced or appended to and never changed, so a batch may read it without the mutex.
+	inputs []*corpus.Input
+	seen   [effectCount / 64]uint64
+}
+
+const (
+	// effectCount is the number of effects that are told apart.
+	effectCount = 1 << 16
+	// maxInputs bounds a pool. The oldest input makes room.
+	maxInputs = 128
+	// maxKept bounds what one batch adds, since at first nearly every function is new.
+	maxKept = 4
+)
+
+// fresh returns the effects that the pool has not seen, and marks them.
+func (p *pool) fresh(effects []uint32) []uint32 {
+	var fresh []uint32
+	for _, e := range effects {
+		if word, bit := &p.seen[e%effectCount/64], uint64(1)<<(e%64); *word&bit == 0 {
+			*word |= bit
+			fresh = append(fresh, e)
+		}
+	}
+	return fresh
+}
+
+func (r *run) inputsDir() string { return cmp.Or(r.Corpus, r.store.InputsDir()) }
+
+func (r *run) loadPools() error {
+	inputs, err := corpus.ReadInputs(r.inputsDir())
+	if err != nil {
+		return err
+	}
+	for _, p := range r.pipelines {
+		for _, in := range inputs {
+			if in.Pipeline != p.key {
+				continue
+			}
+			if p.pool.fresh(in.Effects); len(p.pool.inputs) < maxInputs {
+				p.pool.inputs = append(p.pool.inputs, in)
+			}
+		}
+	}
+	return nil
+}
+
+// keepInputs adds to a pipeline's pool the trials that had new effects. Those late in a batch are
+// preferred: what they were first to do is rarer.
+func (r *run) keepInputs(p *pipeline, trials []*trial) error {
+	var kept []*corpus.Input
+	for _, t := range trials {
+		if fresh := p.pool.fresh(t.effects); len(fresh) > 0 {
+			kept = append(kept, &corpus.Input{Pipeline: p.key, Features: p.names(t.set), Choices: t.choices, Effects: fresh})
+		}
+	}
+	for _, in := range kept[max(0, len(kept)-maxKept):] {
+		if err := in.Save(r.inputsDir()); err != nil {
+			return err
+		}
+		r.series.Pay[p.key] += inputPay
+		if p.pool.inputs = append(p.pool.inputs, in); len(p.pool.inputs) > maxInputs {
+			if err := p.pool.inputs[0].Remove(r.inputsDir()); err != nil {
+				return err
+			}
+			p.pool.inputs = slices.Clone(p.pool.inputs[1:])
+		}
+	}
+	return nil
+}
+
+// effects hashes what the passes did to a function: for each kind of instruction, whether there are
+// more or fewer of them in the output, and roughly by how many.
+func effects(in, out *mir.Func) []uint32 {
+	change := make(map[uint32]int, 64)
+	for instr := range in.Instrs {
+		change[kindOf(instr)]--
+	}
+	for instr := range out.Instrs {
+		change[kindOf(instr)]++
+	}
+	var effects []uint32
+	for kind, n := range change {
+		switch {
+		case n > 0:
+			effects = append(effects, mix(kind, uint32(bits.Len(uint(n))/2))%effectCount)
+		case n < 0:
+			effects = append(effects, mix(kind, 64)%effectCount)
+		}
+	}
+	slices.Sort(effects)
+	return effects
+}
+
+// kindOf hashes an instruction's opcode and the sorts of operand that it has, in whatever order and number.
+func kindOf(in *mir.Instr) uint32 {
+	kind := uint32(2166136261)
+	for i := range len(in.Opcode) {
+		kind = mix(kind, uint32(in.Opcode[i]))
+	}
+	var sorts uint32
+	for i := range in.Ops {
+		op := &in.Ops[i]
+		if !op.IsReg() {
+			continue
+		}
+		sort := 0
+		for bit, on := range [...]bool{op.IsDef(), op.Has(mir.Undef), op.Sub != "", op.Kind == mir.Phys, op.Has(mir.Implicit)} {
+			if on {
+				sort |= 1 << bit
+			}
+		}
+		sorts |= 1 << sort
+	}
+	if in.Bundled {
+		kind = mix(kind, 1)
+	}
+	return mix(kind, sorts)
+}
+
+func mix(h, v uint32) uint32 {
+	h = (h ^ v) * 0x9E3779B1
+	return h ^ h>>15
+}

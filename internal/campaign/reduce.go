@@ -1,0 +1,192 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"mirfuzz/backend"
+	"mirfuzz/corpus"
+	"mirfuzz/internal/triage"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
+)
+
+// reduceTime is the most that one reduction gets. What it has by then counts as reduced.
+const reduceTime = 2 * time.Minute
+
+// reduce carries out a task. One that the end of the run cuts short stays in the queue.
+func (r *run) reduce(ctx context.Context, t *task) error {
+	f, text, err := r.shrink(ctx, t)
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	spent := time.Since(t.started)
+	if r.reducing += spent; t.urgency == sample {
+		r.queue.sampling += spent
+	}
+	if err != nil || f != nil && !f.Reduced && f.Kind == verdict.Miscompile {
+		return err
+	}
+	r.queue.tasks = slices.DeleteFunc(r.queue.tasks, func(other *task) bool { return other == t })
+	if f == nil {
+		return r.keepUnreduced(t)
+	}
+	if err := r.settle(t, f, text); err != nil {
+		return err
+	}
+	r.reconsider(f)
+	return nil
+}
+
+// shrink returns the finding that a task's reduced test shows, and that test.
+// The finding is nil if this run's llc does not fail in the same way.
+func (r *run) shrink(ctx context.Context, t *task) (*corpus.Finding, string, error) {
+	l := r.llcAt(t.Draft.LLC.Path)
+	c, err := parse("a reproducer of "+t.Draft.Signature, t.Text)
+	if err != nil {
+		r.display.Note(fmt.Sprintf("cannot reduce: %v", err))
+		return nil, "", nil
+	}
+	limit := reduceTime
+	if r.Time > 0 {
+		// Leave time to look at the result.
+		limit = min(limit, r.Time+grace/2-time.Since(r.start))
+	}
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	best, err := triage.Reduce(limited, triage.Options{LLC: l.LLC, Jobs: 1}, c)
+	text := string(best.Text)
+	finished := limited.Err() == nil || limit == reduceTime
+	switch {
+	case ctx.Err() != nil:
+		return nil, "", ctx.Err()
+	case errors.Is(err, backend.ErrGone):
+		return nil, "", err
+	case err != nil && !finished:
+		return &t.Draft, t.Text, nil
+	case err != nil:
+		r.display.Note(fmt.Sprintf("cannot reduce %s: %v", t.Draft.Signature, err))
+		return nil, "", nil
+	}
+
+	f, result, err := r.examine(ctx, l, text)
+	if err != nil || result.Verdict != t.Draft.Kind || f.Kind != verdict.Miscompile && f.Family != t.Draft.Family {
+		return nil, "", err
+	}
+	f.Found, f.Seconds, f.Reduced = t.Draft.Found, t.Draft.Seconds, finished
+	f.Pipeline, f.Stock, f.OriginalInstructions = t.Draft.Pipeline, t.Draft.Stock, t.Draft.OriginalInstructions
+	if c, err = parse("the reduced test", text); err != nil {
+		return nil, "", err
+	}
+	if f.Kind == verdict.Miscompile {
+		shape := traitsOf(c.File.Funcs[0])[0]
+		f.Signature = f.Family + corpus.ShapeSeparator + shape
+		f.Title += corpus.ShapeSeparator + shape
+	} else {
+		f.Signature = t.Draft.Signature
+	}
+	return f, text, r.compareLLCs(ctx, l, f, c)
+}
+
+// compareLLCs runs a finding's reproducer on the run's other llcs.
+func (r *run) compareLLCs(ctx context.Context, own *llc, f *corpus.Finding, c mir.Case) error {
+	f.Regression = own == r.llcs[0] && len(r.llcs) > 1
+	for _, l := range r.llcs {
+		if l == own {
+			continue
+		}
+		results, err := l.Case(ctx, c)
+		if err != nil {
+			return err
+		}
+		there := replayed(f, l.about(), worst(results))
+		f.Others = append(f.Others, corpus.Outcome{LLC: l.about(), Verdict: there.Verdict})
+		f.Regression = f.Regression && there.Status == Fixed
+	}
+	return nil
+}
+
+// settle stores a task's result: as a new finding, or as a better reproducer of an old one.
+func (r *run) settle(t *task, f *corpus.Finding, text string) error {
+	// A miscompile that was stored before it had a shape keeps its ID.
+	if f.ID = t.Draft.ID; f.ID == "" {
+		f.ID = r.stored[f.Signature]
+	}
+	old := r.store.Findings[f.ID]
+	if old == nil {
+		f.ID = corpus.ID(f.Signature)
+	}
+	r.recount(t, f.ID)
+	if old == nil {
+		return r.add(f, t.original, text)
+	}
+	if !f.Better(old) {
+		return nil
+	}
+	if old.Signature != f.Signature {
+		delete(r.stored, old.Signature)
+	}
+	if r.stored[f.Signature] == "" {
+		r.stored[f.Signature] = f.ID
+	}
+	f.Found, f.Seconds = old.Found, old.Seconds
+	return r.store.SaveFinding(f, t.original, text)
+}
+
+// recount moves a task's hit to the finding that it has turned out to belong to.
+func (r *run) recount(t *task, id string) {
+	if t.CountedAs == id {
+		return
+	}
+	if hits := r.series.Hits[t.CountedAs]; hits != nil && hits.Count > 0 {
+		hits.Count--
+	}
+	t.CountedAs = id
+	r.addHits(id, corpus.Hits{Count: 1, Pipelines: []string{t.Draft.Pipeline}, LLCs: []string{t.Draft.LLC.Name()}})
+}
+
+// reconsider makes samples of the waiting miscompiles that a new finding may explain.
+func (r *run) reconsider(f *corpus.Finding) {
+	if r.exhaustive() {
+		return
+	}
+	for _, t := range r.queue.tasks {
+		if t.CountedAs != "" || t.Draft.Family != f.Family {
+			continue
+		}
+		c, err := parse("", t.Text)
+		if err == nil && slices.ContainsFunc(traitsOf(c.File.Funcs[0]), func(shape string) bool { return f.Signature == f.Family+corpus.ShapeSeparator+shape }) {
+			r.recount(t, f.ID)
+			t.urgency = sample
+		}
+	}
+}
+
+// keepUnreduced stores a miscompile that fits no finding and has no shape, under its family.
+func (r *run) keepUnreduced(t *task) error {
+	if t.CountedAs != "" {
+		return nil
+	}
+	if id := r.stored[t.Draft.Signature]; r.store.Findings[id] != nil {
+		r.recount(t, id)
+		return nil
+	}
+	// The ID is not the family's, since in another shard that may come to name another shape.
+	t.Draft.ID = corpus.ID(t.Text)
+	r.recount(t, t.Draft.ID)
+	f := t.Draft
+	return r.add(&f, t.Text, t.Text)
+}
+
+// promoteSuspects makes findings of the new miscompiles that the run had no time to reduce.
+func (r *run) promoteSuspects() error {
+	for _, t := range r.queue.tasks {
+		if err := r.keepUnreduced(t); err != nil {
+			return err
+		}
+	}
+	return nil
+}

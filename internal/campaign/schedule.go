@@ -1,0 +1,146 @@
+package campaign
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"mirfuzz/corpus"
+)
+
+// A batch is a stretch of one track's functions.
+type batch struct {
+	*track
+	// lo and hi count within the shard; see corpus.Shard.Nth.
+	lo, hi int
+	// numbers are the functions to run: those of the stretch that no series has run before.
+	numbers []int
+	// rules and inputs are what had been learned when the batch was made.
+	rules  []rule
+	inputs []*corpus.Input
+}
+
+const (
+	firstBatch, maxBatch = 48, 1000
+	// batchPatience is when a batch is given up and run again in smaller parts. Only hangs take that long.
+	batchPatience = 20 * time.Second
+)
+
+// batchTime is what a batch is sized to take: long enough that llc's start-up is lost in it, and short
+// enough that lessons come quickly and little is lost at the end. Failures slow a pipeline, so they
+// shrink its batches.
+func (r *run) batchTime() time.Duration {
+	if r.Time > 0 && r.Time-time.Since(r.start) < 5*time.Second {
+		return time.Second
+	}
+	return min(time.Second+time.Duration(r.seconds()/60*float64(time.Second)), 3*time.Second)
+}
+
+// deal finds each track's state, and shares the run's count among them. A run that was cut short
+// finishes its count. Otherwise the count is of functions beyond those that have been run.
+func (r *run) deal() {
+	tracks := r.tracks()
+	for _, t := range tracks {
+		if r.series.Tracks[t.key] == nil {
+			r.series.Tracks[t.key] = &corpus.Track{}
+		}
+		t.state = r.series.Tracks[t.key]
+		r.goal += t.state.Owed
+	}
+	if r.Count > 0 && r.Count == r.series.Count && r.goal > 0 {
+		return
+	}
+	r.series.Count, r.goal = r.Count, 0
+	for _, state := range r.series.Tracks {
+		state.Owed = 0
+	}
+	for i, p := range r.pipelines {
+		for j, t := range p.tracks {
+			n := part(part(r.Count, len(r.pipelines), i), len(p.tracks), j)
+			t.state.Owed = part(n, r.Shard.Of, r.Shard.Nth(t.key, 0))
+			r.goal += t.state.Owed
+		}
+	}
+}
+
+// part returns how many of the numbers below total are i modulo n.
+func part(total, n, i int) int {
+	if i < total%n {
+		return total/n + 1
+	}
+	return total / n
+}
+
+// nextBatch returns a batch of the pipeline that is furthest behind, or nil if the count is all dealt out.
+func (r *run) nextBatch() *batch {
+	var next *track
+	for _, p := range r.pipelines {
+		if next != nil && next.clock <= p.clock {
+			continue
+		}
+		for i := range p.tracks {
+			if t := p.tracks[(p.turn+i)%len(p.tracks)]; r.room(t) > 0 {
+				next = t
+				break
+			}
+		}
+	}
+	if next == nil {
+		return nil
+	}
+	taken := next.state.Done
+	for _, b := range next.running {
+		taken = taken.With(b.lo, b.hi)
+	}
+	b := &batch{track: next, rules: next.rules, inputs: next.pool.inputs}
+	b.lo, b.hi = taken.Gap(min(next.size, r.room(next)))
+	for k := b.lo; k < b.hi; k++ {
+		if i := r.Shard.Nth(next.key, k); !r.store.State.Ran(r.series.Seed, next.key, i) {
+			b.numbers = append(b.numbers, i)
+		}
+	}
+	next.running = append(next.running, b)
+	next.turn++
+	next.clock += 1e-6 // so that the next worker starts on another
+	return b
+}
+
+// room returns how many more of a track's functions may be started.
+func (r *run) room(t *track) int {
+	if r.Count == 0 {
+		return maxBatch
+	}
+	room := t.state.Owed
+	for _, b := range t.running {
+		room -= len(b.numbers)
+	}
+	return room
+}
+
+// What a pipeline earns, and how many seconds of its own time it takes to forget most of that.
+const (
+	findingPay = 1.0
+	inputPay   = 0.01
+	payMemory  = 20
+	maxWeight  = 6
+)
+
+// release ends a batch, judged or not, and charges its pipeline for the time.
+func (r *run) release(b *batch, spent time.Duration) {
+	b.running = slices.DeleteFunc(b.running, func(other *batch) bool { return other == b })
+	weight := 1.0
+	if r.Feedback {
+		weight = min(maxWeight, 1+r.series.Pay[b.pipeline.key])
+		r.series.Pay[b.pipeline.key] *= math.Exp(-spent.Seconds() / payMemory)
+	}
+	b.clock += spent.Seconds() / weight
+}
+
+// resize sets the size of a pipeline's next batch from the time that one of n functions took.
+func (p *pipeline) resize(n int, spent, batchTime time.Duration) {
+	if n < p.size && spent < batchTime {
+		return // a remnant, whose time is mostly start-up
+	}
+	fits := float64(n) * batchTime.Seconds() / max(spent.Seconds(), 0.001)
+	p.size = int(math.Ceil(min(max(fits, float64(n)/4), float64(8*n), maxBatch)))
+}

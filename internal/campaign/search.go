@@ -1,0 +1,199 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
+)
+
+// A trial is a generated function and what became of it.
+type trial struct {
+	f *mir.Func
+	// set holds the features that it was allowed, and used those that it has.
+	set, used gen.Set
+	choices   gen.Recording
+	// result is the newest llc's.
+	result  check.Result
+	hits    []*hit
+	effects []uint32
+}
+
+// search runs a batch and counts it. A batch that does not end is not counted at all.
+func (r *run) search(ctx context.Context, b *batch) error {
+	g, err := r.generatorFor(ctx, b.track)
+	if err != nil {
+		return err
+	}
+	start := time.Now()
+	patient := ctx
+	if len(b.numbers) > 1 {
+		var cancel context.CancelFunc
+		patient, cancel = context.WithTimeout(ctx, batchPatience*time.Duration(len(r.llcs)))
+		defer cancel()
+	}
+	trials := r.generate(g, b)
+	judging, err := r.judge(patient, b, trials)
+	if err == nil {
+		err = r.noticeRebuilds(ctx)
+	}
+
+	spent := time.Since(start)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.release(b, spent)
+	switch {
+	case err == nil:
+		b.resize(len(trials), judging, r.batchTime())
+		return r.commit(b, trials, spent)
+	case ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded):
+		b.size = 1
+		return nil
+	}
+	return err
+}
+
+// mutantShare is one over the share of functions that come from the pool.
+const mutantShare = 4
+
+// One debug value makes its whole batch run twice, so they are kept to one stretch of a track's functions in debugEvery.
+const debugStretch, debugEvery = 1024, 6
+
+func (r *run) generate(g *gen.Generator, b *batch) []*trial {
+	h := fnv.New64a()
+	_, _ = h.Write([]byte(b.key)) // a hash never fails to write
+	debug := b.set("debug-values")
+	trials := make([]*trial, len(b.numbers))
+	for i, number := range b.numbers {
+		t := new(trial)
+		ch := gen.Seeded(r.series.Seed, h.Sum64()+uint64(number))
+		var script gen.Recording
+		if len(b.inputs) > 0 && ch.Intn(mutantShare) == 0 {
+			parent, other := b.inputs[ch.Intn(len(b.inputs))], b.inputs[ch.Intn(len(b.inputs))]
+			t.set, script = b.set(parent.Features...)&g.Usable(), gen.Mutate(parent.Choices, other.Choices, ch)
+		} else {
+			t.set = g.Swarm(ch)
+		}
+		if t.set &^= debug; (h.Sum64()+uint64(number/debugStretch))%debugEvery == 0 && ch.Intn(3) == 0 {
+			t.set |= debug & g.Usable()
+		}
+		t.set = turnDown(t.set&^b.masked, b.rules, ch)
+		recorder := gen.Record(script, ch)
+		t.f, t.used = g.Func(fmt.Sprintf("f%d", number), t.set, recorder)
+		t.choices, trials[i] = recorder.Recording(), t
+	}
+	return trials
+}
+
+// judge runs the trials on each llc, and looks into their failures. It returns the time that the running took.
+func (r *run) judge(ctx context.Context, b *batch, trials []*trial) (judging time.Duration, err error) {
+	if len(trials) == 0 {
+		return 0, nil
+	}
+	funcs := make([]*mir.Func, len(trials))
+	for i, t := range trials {
+		funcs[i] = t.f
+	}
+	c := mir.Case{File: gen.File(funcs...), Args: backend.WithVerifiers(b.target.Args(b.Pipeline, b.cpu))}
+	for n, l := range r.llcs {
+		start := time.Now()
+		results, err := l.Case(ctx, c)
+		if err != nil {
+			return 0, err
+		}
+		judging += time.Since(start)
+		for i, t := range trials {
+			result := results[i]
+			if result.Verdict.Failed() {
+				if result, err = r.intake(ctx, l, b.pipeline, c, t, result); err != nil {
+					return 0, err
+				}
+			}
+			if n == 0 {
+				t.result = result
+			}
+		}
+	}
+	if r.Feedback {
+		for _, t := range trials {
+			if t.result.Verdict == verdict.OK && len(t.hits) == 0 {
+				t.effects = effects(t.f, t.result.Output)
+			}
+		}
+	}
+	return judging, nil
+}
+
+// commit counts a batch, and learns from it.
+func (r *run) commit(b *batch, trials []*trial, spent time.Duration) error {
+	counts := r.series.Pipelines[b.pipeline.key]
+	if counts == nil {
+		counts = new(corpus.Counts)
+		r.series.Pipelines[b.pipeline.key] = counts
+	}
+	counts.Seconds += spent.Seconds()
+	for _, t := range trials {
+		tally(counts, t.result)
+		for _, h := range t.hits {
+			r.count(h)
+		}
+	}
+	b.state.Done = b.state.Done.With(b.lo, b.hi)
+	b.state.Owed = max(0, b.state.Owed-len(trials))
+	r.functions += len(trials)
+	if r.Feedback {
+		r.learn(b.pipeline, trials)
+		if err := r.keepInputs(b.pipeline, trials); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(trials, (*trial).hasNewSuspect) {
+		return r.save() // it is in no finding's folder yet
+	}
+	return nil
+}
+
+func (t *trial) hasNewSuspect() bool {
+	return slices.ContainsFunc(t.hits, func(h *hit) bool { return h.id == "" })
+}
+
+func tally(c *corpus.Counts, result check.Result) {
+	c.Functions++
+	if result.Compared {
+		c.Compared++
+	}
+	switch {
+	case result.Discarded:
+		c.Discarded++
+	case result.Verdict == verdict.Invalid:
+		c.Rejected++
+		c.AddReason("rejected: "+withoutNumbers(result.Reason), 1)
+	case result.Verdict == verdict.Inconclusive:
+		c.Inconclusive++
+		c.AddReason(withoutNumbers(result.Reason), 1)
+	case result.Verdict.Failed():
+		c.Failed++
+		if result.Output == nil {
+			c.Died++
+		}
+	}
+}
+
+var numbers = regexp.MustCompile(`\bf?\d+\b`)
+
+// withoutNumbers makes one reason of those that differ in a line, a register or a function's name.
+func withoutNumbers(reason string) string {
+	reason, _, _ = strings.Cut(reason, "\n")
+	return numbers.ReplaceAllString(reason[:min(len(reason), 200)], "N")
+}

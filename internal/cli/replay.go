@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"mirfuzz/backend"
+	"mirfuzz/corpus"
+	"mirfuzz/internal/campaign"
+	"mirfuzz/internal/report"
+	"mirfuzz/verdict"
+)
+
+func replayCommand() *cobra.Command {
+	var spec string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "replay [--llc L] DIR",
+		Short: "Say which of a campaign's findings still fail",
+		Long: `Run each finding's reduced test, and say whether it still fails, fails in another way (changed),
+is fixed, or cannot be judged on this llc (unknown). The folder is left as it is.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c, err := corpus.Read(args[0])
+			if err != nil {
+				return err
+			}
+			r, err := report.New(c, nil)
+			if err != nil {
+				return err
+			}
+			llc, err := backend.Find(cmd.Context(), spec)
+			if err != nil {
+				return err
+			}
+			rows := make([]replayRow, len(r.Findings))
+			workers, ctx := errgroup.WithContext(cmd.Context())
+			workers.SetLimit(runtime.GOMAXPROCS(0))
+			for i, f := range r.Findings {
+				workers.Go(func() (err error) {
+					rows[i] = replayRow{ID: f.ID, Kind: f.Kind, Pass: f.Pass, Title: f.Title}
+					rows[i].Replayed, err = campaign.Replay(ctx, llc, c, f.ID)
+					return err
+				})
+			}
+			if err := workers.Wait(); err != nil {
+				return err
+			}
+			return printReplay(llc, rows, asJSON)
+		},
+	}
+	cmd.Flags().StringVar(&spec, "llc", "", llcHelp)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON in place of the table")
+	return cmd
+}
+
+type replayRow struct {
+	ID    string       `json:"id"`
+	Kind  verdict.Kind `json:"kind"`
+	Pass  string       `json:"pass"`
+	Title string       `json:"title"`
+	campaign.Replayed
+}
+
+func printReplay(llc *backend.LLC, rows []replayRow, asJSON bool) error {
+	table := [][]string{{"ID", "STATUS", "KIND", "PASS", "TITLE"}}
+	count := map[campaign.Status]int{}
+	var verdicts []verdict.Kind
+	for _, row := range rows {
+		title := row.Title
+		if row.Status == campaign.Changed || row.Status == campaign.Unknown {
+			title += fmt.Sprintf(" (now %s: %s)", row.Verdict, row.Reason)
+		}
+		table = append(table, []string{row.ID, string(row.Status), string(row.Kind), row.Pass, title})
+		count[row.Status]++
+		verdicts = append(verdicts, row.Verdict)
+	}
+	if asJSON {
+		enc := json.NewEncoder(os.Stdout)
+		enc.SetEscapeHTML(false)
+		enc.SetIndent("", "  ")
+		if err := enc.Encode(map[string]any{"version": corpus.Version, "llc": llc.Version, "findings": rows}); err != nil {
+			return err
+		}
+	} else {
+		fmt.Printf("%sOn %v: %d still fail, %d changed, %d fixed, %d unknown\n", report.Table(table), llc,
+			count[campaign.Fails], count[campaign.Changed], count[campaign.Fixed], count[campaign.Unknown])
+	}
+	return statusOf(verdicts)
+}

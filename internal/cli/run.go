@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"mirfuzz/backend"
+	"mirfuzz/corpus"
+	"mirfuzz/internal/campaign"
+	"mirfuzz/internal/progress"
+	"mirfuzz/internal/report"
+)
+
+// runFlags are the flags of "run" that are not fields of a campaign.Config as they stand.
+type runFlags struct {
+	llcs              []string
+	out, shard, known string
+	seed              uint64
+	noFeedback        bool
+}
+
+func runCommand() *cobra.Command {
+	var cfg campaign.Config
+	var own runFlags
+	cmd := &cobra.Command{
+		Use:   "run [flags] [-- ARGS]",
+		Short: "Fuzz llc, and store each distinct failure with a reduced test",
+		Long: `Fuzz llc, and store each distinct failure with a reduced test.
+
+The same --out resumes a campaign, and Ctrl-C ends one with its summary.
+ARGS are added to each pipeline's. With --form, ARGS that name passes are a pipeline of your own.
+The exit status is 1 if the campaign has a finding that --known does not list.`,
+		Example: `  mirfuzz run --time 60s
+  mirfuzz run --llc build/bin/llc --target amdgpu --pipeline coalescer --time 10h --out night
+  mirfuzz run --llc base/bin/llc --llc patched/bin/llc
+  mirfuzz run --target aarch64 --form ssa -- -run-pass=aarch64-mi-peephole-opt`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := own.apply(cmd, args, &cfg); err != nil {
+				return err
+			}
+			return runCampaign(cmd, cfg, own.out)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&own.llcs, "llc", nil, llcHelp+"; give several to find regressions")
+	flags.StringVar(&cfg.Target, "target", "", "the target to fuzz (default all that llc has)")
+	flags.StringSliceVar(&cfg.Pipelines, "pipeline", nil, "a pipeline to fuzz; see 'mirfuzz list' (default all)")
+	flags.StringVar(&cfg.CPU, "mcpu", "", "the one CPU to fuzz (default several for each pipeline)")
+	flags.StringVar(&cfg.Form, "form", "", "fuzz only this form: generic, ssa, virtual or physical")
+	flags.StringSliceVar(&cfg.Without, "without", nil, "a `feature` that is never to be generated; see 'mirfuzz list'")
+	flags.DurationVar(&cfg.Time, "time", 10*time.Minute, "how long to run, such as 60s or 10h; with --count, only if given")
+	flags.IntVar(&cfg.Count, "count", 0, "stop after `N` functions, over all shards")
+	flags.Uint64Var(&own.seed, "seed", 0, "the seed (default that of the campaign in --out, else random, or 0 with --no-feedback)")
+	flags.IntVarP(&cfg.Jobs, "jobs", "j", runtime.GOMAXPROCS(0), "how many llcs to run at once")
+	flags.StringVarP(&own.out, "out", "o", "mirfuzz-out", "the campaign's `DIR`")
+	flags.StringVar(&cfg.Corpus, "corpus", "", "keep the inputs to mutate in `DIR`, which campaigns may share (default corpus/ in --out)")
+	flags.StringVar(&own.shard, "shard", "0/1", "run part `I/N` of the seed's functions")
+	flags.BoolVar(&own.noFeedback, "no-feedback", false, "learn nothing, so that the seed alone decides the functions")
+	flags.StringVar(&own.known, "known", "", "a `FILE` of signatures that do not change the exit status")
+	return cmd
+}
+
+// apply checks the command line, and completes cfg from it.
+func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Config) (err error) {
+	given := cmd.Flags().Changed
+	args, cfg.Args = splitArgs(cmd, args)
+	switch {
+	case len(args) > 0:
+		return fmt.Errorf("run takes no file, but got %q; name the campaign's folder with --out, and put llc's arguments after '--'", args[0])
+	case cfg.Time <= 0:
+		return errors.New("--time must be more than 0")
+	case given("count") && cfg.Count < 1:
+		return errors.New("--count must be at least 1")
+	case cfg.Jobs < 1:
+		return errors.New("-j must be at least 1")
+	case own.out == "":
+		return errors.New("--out must name a folder")
+	}
+	if given("count") && !given("time") {
+		cfg.Time = 0
+	}
+	if given("seed") {
+		cfg.Seed = &own.seed
+	}
+	cfg.Feedback = !own.noFeedback
+	if cfg.Shard, err = corpus.ParseShard(own.shard); err != nil {
+		return err
+	}
+	if cfg.Known, err = readKnown(own.known); err != nil {
+		return err
+	}
+	if len(own.llcs) == 0 {
+		own.llcs = []string{""}
+	}
+	for _, spec := range own.llcs {
+		llc, err := backend.Find(cmd.Context(), spec)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(cfg.LLCs, func(l *backend.LLC) bool { return l.Path == llc.Path }) {
+			cfg.LLCs = append(cfg.LLCs, llc)
+		}
+	}
+	return nil
+}
+
+func runCampaign(cmd *cobra.Command, cfg campaign.Config, out string) (err error) {
+	plan, err := campaign.NewPlan(cfg)
+	if err != nil {
+		return err
+	}
+	store, err := corpus.Open(out)
+	if err != nil {
+		return err
+	}
+	defer store.Close() //nolint:errcheck // the lock ends with the process
+
+	display := progress.New(os.Stderr)
+	if !slices.ContainsFunc(cfg.LLCs, func(l *backend.LLC) bool { return l.Assertions }) {
+		display.Note("note: without assertions, llc lets through broken invariants that would name a bug at its source; 'mirfuzz llvm build' makes one that has them")
+	}
+	if err := plan.Probe(cmd.Context(), display); err != nil && cmd.Context().Err() == nil {
+		return err
+	}
+	var stopped error
+	if cmd.Context().Err() == nil {
+		stopped = campaign.Run(cmd.Context(), plan, store, display)
+	}
+	display.Close()
+
+	r, err := report.New(store.Campaign, cfg.Known)
+	if err != nil {
+		return errors.Join(stopped, err)
+	}
+	fmt.Printf("%s\n\n%s", r.Totals(), r.FindingsTable())
+	writePage(r)
+	switch {
+	case stopped != nil:
+		return fmt.Errorf("%w\nThe campaign stopped early. What it had stored is safe, and the same command resumes it", stopped)
+	case r.Unknown() > 0:
+		return exitFailure
+	case r.Functions > 0 && r.Rejected == r.Functions:
+		return fmt.Errorf("llc rejected every function; 'mirfuzz report %s' says why", out)
+	case r.Compared == 0 && r.Failed == 0 && (r.Functions > 0 || cfg.Count == 0):
+		return exitInconclusive
+	}
+	return nil
+}
