@@ -10,7 +10,7 @@ import (
 )
 
 // targets are the targets that have tables.
-var targets = []*Target{amdgpu()}
+var targets = []*Target{amdgpu(), aarch64()}
 
 // A Target is the tables of one LLVM backend.
 type Target struct {
