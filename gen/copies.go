@@ -145,7 +145,7 @@ func (b *builder) implicitDef(in *mir.Instr, dst ref, zeroes bool) {
 		b.state.assign(dst, levels)
 		if zeroes {
 			b.state.fill(0, dst.loc.Rest, valued)
-			b.state.fill(0, target.Without(slices.Clone(dst.loc.Rest), wide.loc.Spans), junk)
+			b.state.fill(0, target.Without(slices.Clone(dst.loc.Rest), wide.loc.Spans), hollow)
 		}
 	}
 	o.Flags |= mir.Def

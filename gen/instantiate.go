@@ -149,7 +149,8 @@ func (b *builder) emitShape(s *shape, si shapeInstr, ops []mir.Operand, defs []r
 			b.state.fill(0, target.Without([]target.Span{{Len: b.target.FileSize}}, mask.Always), undefined)
 		case o.Kind == mir.Phys && o.IsDef() && slices.ContainsFunc(s.fixed, func(r ref) bool { return r.name == o.Text }):
 			loc := b.target.Phys(o.Text).Loc
-			b.state.fill(0, slices.Concat(loc.Spans, loc.Rest), junk)
+			b.state.fill(0, loc.Spans, junk)
+			b.state.fill(0, loc.Rest, hollow)
 			if o.Has(mir.Dead) {
 				b.state.fill(0, slices.Concat(loc.Spans, loc.Rest), undefined)
 			}
@@ -157,6 +158,6 @@ func (b *builder) emitShape(s *shape, si shapeInstr, ops []mir.Operand, defs []r
 	}
 	b.write(outcome, defs...)
 	if len(defs) == 1 && len(s.instrs) == 1 {
-		b.implicitDef(in, defs[0], outcome == valued)
+		b.implicitDef(in, defs[0], outcome == valued && si.Opcode != "COPY")
 	}
 }

@@ -136,7 +136,11 @@ func (b *builder) write(l level, refs ...ref) {
 		}
 	}
 	for _, r := range refs {
-		b.state.fill(r.base, r.loc.Rest, junk)
+		if r.reg != nil {
+			b.state.fill(r.base, r.loc.Rest, junk)
+		} else {
+			b.state.fill(0, r.loc.Rest, hollow) // no instruction reads $x0 where only $w0 was written
+		}
 		b.state.fill(r.base, r.loc.Spans, l)
 		b.used |= r.class.feature
 		if r.reg != nil {
