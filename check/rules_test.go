@@ -120,6 +120,15 @@ var ruleTests = []struct {
 		shows: `undef \$vgpr1`, damage: [2]string{", implicit $vgpr1", ""},
 	},
 	{
+		rule: "in an input, that operand must be implicit", passes: "machine-cp", body: `
+			liveins: $vgpr8
+			$vgpr1 = COPY $vgpr8
+			$vgpr2 = V_NOT_B32_e32 renamable $vgpr1, implicit $exec
+			$vgpr3 = V_SUB_U32_e32 renamable $vgpr1, undef $vgpr1, implicit $exec
+			USE 1, $vgpr2, 9, $vgpr3`,
+		shows: `V_SUB_U32_e32 \$vgpr8, undef \$vgpr1`,
+	},
+	{
 		rule: "KILL changes no value", passes: "greedy,virtregrewriter", body: `
 			liveins: $vgpr0
 			undef %0.sub0:vreg_64 = COPY $vgpr0, implicit $exec

@@ -137,7 +137,7 @@ func (c *compiler) blank(s *step, k int) {
 	if use.Has(mir.Undef) {
 		spans = slices.Clone(use.Loc.Spans)
 		for _, o := range in.Operands {
-			if o.IsUse() && !o.Has(mir.Undef) && in.Op.Kind != target.Phi && (!c.input || o.Kind == mir.Phys) {
+			if o.IsUse() && !o.Has(mir.Undef) && in.Op.Kind != target.Phi && (!c.input || o.Kind == mir.Phys && o.Has(mir.Implicit)) {
 				spans = target.Without(spans, o.Loc.Spans)
 			}
 		}

@@ -199,11 +199,11 @@ func amdgpuClass(bank string, lanes int, cpu CPU) (c *Class, align int) {
 	return c, align
 }
 
-// amdgpuBallast is the VGPRs from 20, less the two that one release or another reserves for
-// copies between AGPRs.
+// amdgpuBallast is the VGPRs from 20 of the 64 that a function has by default, less the two that
+// one release or another reserves for copies between AGPRs.
 func amdgpuBallast() []string {
 	var regs []string
-	for _, s := range []Span{{20, 4}, {24, 8}, {33, 1}, {34, 32}, {66, 32}, {98, 32}, {130, 32}, {162, 32}, {194, 32}, {226, 16}, {242, 8}, {250, 4}, {254, 1}} {
+	for _, s := range []Span{{20, 4}, {24, 8}, {33, 1}, {34, 16}, {50, 8}, {58, 4}, {62, 1}} {
 		regs = append(regs, "$"+tupleName("vgpr", s.Off, s.Len))
 	}
 	return regs
