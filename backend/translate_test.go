@@ -1,6 +1,9 @@
 package backend
 
 import (
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -147,4 +150,33 @@ func BenchmarkTranslate(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(100*b.N), "ns/function")
 		})
 	}
+}
+
+// TestLLVMTestsStayAsTheyAre checks that translation changes no test of LLVM 19 that llc 19 reads,
+// but for a class number that its comment contradicts.
+func TestLLVMTestsStayAsTheyAre(t *testing.T) {
+	root, l := testenv.LLVMTests(t), find(t, testenv.Version(t, 19))
+	arches := map[string]string{"AMDGPU": "amdgcn", "AArch64": "aarch64", "X86": "x86_64", "ARM": "armv7"}
+	n := 0
+	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		arch := arches[filepath.Base(filepath.Dir(path))]
+		if err != nil || arch == "" || filepath.Ext(path) != ".mir" {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		file, parseErr := mir.Parse(path, string(data))
+		if err != nil || parseErr != nil || strings.Contains(string(data), "/* reg") {
+			return err
+		}
+		n++
+		c := mir.Case{File: file, Args: []string{"-mtriple=" + arch, "-run-pass=none"}}
+		if got := translate(t, l, c); got.File != file && run(t, l, c, Limits{}).Failure == nil {
+			t.Errorf("%s (-was +is):\n%s", path, cmp.Diff(file.String(), got.File.String()))
+		}
+		return nil
+	})
+	if err != nil || n == 0 {
+		t.Fatalf("%d files, %v", n, err)
+	}
+	t.Logf("%d files", n)
 }

@@ -104,7 +104,7 @@ func (b *bisection) run(cmd *cobra.Command, args []string) error {
 	if err := g.Wait(); err != nil {
 		return err
 	}
-	b.settle(releases)
+	settleReleases(releases, b.git)
 	if err := b.print(releases); err != nil {
 		return err
 	}
@@ -158,11 +158,15 @@ func judgeRelease(ctx context.Context, l *backend.LLC, cases []mir.Case, match *
 		}
 		for i, result := range results {
 			r := release{Verdict: result.Verdict, Pass: result.Pass, Reason: result.Reason}
+			itself := func() verdict.Kind {
+				f := c.File.Funcs[i]
+				return check.Compare(target.Of(c), f, f, oracle.Options{ObserveExit: target.KeepsDeadValues(c.Args)}).Verdict
+			}
 			switch {
 			case r.Verdict == verdict.Inconclusive && result.Failure == nil:
-				f := c.File.Funcs[i]
-				itself := check.Compare(target.Of(c), f, f, oracle.Options{ObserveExit: target.KeepsDeadValues(c.Args)})
-				r.unjudged, r.blind = true, result.Output == nil || itself.Verdict != verdict.OK
+				r.unjudged, r.blind = true, result.Output == nil || itself() != verdict.OK
+			case r.Verdict == verdict.Lint && itself() == verdict.Lint: // the input's own, on every release
+				r.unjudged, r.blind = true, true
 			case r.Verdict.Failed() && !match.MatchString(result.Signature) && (result.Failure == nil || !match.MatchString(result.Failure.Stderr)):
 				r.Verdict, r.Pass, r.Reason = verdict.Inconclusive, "", "another failure: "+result.Signature
 			case r.Verdict == verdict.Invalid && result.Failure != nil && result.Failure.Line > 0:
@@ -182,7 +186,7 @@ func (r release) rank() int {
 	switch {
 	case r.Verdict.Failed() && !r.wrongCode():
 		return 6
-	case r.Verdict.Failed():
+	case r.fails():
 		return 5
 	case r.Verdict == verdict.Invalid:
 		return 4
@@ -190,24 +194,28 @@ func (r release) rank() int {
 		return 3
 	case r.unjudged && !r.blind:
 		return 2
-	case r.Verdict == verdict.OK:
+	case r.Verdict == verdict.OK, r.Verdict == verdict.Lint:
 		return 1
 	}
 	return 0
 }
 
+// fails reports whether the llc itself is at fault.
+func (r release) fails() bool { return r.Verdict.Failed() && !r.unjudged }
+
 func (r release) wrongCode() bool {
 	return r.Verdict == verdict.Miscompile || r.Verdict == verdict.Lint
 }
 
-// settle decides for each llc that got through unjudged. If the bug is a crash, to get through is
-// to be free of it. If it may be wrong code, that says nothing.
-func (b *bisection) settle(releases []release) {
-	crashes := slices.ContainsFunc(releases, func(r release) bool { return r.Verdict.Failed() && !r.wrongCode() })
-	wrong := slices.ContainsFunc(releases, release.wrongCode)
+// settleReleases decides for each llc that got through unjudged. If the bug is a crash or a lint, to get
+// through is to be free of it. If it may be a miscompile, that says nothing.
+// A lint of the input stands only if there is nothing else to report, and git is not asking.
+func settleReleases(releases []release, git bool) {
+	fails := slices.ContainsFunc(releases, release.fails)
+	miscompiles := slices.ContainsFunc(releases, func(r release) bool { return r.Verdict == verdict.Miscompile })
 	for i := range releases {
 		r := &releases[i]
-		if r.unjudged && !wrong && (crashes || r.blind) {
+		if r.unjudged && !miscompiles && (fails || r.blind && (git || r.Verdict != verdict.Lint)) {
 			r.Verdict, r.Reason = verdict.OK, "llc does not fail; its output was not compared"
 		}
 	}
@@ -247,7 +255,7 @@ func changes(releases []release) string {
 	var text string
 	failing := slices.DeleteFunc(slices.Clone(releases), func(r release) bool { return !r.Verdict.Failed() })
 	onlyAsserts := len(failing) > 0 && !slices.ContainsFunc(failing, func(r release) bool { return r.Verdict != verdict.Assertion })
-	if onlyAsserts && slices.ContainsFunc(releases, func(r release) bool { return !r.Assertions }) {
+	if onlyAsserts && slices.ContainsFunc(releases, func(r release) bool { return !r.Assertions && r.Verdict == verdict.OK }) {
 		text = "Only builds with assertions fail, so the others may have the bug too.\n"
 	}
 	var last *release
