@@ -135,10 +135,13 @@ func corruptingLLC(kind, llc string, args []string) int {
 	return 0
 }
 
+// cpuFor returns a pipeline's second CPU, if it has one, since the first is the plainest.
+func cpuFor(p target.Pipeline) string { return p.CPUs[min(1, len(p.CPUs)-1)] }
+
 // sample returns generated functions for a pipeline, in the checker's dialect.
 func sample(t testing.TB, ck *check.Checker, tg *target.Target, p target.Pipeline, n int, without ...string) mir.Case {
 	t.Helper()
-	cpu := p.CPUs[min(1, len(p.CPUs)-1)]
+	cpu := cpuFor(p)
 	dialect, err := ck.Dialect(t.Context(), tg, cpu)
 	if err != nil {
 		t.Fatal(err)

@@ -123,10 +123,8 @@ var ruleTests = []struct {
 		rule: "in an input, that operand must be implicit", passes: "machine-cp", body: `
 			liveins: $vgpr8
 			$vgpr1 = COPY $vgpr8
-			$vgpr2 = V_NOT_B32_e32 renamable $vgpr1, implicit $exec
-			$vgpr3 = V_SUB_U32_e32 renamable $vgpr1, undef $vgpr1, implicit $exec
-			USE 1, $vgpr2, 9, $vgpr3`,
-		shows: `V_SUB_U32_e32 \$vgpr8, undef \$vgpr1`,
+			INLINEASM &"; use 1", 1, 65545 /* reguse:VGPR_32 */, renamable $vgpr1, 9, undef $vgpr1`,
+		shows: `\$vgpr8, 9 /\* reguse \*/, undef \$vgpr1`,
 	},
 	{
 		rule: "KILL changes no value", passes: "greedy,virtregrewriter", body: `

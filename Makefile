@@ -1,0 +1,25 @@
+GO ?= go
+
+.PHONY: build run test lint bench bench-reduce
+
+build:
+	$(GO) build -o bin/ ./cmd/...
+
+# mirfuzz exits with 1 when it finds a bug, which here is success.
+run: build
+	scripts/setup run
+	bin/mirfuzz run --time 60s --out mirfuzz-out $(ARGS) || [ $$? -eq 1 ]
+
+test: build
+	scripts/setup test
+	$(GO) test -timeout 14m ./...
+
+lint:
+	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
+	$(GO) vet ./...
+	GOOS=darwin $(GO) build ./...
+	golangci-lint run ./...
+
+bench: build
+	scripts/setup test
+	$(GO) test ./check -run '^$$' -bench BesideLLC -benchtime 3x

@@ -1,0 +1,205 @@
+package fuzztest
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
+	"mirfuzz/mir"
+	"mirfuzz/target"
+)
+
+// A Config says what to fuzz. The zero Config is every pipeline of the first target.
+type Config struct {
+	// LLC is a path, a name on PATH or a major version. The default is $LLC, else the newest found.
+	LLC string
+	// Target is "amdgpu" or "aarch64".
+	Target string
+	// Pipelines are names from "mirfuzz list".
+	Pipelines []string
+	// Form and Args make a pipeline of your own passes: "ssa" and {"-run-pass=my-pass"}.
+	Form string
+	Args []string
+	// CPU replaces the pipelines' own CPUs.
+	CPU string
+	// With are features that every function may use, and Without those that none does.
+	With, Without []string
+	// Known is a file of signatures that are skipped, in the format of "mirfuzz run --known".
+	// $MIRFUZZ_KNOWN takes its place; /dev/null is an empty list.
+	Known string
+}
+
+const (
+	headerBytes = 64  // choose the pipeline, the CPU and the features
+	funcBytes   = 768 // choose one function
+	maxFuncs    = 16
+	// budget is for all that one input takes, and llcTime for one llc process within it.
+	budget  = 7 * time.Second
+	llcTime = 2 * time.Second
+)
+
+// Run seeds f and fuzzes llc with it. Without -fuzz it runs the seeds alone.
+func Run(f *testing.F, cfg Config) {
+	f.Helper()
+	fz, err := newFuzzer(f.Context(), cfg)
+	if err != nil {
+		f.Fatal(err)
+	}
+	for _, seed := range fz.seeds() {
+		f.Add(seed)
+	}
+	keepInputsWhole()
+	f.Fuzz(func(t *testing.T, data []byte) {
+		ctx, cancel := context.WithTimeout(t.Context(), budget)
+		defer cancel()
+		report, err := fz.try(ctx, data)
+		switch {
+		case report != "":
+			t.Fatal(report)
+		case err != nil && ctx.Err() != nil:
+			t.Skip("llc did not finish within the budget of one input")
+		case err != nil:
+			t.Fatal(err)
+		}
+	})
+}
+
+// keepInputsWhole turns off Go's own minimizer, unless the user asks for it. It would spend a
+// minute of llc runs on each input that adds coverage, and failures are reduced as MIR anyway.
+func keepInputsWhole() {
+	const name = "test.fuzzminimizetime"
+	asked := false
+	flag.Visit(func(f *flag.Flag) { asked = asked || f.Name == name })
+	if !asked {
+		_ = flag.Set(name, "0s") // fails only outside a test binary
+	}
+}
+
+type fuzzer struct {
+	checker       *check.Checker
+	setups        []setup
+	with, without gen.Set
+	known         corpus.Known
+}
+
+// A setup is a pipeline on a CPU.
+type setup struct {
+	generator *gen.Generator
+	args      []string
+}
+
+func newFuzzer(ctx context.Context, cfg Config) (*fuzzer, error) {
+	l, err := backend.Find(ctx, cfg.LLC)
+	if err != nil {
+		return nil, err
+	}
+	t, err := target.Named(cmp.Or(cfg.Target, target.All()[0].Name))
+	if err != nil {
+		return nil, err
+	}
+	pipelines, err := t.Select(cfg.Pipelines, cfg.Form, cfg.Args)
+	if err != nil {
+		return nil, err
+	}
+	fz := &fuzzer{checker: &check.Checker{LLC: l, Limits: backend.Limits{Time: llcTime}}}
+	if fz.with, err = gen.Mask(t, cfg.With); err != nil {
+		return nil, err
+	}
+	if fz.without, err = gen.Mask(t, cfg.Without); err != nil {
+		return nil, err
+	}
+	if path := cmp.Or(os.Getenv("MIRFUZZ_KNOWN"), cfg.Known); path != "" {
+		if fz.known, err = corpus.ReadKnown(path); err != nil {
+			return nil, err
+		}
+	}
+	var unsupported error
+	for _, p := range pipelines {
+		if cfg.CPU != "" {
+			p.CPUs = []string{cfg.CPU}
+		}
+		for _, cpu := range p.CPUs {
+			if err := fz.checker.Supports(ctx, t, p, cpu); err != nil {
+				unsupported = fmt.Errorf("pipeline %s: %w", p.Name, err)
+				continue
+			}
+			dialect, err := fz.checker.Dialect(ctx, t, cpu)
+			if err != nil {
+				return nil, err
+			}
+			fz.setups = append(fz.setups, setup{gen.New(t, p, cpu, dialect), backend.WithVerifiers(t.Args(p, cpu))})
+		}
+	}
+	if len(fz.setups) == 0 {
+		return nil, unsupported
+	}
+	return fz, nil
+}
+
+// seeds returns, for each setup, an input whose header is zero but for that choice, and whose
+// functions are random. With few features on, llc seldom fails on it, and a mutation of the header
+// switches more on for all of its functions.
+func (fz *fuzzer) seeds() [][]byte {
+	seeds := make([][]byte, len(fz.setups))
+	for i := range seeds {
+		seeds[i] = make([]byte, headerBytes+2*funcBytes)
+		seeds[i][0] = byte(i)
+		ch := gen.Seeded(1, uint64(i))
+		for k := headerBytes; k < len(seeds[i]); k++ {
+			seeds[i][k] = byte(ch.Intn(256))
+		}
+	}
+	return seeds
+}
+
+// decode returns the case that an input stands for.
+func (fz *fuzzer) decode(data []byte) mir.Case {
+	split := min(len(data), headerBytes)
+	header := gen.Bytes(data[:split])
+	s := fz.setups[header.Intn(len(fz.setups))]
+	on := (s.generator.Swarm(header) | fz.with) &^ fz.without
+	var funcs []*mir.Func
+	for choices := range slices.Chunk(data[split:min(len(data), headerBytes+maxFuncs*funcBytes)], funcBytes) {
+		f, _ := s.generator.Func("f"+strconv.Itoa(len(funcs)), on, gen.Bytes(choices))
+		funcs = append(funcs, f)
+	}
+	return mir.Case{File: gen.File(funcs...), Args: s.args}
+}
+
+// try runs one input, and returns the report of its first failure that is not known, or "".
+func (fz *fuzzer) try(ctx context.Context, data []byte) (string, error) {
+	c := fz.decode(data)
+	if len(c.File.Funcs) == 0 {
+		return "", nil
+	}
+	results, err := fz.checker.Case(ctx, c)
+	if err != nil {
+		return "", err
+	}
+	for i, r := range results {
+		if !r.Verdict.Failed() {
+			continue
+		}
+		alone := c
+		if r.Batch == nil {
+			alone.File, i = gen.File(c.File.Funcs[i]), 0
+		}
+		if r, err = fz.checker.BlameFunc(ctx, alone, i, r); err != nil {
+			return "", err
+		}
+		if !fz.known.Covers(&corpus.Finding{Signature: r.Signature, Family: family(r)}) {
+			return fz.report(ctx, alone, r)
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,66 @@
+package fuzztest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/internal/triage"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
+)
+
+// family is the line that makes a failure known, on any build of llc.
+func family(r check.Result) string {
+	switch {
+	case r.Failure != nil:
+		return r.Failure.Family
+	case r.Verdict == verdict.Miscompile:
+		return string(r.Verdict) + ": " + r.Pass
+	}
+	return r.Signature
+}
+
+// report reduces a failure for as long as ctx allows, and describes it.
+func (fz *fuzzer) report(ctx context.Context, c mir.Case, r check.Result) (string, error) {
+	l := fz.checker.LLC
+	c, err := l.Translate(context.WithoutCancel(ctx), c)
+	if err != nil {
+		return "", err
+	}
+	text := triage.Render(c, r)
+	reduced, err := triage.Reduce(ctx, triage.Options{LLC: l, Limits: fz.checker.Limits, Jobs: 1}, c)
+	if reduced.Text != nil {
+		text, c = reduced.Text, reduced.Case
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s fails: %s\n\n%s\n", l, r.Signature, text)
+	path, saveErr := save(r, text)
+	switch {
+	case saveErr != nil:
+		fmt.Fprintf(&out, "It could not be saved: %v\n", saveErr)
+	case err != nil || ctx.Err() != nil:
+		fmt.Fprintf(&out, "It is not fully reduced. To finish the job:\n  mirreduce %s\n", mir.QuoteArgs([]string{"--llc", l.Path, path}))
+		fallthrough
+	default:
+		fmt.Fprintf(&out, "To run it:\n  %s -o - %s\n", mir.QuoteArgs(append([]string{l.Path}, c.Args...)), mir.QuoteArgs([]string{path}))
+	}
+	fmt.Fprintf(&out, "To skip it, add this line to the list of known signatures:\n  %s", family(r))
+	return out.String(), nil
+}
+
+// save writes a failure to a new temporary folder, which outlives the test.
+func save(r check.Result, text []byte) (string, error) {
+	dir, err := os.MkdirTemp("", "mirfuzz-")
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, corpus.ID(r.Signature)+".mir")
+	return path, renameio.WriteFile(path, text, 0o644)
+}
