@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mirfuzz/gen"
@@ -17,11 +18,25 @@ func (ck *Checker) Dialect(ctx context.Context, t *target.Target, cpu string) (t
 	if err != nil {
 		return nil, err
 	}
-	d := make(target.Dialect, len(keys))
-	for i, key := range keys {
-		d[key] = !rejects[i]
+	if rejects[0] {
+		return nil, fmt.Errorf("%s does not accept even class %s with -mcpu=%s", ck.LLC, keys[0], cpu)
 	}
-	return d, nil
+	d := make(target.Dialect, len(keys))
+	generic, genericKeys := &mir.File{}, []string(nil)
+	for i, key := range keys {
+		if d[key] = !rejects[i]; d[key] && target.FormOf(file.Funcs[i]) == target.Generic {
+			generic.Funcs, genericKeys = append(generic.Funcs, file.Funcs[i]), append(genericKeys, key)
+		}
+	}
+	if len(genericKeys) == 0 {
+		return d, nil
+	}
+	// An llc that lacks one of these passes can still run others, on the shapes that it reads.
+	fallsBack, _ := ck.LLC.FallsBack(ctx, mir.Case{File: generic, Args: t.Args(target.Pipeline{Args: t.Selector}, cpu)})
+	for i, fails := range fallsBack {
+		d[genericKeys[i]] = !fails || !slices.Contains(fallsBack, false)
+	}
+	return d, ctx.Err()
 }
 
 // Supports returns nil if llc can run the pipeline on the CPU, and else says why it cannot.
