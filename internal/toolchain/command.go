@@ -9,10 +9,11 @@ import (
 	"time"
 )
 
-// command prepares a program that speaks English, and that gets a Ctrl-C when ctx ends so that it can tidy up.
+// command prepares a program that speaks English, leaves nothing in a checkout, and gets a Ctrl-C
+// when ctx ends so that it can tidy up.
 func command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Env = append(os.Environ(), "LC_ALL=C")
+	cmd.Env = append(os.Environ(), "LC_ALL=C", "PYTHONDONTWRITEBYTECODE=1")
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 10 * time.Second
 	return cmd

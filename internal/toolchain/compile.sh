@@ -39,6 +39,7 @@ esac
 
 # A file whose own names clash with the header's is compiled without it.
 if [ -f "$here/$header.gch" ]; then
-	"$@" -include "$here/$header" 2>/dev/null && exit
+	case $1 in *clang*) deps= ;; *) deps=-fpch-deps ;; esac
+	"$@" $deps -include "$here/$header" 2>/dev/null && exit
 fi
 exec "$@"

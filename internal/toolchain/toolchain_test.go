@@ -57,7 +57,7 @@ func write(t *testing.T, path, text string) {
 func TestLauncher(t *testing.T) {
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, "compile.sh"), string(launcher))
-	write(t, filepath.Join(dir, "cc"), "#!/bin/sh\ncase $* in *clash.cpp*-include*) exit 1;; esac\necho \"$@\"\n")
+	write(t, filepath.Join(dir, "clang"), "#!/bin/sh\ncase $* in *clash.cpp*-include*) exit 1;; esac\necho \"$@\"\n")
 	write(t, filepath.Join(dir, "hot.h.gch"), "")
 	write(t, filepath.Join(dir, "cold.h.gch"), "")
 	for file, added := range map[string]string{
@@ -68,7 +68,7 @@ func TestLauncher(t *testing.T) {
 		"utils/TableGen/AsmMatcherEmitter.cpp": "",
 	} {
 		source := "/home/llvm/project/llvm/" + file
-		out, err := exec.Command(filepath.Join(dir, "compile.sh"), filepath.Join(dir, "cc"), "-c", source).Output()
+		out, err := exec.Command(filepath.Join(dir, "compile.sh"), filepath.Join(dir, "clang"), "-c", source).Output()
 		if want := "-c " + source + added + "\n"; err != nil || string(out) != want {
 			t.Errorf("got %q, %v, want %q", out, err, want)
 		}
