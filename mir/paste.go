@@ -139,6 +139,13 @@ func keyOf(line string) string {
 	return key
 }
 
+// startsFunction reports whether a line is a function's "name:", as opposed to a label of IR.
+func startsFunction(line string) bool {
+	key, value, _ := splitKey(line)
+	value = strings.TrimSpace(value)
+	return key == "name" && value != "" && value[0] != ';' && !strings.ContainsAny(value, ",)")
+}
+
 func isEdge(line string) bool {
 	line = strings.TrimSpace(line)
 	return line == cutEdge || strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")
@@ -158,7 +165,7 @@ func (p *paste) extract() error {
 		end := i
 		switch {
 		case isIRStart(line):
-			for end++; end < len(p.lines) && !isTrimmedMarker(p.lines[end]) && !isEdge(p.lines[end]); {
+			for end++; end < len(p.lines) && !isTrimmedMarker(p.lines[end]) && !isEdge(p.lines[end]) && !startsFunction(p.lines[end]); {
 				end++
 			}
 			p.clear(outside, i, false)

@@ -15,8 +15,8 @@ type move struct {
 	stage  int
 	unit   int // edits are taken in multiples of this; 0 at the start of a stage
 	pos, n int // the run; as a place, n is the longest run left to try at pos, or 0 for any
-	// exact says to try every length at pos. The longest that succeeds then shows which edit
-	// cannot be made, and the search steps over it.
+	// exact says to try every short length at pos, and many long ones. The longest that succeeds
+	// then shows which edit cannot be made, and the search steps over it.
 	exact bool
 	won   bool // this sweep of the stage has shrunk the case
 }
@@ -64,7 +64,7 @@ func (r *reducer) advance(ctx context.Context, t trial) (move, error) {
 	at, s := t.move, &stages[t.stage]
 	switch {
 	case t.outcome == Same:
-		had := len(r.best.edits(s, r.invalid))
+		had := len(r.best.edits(s, r.banned))
 		if ok, err := r.adopt(ctx, t.candidate); !ok {
 			return at.shorter(at.n / 2), err
 		}
@@ -72,8 +72,8 @@ func (r *reducer) advance(ctx context.Context, t trial) (move, error) {
 			return move{stage: at.stage + 1, exact: true}, nil
 		}
 		// Edits that changed nothing are still there.
-		at.pos += max(0, at.n-max(0, had-len(r.best.edits(s, r.invalid))))
-		if at.exact {
+		at.pos += max(0, at.n-max(0, had-len(r.best.edits(s, r.banned))))
+		if at.exact && at.n < exactRuns*at.unit {
 			at.pos += at.unit
 		}
 		at.n, at.exact, at.won = 0, true, true
@@ -85,6 +85,10 @@ func (r *reducer) advance(ctx context.Context, t trial) (move, error) {
 		err := r.banFirstInvalid(ctx, at)
 		at.n = 0
 		return at, err
+	case t.outcome == Different && at.n == 1 && at.unit == 1:
+		r.banned[r.best.edits(s, r.banned)[at.pos]] = r.best.instrs
+		at.n, at.exact = 0, false
+		return at, nil
 	case t.outcome == Gone:
 		return at.shorter(at.n - 1), nil
 	}
@@ -106,7 +110,7 @@ func (m move) shorter(n int) move {
 // compiles one, so the shortest invalid run is found in one process by putting it first.
 func (r *reducer) banFirstInvalid(ctx context.Context, m move) error {
 	s := &stages[m.stage]
-	run := r.best.edits(s, r.invalid)[m.pos:][:m.n]
+	run := r.best.edits(s, r.banned)[m.pos:][:m.n]
 	var cases []mir.Case
 	var last []edit
 	for n := 1; n < len(run); n++ {
@@ -124,7 +128,7 @@ func (r *reducer) banFirstInvalid(ctx context.Context, m move) error {
 			culprit = last[i]
 		}
 	}
-	r.invalid[culprit] = true
+	r.banned[culprit] = r.best.instrs
 	return nil
 }
 
@@ -134,9 +138,9 @@ func (r *reducer) moves(at move, thorough bool, end *int) iter.Seq[move] {
 	return func(yield func(move) bool) {
 		for at.stage < len(stages) && (at.unit > 0 || r.chains(&stages[at.stage])) {
 			s := &stages[at.stage]
-			total := len(r.best.edits(s, r.invalid))
+			total := len(r.best.edits(s, r.banned))
 			if at.unit == 0 {
-				parts := max(r.parts, 2*batchSize/(r.best.instrs+funcCost))
+				parts := max(r.parts, 5*batchSize/(r.best.instrs+funcCost))
 				if at.unit = max(1, (total+parts-1)/parts); s.choice {
 					at.unit = 1
 				}
@@ -159,14 +163,20 @@ func (r *reducer) moves(at move, thorough bool, end *int) iter.Seq[move] {
 	}
 }
 
+// exactRuns is up to how many units every length of run is tried.
+const exactRuns = 8
+
 // lengths returns the lengths of run to try where left edits remain, the longest first.
 func lengths(left, unit int, exact, thorough bool) []int {
 	var list []int
-	for n := unit; n < left && (exact || thorough || n <= 2*unit); {
-		if list = append(list, n); exact {
-			n += unit
-		} else {
+	for n := 1; n*unit < left && (exact || thorough || n <= 2); {
+		switch list = append(list, n*unit); {
+		case !exact:
 			n *= 2
+		case n < exactRuns:
+			n++
+		default:
+			n += n / 3
 		}
 	}
 	if exact || thorough || left <= 2*unit {
@@ -179,25 +189,26 @@ func lengths(left, unit int, exact, thorough bool) []int {
 // plan returns the next trials, in up to width batches. If there are none, end is the next stage.
 func (r *reducer) plan(ctx context.Context, at move, thorough bool, width int) (batches [][]trial, end int) {
 	planned := map[digest]bool{}
-	size := 0
+	size, full := 0, true
 	for m := range r.moves(at, thorough, &end) {
 		if ctx.Err() != nil {
 			return nil, 0
 		}
 		s := &stages[m.stage]
-		c := r.best.apply(s, r.best.edits(s, r.invalid)[m.pos:][:m.n])
+		c := r.best.apply(s, r.best.edits(s, r.banned)[m.pos:][:m.n])
 		if c == nil || planned[c.digest] || r.seen[c.digest] != Untried && r.seen[c.digest] != Same {
 			continue
 		}
 		planned[c.digest] = true
-		if size += c.instrs + funcCost; len(batches) == 0 || size > batchSize || !r.together(batches[len(batches)-1][0].Case, c.Case) {
+		if full || !r.together(batches[len(batches)-1][0].Case, c.Case) {
 			if len(batches) == width {
 				break
 			}
-			batches, size = append(batches, nil), c.instrs+funcCost+len(c.File.IR)/64
+			batches, size = append(batches, nil), 0
 		}
-		batches[len(batches)-1] = append(batches[len(batches)-1], trial{move: m, candidate: c})
-		if len(batches) == width && (size+c.instrs > batchSize || !r.batches(c.Case)) {
+		last := &batches[len(batches)-1]
+		*last, size = append(*last, trial{move: m, candidate: c}), size+c.instrs+funcCost+len(c.File.IR)/64
+		if full = size+c.instrs > batchSize || len(*last) >= r.reach<<(len(batches)-1) || !r.batches(c.Case); full && len(batches) == width {
 			break
 		}
 	}
@@ -244,8 +255,10 @@ func (r *reducer) judgeInOrder(ctx context.Context, batches [][]trial) error {
 			}
 		}
 		if quiet {
+			r.reach = min(2*r.reach, batchSize)
 			continue
 		}
+		r.reach = minReach
 		// An invalid candidate keeps llc from running those before it. Deal with its edit now, so
 		// that the longer runs with that edit do not each cost a process.
 		if k := slices.Index(a.outcomes, Invalid); k > 0 && batch[k-1].outcome == Untried && batch[k].unit == 1 && !stages[batch[k].stage].choice {

@@ -146,7 +146,7 @@ type editList struct {
 }
 
 // edits returns the edits of a stage, less the banned ones.
-func (b *base) edits(s *stage, banned map[edit]bool) []edit {
+func (b *base) edits(s *stage, banned map[edit]int) []edit {
 	list, ok := b.lists[s]
 	if ok && list.banned == len(banned) || b.huge && !s.keepsLanes {
 		return list.edits
@@ -154,7 +154,7 @@ func (b *base) edits(s *stage, banned map[edit]bool) []edit {
 	// A pass changes nothing unless take lets it, so it can walk the case itself.
 	d := &draft{base: b, file: b.File, args: b.Args}
 	d.run(s)
-	list = editList{slices.DeleteFunc(d.offered, func(e edit) bool { return banned[e] }), len(banned)}
+	list = editList{slices.DeleteFunc(d.offered, func(e edit) bool { _, ok := banned[e]; return ok }), len(banned)}
 	b.lists[s] = list
 	return list.edits
 }

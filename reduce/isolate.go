@@ -52,48 +52,70 @@ func suspects(f *mir.Func, message string) []*mir.Instr {
 	return found[:min(3, len(found))]
 }
 
-// keepSlice keeps an instruction, one that reads each of its values so that it is not dead, and
-// what feeds it.
+// keepSlice keeps an instruction and what feeds it.
 func (d *draft) keepSlice(root *mir.Instr, depth int) {
 	d.flatten()
-	wanted, unread := map[string]int{}, map[string]bool{} // the depth left for a register's def
-	keep := map[*mir.Instr]bool{root: true}
-	instrs := d.f.Blocks[0].Instrs
-	at := slices.Index(instrs, root)
+	b := d.f.Blocks[0]
+	at := slices.Index(b.Instrs, root)
 	if at < 0 {
 		d.spoiled = true
 		return
 	}
-	for i := at; i >= 0; i-- {
-		in, left := instrs[i], 0
-		if in == root {
+	b.Instrs = b.Instrs[:at+1]
+	wanted := map[string]int{} // the depth left for a register's def
+	for _, in := range slices.Backward(b.Instrs) {
+		left := 0
+		if in.Bundled = false; in == root {
 			left = depth + 1
 		}
 		for k := range in.Ops {
 			if in.Ops[k].IsDef() {
-				left, unread[in.Ops[k].Text] = max(left, wanted[in.Ops[k].Text]), in == root
+				left = max(left, wanted[in.Ops[k].Text])
 			}
 		}
-		for k := 0; k < len(in.Ops) && left > 0; k++ {
-			if keep[in] = true; in.Ops[k].Reads() {
+		if left == 0 || in.Opcode == "BUNDLE" {
+			d.remove(in, true)
+			continue
+		}
+		for k := range in.Ops {
+			if in.Ops[k].Reads() {
 				wanted[in.Ops[k].Text] = max(wanted[in.Ops[k].Text], left-1)
 			}
 		}
 	}
-	for _, in := range instrs[at+1:] {
-		if _, gone := d.removed[in]; gone {
+	if root.NumDefs > 0 && root.Ops[0].Type != "" {
+		b.Instrs = append(b.Instrs, sink(root.Ops[0], -(root.Line<<8+254)))
+	}
+}
+
+// sink returns an instruction, for any target, that only keeps a generic value from being dead.
+// GlobalISel's passes delete a dead instruction without looking at it.
+func sink(value mir.Operand, line int) *mir.Instr {
+	value.Flags = mir.Implicit
+	return &mir.Instr{Opcode: "INLINEASM", Line: line, Ops: []mir.Operand{{Kind: mir.Symbol, Text: `&""`}, {Kind: mir.Imm, Imm: 1}, value}}
+}
+
+// makeSink replaces a generic instruction that needs more than one value, or a branch, by a sink
+// for one of them.
+//
+//	G_STORE %0, %1 :: (store (s32))   =>   INLINEASM &"", 1, implicit %0
+func makeSink(d *draft) {
+	for b, in := range d.backward {
+		reads := slices.DeleteFunc(slices.Clone(in.Ops), func(o mir.Operand) bool { return !o.IsUse() || o.Type == "" })
+		if !strings.HasPrefix(in.Opcode, "G_") || in.NumDefs > 0 || len(reads) < 2 && !isBranch(in) {
 			continue
 		}
-		for k := range in.Ops {
-			if o := &in.Ops[k]; o.Kind == mir.Virt && o.Reads() && unread[o.Text] && !in.IsDebug() {
-				keep[in], unread[o.Text] = true, false
+		for k, value := range reads {
+			if !d.take(in.Line, k) {
+				continue
 			}
+			if isBranch(in) {
+				d.openGraph()
+				d.keepOnly(b, b.Succs[:min(1, len(b.Succs))])
+				delete(d.removed, in)
+			}
+			*in = *sink(value, in.Line)
+			break
 		}
-	}
-	for _, in := range instrs {
-		if !keep[in] {
-			d.remove(in, true)
-		}
-		in.Bundled = false
 	}
 }

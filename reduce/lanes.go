@@ -67,17 +67,23 @@ func laneSets(count int) [][]uint64 {
 type narrowing struct {
 	target  *target.Target
 	classes []*target.Class
+	byName  map[string]*target.Class
 	f       *mir.Func
 }
 
 // class returns the tables' class that has this name or stands for it, or nil.
 func (n *narrowing) class(name string) *target.Class {
-	for _, c := range n.classes {
-		if c.Type == "" && (c.Name == name || slices.Contains(c.Subclasses, name)) {
-			return c
-		}
+	c, ok := n.byName[name]
+	if ok {
+		return c
 	}
-	return nil
+	if i := slices.IndexFunc(n.classes, func(c *target.Class) bool {
+		return c.Type == "" && (c.Name == name || slices.Contains(c.Subclasses, name))
+	}); i >= 0 {
+		c = n.classes[i]
+	}
+	put(&n.byName, name, c)
+	return c
 }
 
 // span returns the lanes of its register that an operand names. The count is 0 if they are not whole lanes.
@@ -98,6 +104,9 @@ func (n *narrowing) span(o *mir.Operand) (first, count int) {
 func (n *narrowing) drop(reg string, lanes uint64, spare bool) bool {
 	gone := map[string]uint64{reg: lanes}
 	within := func(o *mir.Operand) uint64 {
+		if gone[o.Text] == 0 {
+			return 0
+		}
 		first, count := n.span(o)
 		return gone[o.Text] >> first & (1<<count - 1)
 	}

@@ -13,7 +13,7 @@ import (
 // pieces, judges the pieces in parallel, and takes as many of those that succeed as go together.
 func (r *reducer) merge(ctx context.Context, s *stage) error {
 	for parts := 1; !r.chains(s); {
-		edits := r.best.edits(s, r.invalid)
+		edits := r.best.edits(s, r.banned)
 		if len(edits) == 0 {
 			return nil
 		}
@@ -33,7 +33,7 @@ func (r *reducer) merge(ctx context.Context, s *stage) error {
 		if err := r.adoptMerged(ctx, s, wins); err != nil {
 			return err
 		}
-		switch left := len(r.best.edits(s, r.invalid)); {
+		switch left := len(r.best.edits(s, r.banned)); {
 		case unit == 1:
 			return nil
 		case r.best != before && left < len(edits):

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"maps"
 	"strings"
 
 	"mirfuzz/mir"
@@ -60,24 +61,27 @@ type reducer struct {
 	best *base
 	// seen holds the outcome of each candidate that has been judged.
 	seen map[digest]Outcome
-	// invalid holds the edits that llc has refused.
-	invalid map[edit]bool
+	// banned holds the edits that make the case invalid or fail in another way, each of which costs a
+	// process, with the number of instructions that the case had then.
+	banned map[edit]int
 	// parts is into how many pieces a stage may cut its edits on a large case, and coarse says that
 	// this round has had to leave some together.
 	parts  int
 	coarse bool
+	// reach is how many candidates go into the next batch. Those after the first that fails are
+	// built and read in vain, so it starts low and doubles for as long as none does.
+	reach int
 }
 
 func newReducer(c mir.Case, opts Options) *reducer {
 	opts.Jobs = max(1, opts.Jobs)
-	r := &reducer{Options: opts, seen: map[digest]Outcome{}, invalid: map[edit]bool{}, parts: 8}
+	r := &reducer{Options: opts, seen: map[digest]Outcome{}, banned: map[edit]int{}, parts: 8, reach: minReach}
 	r.best = newBase(measure(prepare(c)), &r.Options)
 	return r
 }
 
 // run goes round the stages until none of them can shrink the case.
 func (r *reducer) run(ctx context.Context) error {
-	retried := false
 	for round := 0; ; round++ {
 		before := r.best
 		r.coarse = false
@@ -97,14 +101,19 @@ func (r *reducer) run(ctx context.Context) error {
 		case r.coarse:
 			r.parts *= 4
 		case r.best != before:
-		case len(r.invalid) > 0 && !retried:
-			// What was invalid among other instructions may be valid now.
-			retried = true
-			clear(r.invalid)
+		case r.unban():
 		default:
 			return nil
 		}
 	}
+}
+
+// unban allows again the edits that were banned among more instructions, and reports whether there were any.
+func (r *reducer) unban() bool {
+	had := len(r.banned)
+	maps.DeleteFunc(r.banned, func(_ edit, instrs int) bool { return instrs > r.best.instrs })
+	clear(r.best.lists)
+	return len(r.banned) < had
 }
 
 // The sizes, in instructions, that decide how to search.
@@ -112,6 +121,7 @@ const (
 	smallCase = 32   // later rounds try short runs of edits only
 	batchSize = 3000 // llc compiles about this many in the time that it takes to start
 	funcCost  = 16   // what a function costs beyond its instructions
+	minReach  = 32
 )
 
 // chains reports whether to search a stage in order, as opposed to merging parallel attempts.

@@ -67,6 +67,10 @@ func (s *session) matches(r check.Result) bool {
 	return s.Match == nil || s.Match.MatchString(stderrOf(r)) || s.Match.MatchString(r.Reason)
 }
 
+// cheapCase is the most instructions of an input that is run again to see that it always fails.
+// For a larger one, the result is.
+const cheapCase = 300
+
 // learn runs the input, and holds on to how it fails.
 func (s *session) learn(ctx context.Context, c mir.Case) error {
 	run, err := s.LLC.Run(ctx, c, s.Limits)
@@ -91,15 +95,15 @@ func (s *session) learn(ctx context.Context, c mir.Case) error {
 		return err
 	}
 	s.want, s.best, s.seen, s.limits = r, c, r, s.Limits
-	repeats := s.Repeats
-	switch {
-	case r.Verdict == verdict.Hang:
-		repeats = 0
-	case s.Limits.Time == 0:
+	if r.Verdict == verdict.Hang {
+		s.Repeats = 0
+	} else if s.Limits.Time == 0 {
 		s.limits.Time = 2*time.Second + 10*run.CPU
 	}
-	if err := s.repeat(ctx, c, repeats); err != nil {
-		return err
+	if s.repeated = c.File.NumInstrs() <= cheapCase; s.repeated {
+		if err := s.repeat(ctx, c, s.Repeats); err != nil {
+			return err
+		}
 	}
 	if ok, err := s.fixedSurvives(ctx, c); err != nil {
 		return err

@@ -87,6 +87,8 @@ type session struct {
 	seen check.Result // how best fails
 	// byFamily says that the place of the crash changes from run to run, and is not held.
 	byFamily bool
+	// repeated says that the input has been run Repeats more times.
+	repeated bool
 	// limits are those for candidates.
 	limits backend.Limits
 	// gate holds the passes of the gate that the input passes, beyond being read, or is nil.
@@ -104,6 +106,9 @@ type session struct {
 func (s *session) reduce(ctx context.Context, narrow bool) (Result, error) {
 	s.publish(s.best)
 	err := s.shrink(ctx, narrow)
+	if err == nil && !s.repeated {
+		err = s.repeat(ctx, s.best, s.Repeats)
+	}
 	if ctx.Err() != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), grace)
