@@ -2,6 +2,7 @@ package gen
 
 import (
 	"fmt"
+	"strings"
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -71,15 +72,48 @@ func shapeProbe(text string, classes []*target.Class) []*mir.Instr {
 			if reg.Text == "" {
 				return nil
 			}
-			if !seen && o.IsUse() {
-				instrs = append(instrs, &mir.Instr{Opcode: implicitDefOpcode(reg.Type), NumDefs: 1, Ops: []mir.Operand{reg}})
+			if !seen && o.IsUse() && reg.Type != "" {
+				instrs = append(instrs, typedProbe(reg, classes, true)...)
+			} else if !seen && o.IsUse() {
+				instrs = append(instrs, &mir.Instr{Opcode: "IMPLICIT_DEF", NumDefs: 1, Ops: []mir.Operand{reg}})
 			}
 			reg.Flags = o.Flags
 			*o = reg
 		}
 		instrs = append(instrs, in)
 	}
+	last := instrs[len(instrs)-1]
+	for _, def := range last.Ops[:last.NumDefs] {
+		if def.Type != "" {
+			instrs = append(instrs, typedProbe(def, classes, false)...)
+		}
+	}
 	return instrs
+}
+
+// typedProbe gives a generic register an opaque value, or observes it, so that GlobalISel can
+// fold nothing away. A type that no physical register holds goes through the first that one does.
+func typedProbe(reg mir.Operand, classes []*target.Class, source bool) []*mir.Instr {
+	var via *target.Class
+	for _, c := range classes {
+		if c.Type != "" && len(c.Regs) > 0 && (via == nil || c.Type == reg.Type) {
+			via = c
+		}
+	}
+	narrow, widen := "G_TRUNC", "G_ZEXT"
+	if via.Type == reg.Type {
+		narrow, widen = "COPY", "COPY"
+	}
+	text := `INLINEASM &"", 1, 10, implicit-def PHYS
+		%in:_(VIA) = COPY PHYS
+		REG:_(TYPE) = ` + narrow + " %in"
+	if !source {
+		text = "%out:_(VIA) = " + widen + ` REG
+			PHYS = COPY %out
+			INLINEASM &"", 1, 9, PHYS`
+	}
+	return target.ParseShape(strings.NewReplacer("PHYS", via.Regs[0], "VIA", via.Type, "REG", reg.Text, "TYPE", reg.Type,
+		"%in", "%in"+reg.Text[1:], "%out", "%out"+reg.Text[1:]).Replace(text))
 }
 
 func implicitDefOpcode(typ string) string {

@@ -10,6 +10,7 @@ func aarch64() *Target {
 	addAArch64Memory(isa)
 	addAArch64Moves(isa)
 	addAArch64Vector(isa)
+	addAArch64Generic(isa)
 	return &Target{
 		Name:   "aarch64",
 		Arches: []string{"aarch64", "arm64", "arm64e"},
@@ -29,9 +30,14 @@ func aarch64() *Target {
 			{"compares", "compares, carries and selects", AnyForm},
 			{"vectors", "vector arithmetic", AnyForm},
 			{"shuffles", "shuffles, splats, and inserts and extracts of elements", AnyForm},
+			{"extensions", "extensions, truncations, and scalars of 8 and 16 bits", Generic},
+			{"bit-ops", "counts, reversals, rotations and funnel shifts", Generic},
+			{"overflows", "arithmetic that carries, reports overflow or saturates", Generic},
+			{"divisions", "divisions and remainders", Generic},
 		},
 		Shapes:    isa.shapes,
 		Flow:      aarch64Flow,
+		Selector:  aarch64Selector(),
 		FileSize:  aarch64FileSize,
 		classes:   aarch64Classes,
 		classSize: aarch64ClassSize,
@@ -65,6 +71,9 @@ func aarch64Pipelines() []Pipeline {
 }
 
 func aarch64Flow(form Form) Flow {
+	if form == Generic {
+		return aarch64GenericFlow()
+	}
 	return Flow{Jump: "B %bb.0", Return: "RET_ReallyLR", Branches: slices.Concat(
 		slices.Repeat([]string{anyFlags + "Bcc range(0, 13), %bb.0" + useFlags}, 5),
 		each("%t:w = OPAQUE\n# %t, range(0, 31), %bb.0", "TBZW TBNZW"),

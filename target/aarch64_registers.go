@@ -208,7 +208,7 @@ func aarch64Classes(CPU) []*Class {
 	}
 	sub("dd", "ssub", "s")
 	sub("qq", "ssub", "s")
-	return classes
+	return append(classes, aarch64Types()...)
 }
 
 // aarch64Regs returns the few registers that the generator names. Some are callee-saved, and some

@@ -151,7 +151,7 @@ func (r *resolver) virtual(out *Operand, o *mir.Operand) {
 		}
 	} else {
 		reg := r.regs[o.Text]
-		out.Elems, out.Bits = t.parseType(reg.Type)
+		out.Elems, out.Bits = parseType(reg.Type, t.pointer)
 		size := out.Elems * ((out.Bits + 7) / 8)
 		if out.class = t.classInfo(reg.Class); out.class != nil {
 			size, out.Bank = max(size, out.class.Bytes), out.class.Bank
@@ -217,7 +217,7 @@ func (t *Target) resolveIndexes(in *Instr) {
 }
 
 // parseType reads "s32", "p0" or "<4 x s16>". It returns zeros for what is not modelled.
-func (t *Target) parseType(text string) (elems, bits int) {
+func parseType(text string, pointer func(addressSpace int) int) (elems, bits int) {
 	if text == "" {
 		return 0, 0
 	}
@@ -232,7 +232,7 @@ func (t *Target) parseType(text string) (elems, bits int) {
 	}
 	n, err := strconv.ParseUint(text[1:], 10, 16)
 	if bits = int(n); text[0] == 'p' {
-		bits = t.pointer(bits)
+		bits = pointer(bits)
 	}
 	if err != nil || elems == 0 || elems*((bits+7)/8) > maxTypeBytes {
 		return 0, 0

@@ -32,6 +32,9 @@ type Target struct {
 	Ballast []string
 	// Flow holds the terminators for a form.
 	Flow func(Form) Flow
+	// Selector runs GlobalISel from the legalizer through selection. An llc has a generic shape
+	// only if it gets through, since what is supported grows with each release.
+	Selector []string
 
 	// FileSize is the size in bytes of the array that holds all physical registers.
 	FileSize int
