@@ -15,7 +15,7 @@ func (s *Store) Merge(other *Campaign) error {
 		}
 	}
 	for _, suspect := range other.State.Suspects {
-		if !slices.ContainsFunc(s.State.Suspects, func(own *Suspect) bool { return own.Text == suspect.Text }) {
+		if !slices.ContainsFunc(s.State.Suspects, func(own *Suspect) bool { return own.Original == suspect.Original }) {
 			s.State.Suspects = append(s.State.Suspects, suspect)
 		}
 	}

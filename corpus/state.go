@@ -303,8 +303,9 @@ type Lesson struct {
 type Suspect struct {
 	// Draft is the finding that it would be as it stands. A miscompile's signature lacks the shape.
 	Draft Finding `json:"draft"`
-	// Text is the function's file, with its RUN line.
-	Text string `json:"text"`
+	// Original is the function's file, with its RUN line. Text is the same, or a reduction that was cut short.
+	Original string `json:"original"`
+	Text     string `json:"text"`
 	// CountedAs is the ID of the finding that it belongs to, or probably does. It is "" if it fits none.
 	CountedAs string `json:"counted_as,omitempty"`
 }

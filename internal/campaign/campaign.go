@@ -95,7 +95,7 @@ func Run(ctx context.Context, plan *Plan, store *corpus.Store, display *progress
 	close(done)
 	err := workers.Wait()
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-		err = nil
+		err = r.missingLLC(context.WithoutCancel(ctx))
 	}
 	if closing := r.close(); err == nil {
 		err = closing
@@ -213,7 +213,7 @@ func (r *run) status() progress.Status {
 	defer r.mu.Unlock()
 	s := progress.Status{Elapsed: time.Since(r.start), Functions: r.functions, Findings: len(r.store.Findings)}
 	for _, t := range r.queue.tasks {
-		if t.urgency != sample {
+		if !t.sample {
 			s.Waiting++
 		}
 	}

@@ -57,7 +57,7 @@ func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t
 	}
 
 	r.mu.Lock()
-	urgency, wanted := r.place(h, t.f)
+	sample, wanted := r.place(h, t.f)
 	r.mu.Unlock()
 	if wanted {
 		confirmed, draft, err := r.confirm(ctx, l, p, c, result)
@@ -68,7 +68,7 @@ func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t
 			// Alone it fails in another way, and that is what its RUN line shows.
 			h.kind, h.signature, h.family, h.id = confirmed.Verdict, draft.Draft.Signature, draft.Draft.Family, ""
 		}
-		h.task = &task{Suspect: *draft, original: draft.Text, urgency: urgency}
+		h.task = &task{Suspect: *draft, sample: sample}
 		if err := r.storeIfNew(h); err != nil {
 			return result, err
 		}
@@ -77,8 +77,8 @@ func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t
 	return result, nil
 }
 
-// place finds the finding that a hit belongs to, and says whether to reduce it, and how soon.
-func (r *run) place(h *hit, f *mir.Func) (_ urgency, wanted bool) {
+// place finds the finding that a hit belongs to, and says whether to reduce it, and whether as a sample.
+func (r *run) place(h *hit, f *mir.Func) (sample, wanted bool) {
 	// Hits are sampled apart by each thing that could make one a different bug, or a better reproducer.
 	stream := fmt.Sprint(h.pipeline.Stock)
 	if h.kind == verdict.Miscompile {
@@ -92,16 +92,21 @@ func (r *run) place(h *hit, f *mir.Func) (_ urgency, wanted bool) {
 		stream += traits[0]
 	}
 	h.id = r.stored[h.signature]
-	switch old := r.store.Findings[h.id]; {
+	old := r.store.Findings[h.id]
+	switch {
 	case h.kind == verdict.Miscompile && (r.exhaustive() || old == nil):
 		if old == nil {
 			h.id = ""
 		}
-		return newMiscompile, r.exhaustive() || r.queue.waiting(h.signature) < maxWaiting
+		return false, r.exhaustive() || r.queue.waiting(h.signature) < maxWaiting
 	case old == nil:
-		return newFailure, true
+		return false, true
 	}
-	return sample, !r.exhaustive() && r.queue.samples(h.signature, stream, h.kind)
+	first := 8
+	if h.kind == verdict.Miscompile || h.pipeline.Stock && !old.Stock {
+		first = 1
+	}
+	return true, !r.exhaustive() && r.queue.takes(h.signature, stream, h.kind, first)
 }
 
 // confirm checks that the verifier accepts a failing case, and that the file to be stored fails too.
@@ -134,7 +139,8 @@ func (r *run) confirm(ctx context.Context, l *llc, p *pipeline, c mir.Case, firs
 		}
 	}
 	draft.Pipeline, draft.Stock, draft.OriginalInstructions = p.key, p.Stock, draft.Instructions
-	return result, &corpus.Suspect{Draft: *draft, Text: string(triage.Render(c, result))}, nil
+	text := string(triage.Render(c, result))
+	return result, &corpus.Suspect{Draft: *draft, Original: text, Text: text}, nil
 }
 
 // examine runs a reproducer as a user would, from its text and its RUN line, and describes what it shows.
@@ -169,13 +175,14 @@ func (r *run) storeIfNew(h *hit) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if h.id = r.stored[h.signature]; r.store.Findings[h.id] != nil {
-		h.task.urgency = sample
+		h.task.sample = true
 		return nil
 	}
-	t, f := h.task, h.task.Draft
-	f.ID = corpus.ID(f.Signature)
+	t := h.task
+	t.Draft.ID = corpus.ID(t.Draft.Signature)
+	f := t.Draft
 	h.id, h.task = f.ID, nil
-	t.CountedAs, t.urgency = f.ID, newFailure
+	t.CountedAs, t.sample = f.ID, false
 	r.enqueue(t) // at once: the batch may never be counted
 	return r.add(&f, t.Text, t.Text)
 }

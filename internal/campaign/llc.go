@@ -3,6 +3,7 @@ package campaign
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,6 +88,18 @@ func (r *run) noticeRebuilds(ctx context.Context) error {
 			t.generator = nil
 		}
 		r.mu.Unlock()
+	}
+	return nil
+}
+
+// missingLLC returns an error if an llc has gone, and the run ended while it was waiting for it.
+func (r *run) missingLLC(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	for _, l := range r.llcs {
+		if _, err := backend.Find(ctx, l.LLC.Path); err != nil && ctx.Err() == nil {
+			return fmt.Errorf("%w: %w", backend.ErrGone, err)
+		}
 	}
 	return nil
 }

@@ -2,19 +2,15 @@ package campaign
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/gen"
-	"mirfuzz/internal/progress"
 	"mirfuzz/target"
 )
 
@@ -24,6 +20,8 @@ type Plan struct {
 	// llcs are in order of age, the newest first.
 	llcs      []*llc
 	pipelines []*pipeline
+	// refusals are the reasons for which tracks have been dropped.
+	refusals []string
 }
 
 // A pipeline is one of a target's, and what the run has learned about it.
@@ -57,6 +55,8 @@ type track struct {
 	running []*batch
 	// generator is made on first use, and again after a rebuild of llc.
 	generator *gen.Generator
+	// proven says that every llc has run it on a trivial function.
+	proven atomic.Bool
 }
 
 // NewPlan works out which pipelines a run will fuzz.
@@ -175,51 +175,6 @@ func (plan *Plan) mask(targets []*target.Target) error {
 		if !found {
 			return refusal
 		}
-	}
-	return nil
-}
-
-// Probe leaves out the tracks that some llc cannot run, and says so.
-func (plan *Plan) Probe(ctx context.Context, display *progress.Display) error {
-	tracks := plan.tracks()
-	refusals := make([]error, len(tracks))
-	var probes errgroup.Group
-	probes.SetLimit(plan.Jobs)
-	for i, t := range tracks {
-		probes.Go(func() error {
-			for _, l := range plan.llcs {
-				if refusals[i] = l.Supports(ctx, t.target, t.Pipeline, t.cpu); refusals[i] != nil {
-					break
-				}
-			}
-			if errors.Is(refusals[i], backend.ErrGone) {
-				return refusals[i]
-			}
-			return ctx.Err()
-		})
-	}
-	if err := probes.Wait(); err != nil {
-		return err
-	}
-	var reasons []string
-	skipped := map[string][]string{}
-	for i, t := range tracks {
-		if refusals[i] == nil {
-			continue
-		}
-		reason := refusals[i].Error()
-		if skipped[reason] == nil {
-			reasons = append(reasons, reason)
-		}
-		skipped[reason] = append(skipped[reason], t.key)
-		t.tracks = slices.DeleteFunc(t.tracks, func(other *track) bool { return other == t })
-	}
-	plan.pipelines = slices.DeleteFunc(plan.pipelines, func(p *pipeline) bool { return len(p.tracks) == 0 })
-	if len(plan.pipelines) == 0 {
-		return fmt.Errorf("nothing to run: %s", strings.Join(reasons[:min(len(reasons), 3)], "; "))
-	}
-	for _, reason := range reasons {
-		display.Note(fmt.Sprintf("skipping %s: %s", strings.Join(skipped[reason], ", "), reason))
 	}
 	return nil
 }

@@ -12,20 +12,12 @@ import (
 // A task is a reduction that is waiting or under way.
 type task struct {
 	corpus.Suspect
-	// original is the function as it was generated, of which Text may be a reduction that was cut short.
-	original string
-	urgency  urgency
-	started  time.Time
+	// sample says that it is counted under a finding already, and may at best be another bug or a smaller test.
+	sample bool
+	// started is when its turn began, or zero if it is waiting, and spent the time of its earlier turns.
+	started time.Time
+	spent   time.Duration
 }
-
-// urgency orders tasks, the most urgent first.
-type urgency int
-
-const (
-	newMiscompile urgency = iota // it fits no finding
-	newFailure                   // its finding has no reduced test
-	sample                       // it may turn out to be another bug, or a smaller test
-)
 
 // A queue holds the tasks, oldest first.
 type queue struct {
@@ -50,16 +42,17 @@ func (q *queue) waiting(signature string) int {
 	return n
 }
 
-// samples counts a hit of a stored finding, and reports whether to reduce it. The gaps between samples
+// takes counts a hit of a stored finding, and reports whether to reduce it. The gaps between samples
 // grow with the count: slowly for miscompiles, which may hide another bug, and fast for the rest.
-func (q *queue) samples(signature, stream string, kind verdict.Kind) bool {
+// The first is at that many hits.
+func (q *queue) takes(signature, stream string, kind verdict.Kind, first int) bool {
 	if q.hits == nil {
 		q.hits, q.next = map[[2]string]int{}, map[[2]string]int{}
 	}
 	key := [2]string{signature, stream}
 	q.hits[key]++
 	n := q.hits[key]
-	if n < q.next[key] || kind == verdict.Hang || q.waiting(signature) >= maxWaiting || len(q.tasks) >= maxSamples {
+	if n < q.next[key] || n < first || kind == verdict.Hang || q.waiting(signature) >= maxWaiting || len(q.tasks) >= maxSamples {
 		return false
 	}
 	if q.next[key] = 4 * (n + 1); kind == verdict.Miscompile {
@@ -77,14 +70,8 @@ func (r *run) enqueue(t *task) {
 // since that may show it to be a duplicate.
 func (q *queue) best() *task {
 	var best *task
-	rank := func(t *task) int {
-		if t.urgency == sample && t.Draft.Kind != verdict.Miscompile {
-			return int(sample) + 1
-		}
-		return int(t.urgency)
-	}
 	for _, t := range q.tasks {
-		if best != nil && rank(best) <= rank(t) {
+		if best != nil && slices.Compare(best.rank(), t.rank()) <= 0 {
 			continue
 		}
 		if !slices.ContainsFunc(q.tasks, func(other *task) bool {
@@ -94,6 +81,18 @@ func (q *queue) best() *task {
 		}
 	}
 	return best
+}
+
+// rank is a task's sort key: samples go last, and otherwise those that have had fewer turns go first.
+func (t *task) rank() []int {
+	rank := []int{0, int(t.spent / firstTurn), 1}
+	if t.sample {
+		rank[0] = 1
+	}
+	if t.Draft.Kind == verdict.Miscompile {
+		rank[2] = 0
+	}
+	return rank
 }
 
 // suspects returns the miscompiles in the queue. Other tasks need no saving: a finding says whether it is reduced.
@@ -117,7 +116,7 @@ func (r *run) reductionDue(t *task) bool {
 	for _, other := range r.queue.tasks {
 		if !other.started.IsZero() {
 			spent := max(time.Second, time.Since(other.started))
-			if running += spent; other.urgency == sample {
+			if running += spent; other.sample {
 				sampling += spent
 			}
 		}
@@ -126,9 +125,9 @@ func (r *run) reductionDue(t *task) bool {
 	tail := min(r.Time/5, time.Minute)
 	inTail := r.Time > 0 && time.Since(r.start) > r.Time-tail
 	switch {
-	case t.urgency == sample && (r.queue.sampling+sampling).Seconds() > sampleShare*all:
+	case t.sample && (r.queue.sampling+sampling).Seconds() > sampleShare*all:
 		return false
-	case t.urgency != sample && (inTail || r.exhaustive()):
+	case !t.sample && (inTail || r.exhaustive()):
 		return true
 	}
 	return (r.reducing + running).Seconds() <= reduceShare*all
@@ -148,19 +147,11 @@ func (r *run) loadQueue() error {
 		if err != nil {
 			return err
 		}
-		t := &task{Suspect: corpus.Suspect{Draft: *f, Text: text, CountedAs: f.ID}, original: original, urgency: newFailure}
-		if f.Kind == verdict.Miscompile {
-			t.urgency = newMiscompile
-		}
-		r.enqueue(t)
+		r.enqueue(&task{Suspect: corpus.Suspect{Draft: *f, Original: original, Text: text, CountedAs: f.ID}})
 	}
 	slices.SortFunc(r.queue.tasks, func(a, b *task) int { return cmp.Compare(a.Draft.Seconds, b.Draft.Seconds) })
 	for _, s := range r.store.State.Suspects {
-		t := &task{Suspect: *s, original: s.Text, urgency: sample}
-		if s.CountedAs == "" {
-			t.urgency = newMiscompile
-		}
-		r.enqueue(t)
+		r.enqueue(&task{Suspect: *s, sample: s.CountedAs != ""})
 	}
 	return nil
 }

@@ -14,21 +14,31 @@ import (
 	"mirfuzz/verdict"
 )
 
-// reduceTime is the most that one reduction gets. What it has by then counts as reduced.
-const reduceTime = 2 * time.Minute
+// A reduction gets turns of growing length, so that a slow one holds up no other. What it has after
+// reduceTime counts as reduced.
+const firstTurn, reduceTime = 10 * time.Second, 3 * time.Minute
 
-// reduce carries out a task. One that the end of the run cuts short stays in the queue.
+// reduce gives a task a turn. One that is not done by the end of it stays in the queue.
 func (r *run) reduce(ctx context.Context, t *task) error {
 	f, text, err := r.shrink(ctx, t)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	spent := time.Since(t.started)
-	if r.reducing += spent; t.urgency == sample {
+	t.started, t.spent = time.Time{}, t.spent+spent
+	if r.reducing += spent; t.sample {
 		r.queue.sampling += spent
 	}
-	if err != nil || f != nil && !f.Reduced && f.Kind == verdict.Miscompile {
+	if err != nil {
 		return err
+	}
+	if f != nil && !f.Reduced {
+		f.ID = t.Draft.ID
+		t.Draft, t.Text = *f, text
+		if f.ID == "" {
+			return nil
+		}
+		return r.settle(t, f, text)
 	}
 	r.queue.tasks = slices.DeleteFunc(r.queue.tasks, func(other *task) bool { return other == t })
 	if f == nil {
@@ -50,23 +60,26 @@ func (r *run) shrink(ctx context.Context, t *task) (*corpus.Finding, string, err
 		r.display.Note(fmt.Sprintf("cannot reduce: %v", err))
 		return nil, "", nil
 	}
-	limit := reduceTime
+	limit := min(firstTurn+2*t.spent, reduceTime-t.spent)
+	if r.exhaustive() {
+		limit = reduceTime // where a turn ends depends on the machine
+	}
 	if r.Time > 0 {
-		// Leave time to look at the result.
-		limit = min(limit, r.Time+grace/2-time.Since(r.start))
+		limit = min(limit, r.Time-time.Since(r.start))
 	}
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	best, err := triage.Reduce(limited, triage.Options{LLC: l.LLC, Jobs: 1}, c)
 	text := string(best.Text)
-	finished := limited.Err() == nil || limit == reduceTime
+	finished := limited.Err() == nil || t.spent+limit >= reduceTime
 	switch {
 	case ctx.Err() != nil:
 		return nil, "", ctx.Err()
 	case errors.Is(err, backend.ErrGone):
 		return nil, "", err
 	case err != nil && !finished:
-		return &t.Draft, t.Text, nil
+		f := t.Draft
+		return &f, t.Text, nil
 	case err != nil:
 		r.display.Note(fmt.Sprintf("cannot reduce %s: %v", t.Draft.Signature, err))
 		return nil, "", nil
@@ -81,11 +94,11 @@ func (r *run) shrink(ctx context.Context, t *task) (*corpus.Finding, string, err
 	if c, err = parse("the reduced test", text); err != nil {
 		return nil, "", err
 	}
-	if f.Kind == verdict.Miscompile {
+	if f.Kind == verdict.Miscompile && finished {
 		shape := traitsOf(c.File.Funcs[0])[0]
 		f.Signature = f.Family + corpus.ShapeSeparator + shape
 		f.Title += corpus.ShapeSeparator + shape
-	} else {
+	} else if f.Kind != verdict.Miscompile {
 		f.Signature = t.Draft.Signature
 	}
 	return f, text, r.compareLLCs(ctx, l, f, c)
@@ -111,7 +124,7 @@ func (r *run) compareLLCs(ctx context.Context, own *llc, f *corpus.Finding, c mi
 
 // settle stores a task's result: as a new finding, or as a better reproducer of an old one.
 func (r *run) settle(t *task, f *corpus.Finding, text string) error {
-	// A miscompile that was stored before it had a shape keeps its ID.
+	// A finding that was stored unreduced keeps its ID, even if it only now gets its shape.
 	if f.ID = t.Draft.ID; f.ID == "" {
 		f.ID = r.stored[f.Signature]
 	}
@@ -121,7 +134,7 @@ func (r *run) settle(t *task, f *corpus.Finding, text string) error {
 	}
 	r.recount(t, f.ID)
 	if old == nil {
-		return r.add(f, t.original, text)
+		return r.add(f, t.Original, text)
 	}
 	if !f.Better(old) {
 		return nil
@@ -133,7 +146,7 @@ func (r *run) settle(t *task, f *corpus.Finding, text string) error {
 		r.stored[f.Signature] = f.ID
 	}
 	f.Found, f.Seconds = old.Found, old.Seconds
-	return r.store.SaveFinding(f, t.original, text)
+	return r.store.SaveFinding(f, t.Original, text)
 }
 
 // recount moves a task's hit to the finding that it has turned out to belong to.
@@ -160,7 +173,7 @@ func (r *run) reconsider(f *corpus.Finding) {
 		c, err := parse("", t.Text)
 		if err == nil && slices.ContainsFunc(traitsOf(c.File.Funcs[0]), func(shape string) bool { return f.Signature == f.Family+corpus.ShapeSeparator+shape }) {
 			r.recount(t, f.ID)
-			t.urgency = sample
+			t.sample = true
 		}
 	}
 }
@@ -175,10 +188,10 @@ func (r *run) keepUnreduced(t *task) error {
 		return nil
 	}
 	// The ID is not the family's, since in another shard that may come to name another shape.
-	t.Draft.ID = corpus.ID(t.Text)
+	t.Draft.ID = corpus.ID(t.Original)
 	r.recount(t, t.Draft.ID)
 	f := t.Draft
-	return r.add(&f, t.Text, t.Text)
+	return r.add(&f, t.Original, t.Text)
 }
 
 // promoteSuspects makes findings of the new miscompiles that the run had no time to reduce.

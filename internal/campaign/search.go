@@ -53,7 +53,13 @@ func (r *run) search(ctx context.Context, b *batch) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.release(b, spent)
+	_, refused := errors.AsType[refusal](err)
 	switch {
+	case refused:
+		for _, note := range r.drop(b.track, err) {
+			r.display.Note(note)
+		}
+		return nil
 	case err == nil:
 		b.resize(len(trials), judging, r.batchTime())
 		return r.commit(b, trials, spent)
@@ -113,6 +119,11 @@ func (r *run) judge(ctx context.Context, b *batch, trials []*trial) (judging tim
 			return 0, err
 		}
 		judging += time.Since(start)
+		if !slices.ContainsFunc(results, func(result check.Result) bool { return result.Output != nil }) {
+			if err := r.prove(ctx, b.track); err != nil {
+				return 0, err
+			}
+		}
 		for i, t := range trials {
 			result := results[i]
 			if result.Verdict.Failed() {
