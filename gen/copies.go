@@ -23,7 +23,7 @@ func (b *builder) copy(dst, src ref) ref {
 // copyDest returns a destination for a copy of src that is not src itself.
 func (b *builder) copyDest(src ref) ref {
 	c := src.class
-	if b.chance(30) {
+	if b.chance(45) {
 		c = b.pickClass(c, c.to...)
 	}
 	dst := b.dest(c)
@@ -56,8 +56,9 @@ func (b *builder) identityStep() {
 //	undef %1.sub1 = COPY %0
 //	%2 = COPY %1
 //	%0 = COPY %2.sub1
-func (b *builder) chainStep() {
-	origin := b.anySource(copyable)
+func (b *builder) chainStep() { b.chain(b.anySource(copyable)) }
+
+func (b *builder) chain(origin ref) {
 	cur := origin
 	for range 1 + b.ch.Intn(4) {
 		switch {
@@ -99,18 +100,42 @@ func (b *builder) physStep() {
 	}
 	p, live := b.findPhys(c, value)
 	switch n := b.ch.Intn(10); {
-	case live && n < 5:
-		b.copy(b.dest(b.pickClass(c, c.to...)), p)
+	case n < 5:
+		b.copyFromPhys(b.dest(b.pickClass(c, c.to...)), c)
 	case live && n < 6:
 		b.asm(nil, []ref{p}, 0)
-	case n < 9:
-		src := b.source(b.pickClass(c, c.from...), value)
-		if !live || b.chance(50) {
-			p = pick(b.ch, c.regs)
-		}
-		b.copy(p, src)
+	case live && n < 8:
+		b.overwrite(p)
 	default:
-		b.opaque(pick(b.ch, c.regs))
+		b.overwrite(pick(b.ch, c.regs))
+	}
+}
+
+// copyFromPhys copies a physical register of class c to dst. It often writes that register again
+// at once, so that a pass which looks through the copy finds another value:
+//
+//	%0 = COPY $vgpr0
+//	$vgpr0 = COPY %1
+func (b *builder) copyFromPhys(dst ref, c *class) ref {
+	p, live := b.findPhys(c, value)
+	if !live {
+		p = pick(b.ch, c.regs)
+		b.opaque(p)
+	}
+	dst = b.copy(dst, p)
+	if b.chance(45) {
+		b.overwrite(p)
+	}
+	return dst
+}
+
+// overwrite gives a physical register a new value, and changes no virtual register that has one.
+func (b *builder) overwrite(p ref) {
+	src, ok := b.find(b.pickClass(p.class, p.class.from...), value)
+	if ok && b.chance(70) {
+		b.copy(p, src)
+	} else {
+		b.opaque(p)
 	}
 }
 

@@ -222,11 +222,8 @@ func (b *builder) make(c *class) ref {
 		}
 	}
 	r := b.fresh(c)
-	if b.form != target.Physical && b.use(physCopies, 30) {
-		if p, ok := b.findPhys(c, value); ok {
-			b.copy(r, p)
-			return r
-		}
+	if b.form != target.Physical && len(c.regs) > 0 && b.use(physCopies, 40) {
+		return b.copyFromPhys(r, c)
 	}
 	b.opaque(r)
 	return r

@@ -29,6 +29,8 @@ func (b *builder) pieces() (*class, []piece) {
 		case len(pieces) > 0 && b.use(undefLanes, 10):
 		case splat && len(pieces) > 0:
 			pieces = append(pieces, piece{s, pieces[0].src})
+		case b.chance(25):
+			pieces = append(pieces, piece{s, b.make(s.class)})
 		default:
 			pieces = append(pieces, piece{s, b.source(s.class, copyable)})
 		}
@@ -87,6 +89,9 @@ func (b *builder) regSequenceStep() {
 		b.state.assign(dst.reg.part(p.sub), b.state.copied(nil, p.src))
 	}
 	b.emit("REG_SEQUENCE", 1, ops...)
+	if b.accepts(dst, copyable, false) && b.use(copyChains, 40) {
+		b.chain(dst)
+	}
 }
 
 func (b *builder) insertExtractStep() {
