@@ -95,6 +95,10 @@ func Compare(t *target.Target, before, after *mir.Func, opts oracle.Options) Res
 		r.Reason = "llc did not fail, and printed no MIR to compare"
 		return r
 	}
+	if after.Get("failedISel") == "true" {
+		r.Reason = "GlobalISel does not support this function, and would leave it to SelectionDAG"
+		return r
+	}
 	out := t.Resolve(after)
 	answer := oracle.Compare(in, out, opts)
 	r.Verdict, r.Reason, r.Compared, r.Mismatch = answer.Verdict, answer.Reason, answer.Compared, answer.Mismatch

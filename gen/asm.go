@@ -74,8 +74,11 @@ func (b *builder) opaque(dst ref) {
 		b.asm([]output{{ref: dst}}, nil, mir.Implicit)
 	case dst.class.Type == "":
 		b.asm([]output{{ref: dst}}, nil, 0)
-	case len(dst.class.regs) == 0:
-		b.implicitDefOf(dst)
+	case len(dst.class.regs) == 0: // a scalar that is narrower than the first class
+		wide := b.newReg(b.classes[0])
+		b.opaque(wide)
+		b.emit("G_TRUNC", 1, b.defOp(dst), b.useOp(wide))
+		b.write(valued, dst)
 	default:
 		p := pick(b.ch, dst.class.regs)
 		b.opaque(p)

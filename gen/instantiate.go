@@ -43,6 +43,7 @@ func (b *builder) instantiate(s *shape) (result ref) {
 				result = r
 			} else if r.reg != nil {
 				b.state[r.base-1] = undefined // hidden from all that follows
+				b.unread = slices.DeleteFunc(b.unread, func(u ref) bool { return u.reg == r.reg })
 			}
 			srcs[slot.hole].undef = false
 		}

@@ -46,7 +46,7 @@ func aarch64GenericPipelines() []Pipeline {
 		lower    = "legalizer,aarch64-postlegalizer-combiner,aarch64-postlegalizer-lowering"
 		selector = ",regbankselect,instruction-select"
 	)
-	return []Pipeline{
+	pipelines := []Pipeline{
 		{Name: "gisel-combiner", Doc: "GlobalISel's combiner before the legalizer", Form: Generic, Args: runPass(combine)},
 		{Name: "gisel-legalizer", Doc: "the legalizer", Form: Generic, Args: runPass("legalizer")},
 		{Name: "gisel-lowering", Doc: "the legalizer, and the combiner and the lowering after it", Form: Generic, Args: runPass(lower)},
@@ -56,6 +56,11 @@ func aarch64GenericPipelines() []Pipeline {
 		},
 		{Name: "gisel", Doc: "all of these, from the first combiner through selection", Form: Generic, Args: runPass(combine + "," + lower + selector)},
 	}
+	// What GlobalISel cannot legalize or select is no failure: llc has SelectionDAG to fall back on.
+	for i := range pipelines {
+		pipelines[i].Args = append(pipelines[i].Args, "-global-isel-abort=0")
+	}
+	return pipelines
 }
 
 func aarch64GenericFlow() Flow {
@@ -110,4 +115,33 @@ func addAArch64Generic(isa *instructionSet) {
 		}, name)
 	}
 	t.elementwise(4, func(x *Exec, k, _ int) Word { return blend(x.typed(1, k), x.typed(2, k), x.typed(3, k)) }, "G_BSP")
+	sums := map[string]func(x *Exec, src int){"uaddlv": sumAcross, "uaddlp": sumPairs}
+	for name, sum := range sums {
+		t.generic(Opcode{Operands: 2, Eval: func(x *Exec) { sum(x, 1) }}, "G_"+strings.ToUpper(name))
+	}
+	// Older releases count bits with the intrinsics.
+	t.generic(Opcode{Operands: 3, Eval: func(x *Exec) {
+		name, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSuffix(x.Instr.Ops[1].Text, ")"), "intrinsic(@llvm.aarch64.neon."), ".")
+		if sum := sums[name]; sum != nil {
+			sum(x, 2)
+		} else {
+			x.unsupported(1)
+		}
+	}}, "G_INTRINSIC")
+	isa.shapes = append(isa.shapes, shapes(Shape{Feature: "vectors", Forms: Generic},
+		"%d:_(s32) = G_INTRINSIC intrinsic(@llvm.aarch64.neon.uaddlv), %a:_(<8 x s8>)",
+		"%d:_(<4 x s32>) = G_INTRINSIC intrinsic(@llvm.aarch64.neon.uaddlp), %a:_(<8 x s16>)")...)
+}
+
+// sumAcross puts the sum of a vector's elements in the first element of the result.
+func sumAcross(x *Exec, src int) {
+	var sum Word
+	for k := range x.Instr.Operands[src].Elems {
+		sum = sum.add(x.typed(src, k))
+	}
+	x.fillTyped(0, func(k int) Word { return choose(truth(k == 0), sum, known(0)) })
+}
+
+func sumPairs(x *Exec, src int) {
+	x.fillTyped(0, func(k int) Word { return x.typed(src, 2*k).add(x.typed(src, 2*k+1)) })
 }

@@ -109,6 +109,17 @@ func addAArch64Access(isa *instructionSet, a access) {
 		}
 	})
 	a.def(isa, a.unscaled+"i", a.shape("%p:xsp, range(-8, 8)", "d"), func(x *Exec) { a.transfer(x, 0, x.address(1)+uint64(x.imm(2))) })
+	// These move the pointer, which is their first result, before or after the access.
+	indexed := "early-clobber %p:xsp, " + a.shape("%p, range(-8, 8)", "d")
+	if a.isStore() {
+		indexed = strings.Replace(indexed, ", #", " = #", 1)
+	}
+	for before, when := range []string{"post", "pre"} {
+		a.def(isa, a.scaled+when, indexed, func(x *Exec) {
+			a.transfer(x, 1, x.address(2)+uint64(before*x.imm(3)))
+			x.set(0, x.get(2).add(x.get(3)))
+		})
+	}
 	for _, r := range gprSizes {
 		a.def(isa, a.scaled+"ro"+r.letter, a.shape(r.text("%p:xsp, %i:R, range(0, 1), range(0, 1)"), "d"), func(x *Exec) {
 			index := x.get(2).extend(r.bits, x.imm(3) != 0)

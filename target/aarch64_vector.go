@@ -169,6 +169,10 @@ func (v arrangement) wider() (wide arrangement, first int) {
 func addAArch64Widening(isa *instructionSet, v arrangement) {
 	wide, first := v.wider()
 	suffix := v.name() + "_" + wide.name()
+	pairs := arrangement{v.count / 2, 2 * v.size}
+	isa.real("vectors", "UADDLP"+v.name()+"_"+pairs.name(), v.text("%d:V = # %a:V"), func(x *Exec) {
+		pairs.fill(x, func(k int) Word { return v.get(x, 1, 2*k).add(v.get(x, 1, 2*k+1)) })
+	})
 	for _, sign := range []string{"U", "S"} {
 		narrow := func(x *Exec, i, k int) Word { return v.get(x, i, first+k).extend(v.bits(), sign == "S") }
 		def := func(name, operands string, element func(x *Exec, k int) Word) {

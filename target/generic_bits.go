@@ -162,36 +162,3 @@ func shuffle(x *Exec) {
 		return x.noise()
 	})
 }
-
-func addGenericMemory(t opcodeTable) {
-	t.generic(Opcode{Operands: 2, Eval: func(x *Exec) { x.set(0, known(x.address(1))) }}, "G_FRAME_INDEX")
-	t.generic(Opcode{Operands: 2, Eval: func(x *Exec) { x.Memory.Store(x.address(1), x.accessed()) }}, "G_STORE")
-	t.generic(Opcode{Operands: 2, Eval: func(x *Exec) { x.Memory.Load(x.address(1), x.accessed()) }}, "G_LOAD")
-	for name, signed := range map[string]bool{"G_ZEXTLOAD": false, "G_SEXTLOAD": true} {
-		t.generic(Opcode{Operands: 2, Eval: func(x *Exec) {
-			v := x.accessed()
-			x.Memory.Load(x.address(1), v)
-			x.fillTyped(0, func(int) Word { return v.Word().extend(min(8*len(v.Bits), 64), signed) })
-		}}, name)
-	}
-}
-
-// accessed returns the bytes of operand 0 that its memory operand covers: "(load (s16))", or
-// "(load 2)" before LLVM 13. Only a scalar may be wider than that, and nothing may end within a byte.
-func (x *Exec) accessed() Value {
-	_, rest, _ := strings.Cut(strings.Replace(x.Instr.Mem, "store ", "load ", 1), "load ")
-	bits := 0
-	if typ, ok := strings.CutPrefix(rest, "("); ok {
-		typ, _, _ = strings.Cut(typ, ")")
-		elems, each := parseType(typ, func(int) int { return x.totalBits(0) / x.Instr.Operands[0].Elems })
-		bits = elems * each
-	} else if end := strings.IndexAny(rest, " ,)"); end > 0 {
-		bytes, _ := numbered(rest[:end], "", maxTypeBytes)
-		bits = 8 * bytes
-	}
-	o := &x.Instr.Operands[0]
-	if bits == 0 || (bits|o.Bits)%8 != 0 || bits > x.totalBits(0) || o.Elems > 1 && bits != x.totalBits(0) || strings.Contains(x.Instr.Mem, "!range") {
-		x.Fault = "no semantics for the memory operand of " + x.Instr.Opcode
-	}
-	return x.Values[0].Slice(0, bits/8)
-}

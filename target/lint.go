@@ -100,6 +100,10 @@ func lintEarlyClobber(_ *Code, in *Instr) int {
 		if !def.Has(mir.EarlyClobber) || !def.isExplicitDef() {
 			continue
 		}
+		// Only inline asm spells its ties out.
+		if in.Op.Kind != Asm && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.IsUse() && o.Text == def.Text && o.Sub == def.Sub }) {
+			continue
+		}
 		for k, use := range in.Operands {
 			if use.IsUse() && use.Loc != nil && use.Tied == 0 && !use.Has(mir.Undef|mir.Implicit) &&
 				len(Without(slices.Clone(use.Loc.Spans), def.Loc.Spans)) == 0 && !in.readsTied(&use) {
