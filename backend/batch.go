@@ -318,7 +318,7 @@ func (b *batch) settle(ctx context.Context, a *attempt, k int, f *Failure) error
 		switch alone := b.outcomes[i].Failure; {
 		case alone != nil:
 			b.confirmed[f.Signature] = alone.Signature == f.Signature
-		case f.Kind == verdict.Crash && !killed(f):
+		case f.Kind == verdict.Crash && !f.killed:
 			f.Func = b.c.File.Funcs[i].Name()
 			b.outcomes[i] = Outcome{Failure: f, NeedsBatch: true, Batch: set}
 		}
@@ -335,11 +335,6 @@ func (b *batch) settle(ctx context.Context, a *attempt, k int, f *Failure) error
 	}
 	b.outcomes[i] = Outcome{Failure: f}
 	return nil
-}
-
-// killed reports whether llc died of a signal from outside, as from the kernel when memory is short.
-func killed(f *Failure) bool {
-	return slices.Contains([]string{"SIGKILL", "SIGTERM", "SIGINT", "SIGHUP"}, f.message)
 }
 
 // gate makes f Invalid if it shows no sign of a pass, and llc fails on function i with no pass too.
@@ -375,7 +370,7 @@ func (b *batch) bisect(ctx context.Context, set []int, f *Failure) error {
 		}
 	}
 	vanished := !slices.ContainsFunc(set, func(i int) bool { return b.outcomes[i].Failure != nil })
-	if vanished && f.Kind.Failed() && f.Kind != verdict.Hang && !killed(f) {
+	if vanished && f.Kind.Failed() && f.Kind != verdict.Hang && !f.killed {
 		b.outcomes[set[len(set)-1]] = Outcome{Failure: f, NeedsBatch: true, Batch: set}
 	}
 	return nil

@@ -45,6 +45,7 @@ type Failure struct {
 	passTitle string // what the log calls the pass
 	started   bool   // a pass had started, so llc had accepted the input
 	usage     bool   // llc refused the command line
+	killed    bool   // the signal came from outside
 	survived  bool   // llc reported an error and went on
 }
 
@@ -390,7 +391,7 @@ func readExit(f *Failure, e *exit) bool {
 	default:
 		f.message = cmp.Or(unix.SignalName(e.signal), e.signal.String())
 	}
-	f.Kind, f.site = verdict.Crash, crashSite(e.stderr)
+	f.Kind, f.site, f.killed = verdict.Crash, crashSite(e.stderr), e.killed()
 	f.Title = strings.TrimSpace(f.message + " " + f.site)
 	return true
 }

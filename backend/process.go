@@ -68,13 +68,18 @@ const (
 
 func (e *exit) ok() bool { return e.status == 0 && e.signal == 0 && e.over == "" }
 
+// killed reports whether a signal came from outside, as from the kernel when the machine is short of memory.
+func (e *exit) killed() bool {
+	return e.over == "" && slices.Contains([]syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP}, e.signal)
+}
+
 // stdinName is what llc calls its input.
 const stdinName = "<stdin>"
 
 // run runs a job on l as it is now, waiting for a program that is being replaced.
 func (l *LLC) run(ctx context.Context, j job) (*exit, error) {
 	var deadline time.Time
-	for {
+	for retried := false; ; {
 		b, err := l.current(ctx)
 		if err != nil {
 			return nil, err
@@ -82,6 +87,10 @@ func (l *LLC) run(ctx context.Context, j job) (*exit, error) {
 		e, err := b.execute(ctx, j)
 		if err == nil && !e.ok() && b.changed() {
 			continue // the file was rewritten under the process
+		}
+		if err == nil && e.killed() && !retried {
+			retried = true
+			continue
 		}
 		if _, ok := errors.AsType[startError](err); !ok {
 			return e, err

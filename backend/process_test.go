@@ -125,6 +125,13 @@ func TestChildrenDieWithUs(t *testing.T) {
 	}
 }
 
+func TestKillFromOutsideIsNoCrash(t *testing.T) {
+	l := wrap(t, `[ -e "$0.once" ] || { : >"$0.once"; kill -KILL $$; }`)
+	if f := run(t, l, newCase(t, gfx900+"-run-pass=none", empty("f")), Limits{}).Failure; f != nil {
+		t.Error(f)
+	}
+}
+
 func TestIR(t *testing.T) {
 	for _, l := range []*LLC{find(t, testenv.LLC(t)), wrap(t, "")} {
 		r, err := l.RunText(t.Context(), []byte("define void @f() { ret void }"), IR, strings.Fields("-mtriple=aarch64 -stop-before=greedy"), Limits{})
