@@ -19,7 +19,7 @@ func (file *File) Tidy() {
 	file.Respell()
 }
 
-// Respell numbers each function's blocks and virtual registers in order, and lays the file out as
+// Respell numbers each function's blocks, virtual registers and other objects in order, and lays the file out as
 // llc does. The function that llc builds from it stays the same.
 func (file *File) Respell() {
 	if file.IR != "" {
@@ -33,6 +33,7 @@ func (file *File) Respell() {
 	for _, f := range file.Funcs {
 		f.spellClasses()
 		f.renumber()
+		f.renumberObjects()
 		f.layOut()
 	}
 	file.Head, file.Tail = commentLines(file.Head, '#', ""), commentLines(file.Tail, '#', "")
@@ -104,7 +105,7 @@ func (f *Func) dropPlainRegisters() {
 
 var (
 	quotedVirt = regexp.MustCompile(`['"]%\d+['"]`)
-	entryID    = regexp.MustCompile(`\bid: *\d+`)
+	entryID    = regexp.MustCompile(`(^|[\s{,])id: *\d+`)
 	blockText  = regexp.MustCompile(`%bb\.\d+`)
 )
 
@@ -156,12 +157,76 @@ func (f *Func) renumber() {
 		field := &f.Fields[i]
 		if field.Key == "registers" {
 			field.Text = entryID.ReplaceAllStringFunc(field.Text, func(id string) string {
-				return "id: " + reg("%" + strings.TrimLeft(id, "id: "))[1:]
+				before, number, _ := strings.Cut(id, ":")
+				return before + ": " + reg("%" + strings.TrimSpace(number))[1:]
 			})
 		}
 		field.Text = quotedVirt.ReplaceAllStringFunc(blocksIn(field.Text), func(name string) string {
 			return "'" + reg(name[1:len(name)-1]) + "'"
 		})
+	}
+}
+
+// objectLists are the fields that list numbered objects, and how the rest of a function names one.
+var objectLists = []struct {
+	key string
+	ref *regexp.Regexp
+}{
+	{"stack", regexp.MustCompile(`%stack\.\d+`)},
+	{"fixedStack", regexp.MustCompile(`%fixed-stack\.\d+`)},
+	{"constants", regexp.MustCompile(`%const\.\d+`)},
+	{"jumpTable", regexp.MustCompile(`%jump-table\.\d+`)},
+}
+
+// renumberObjects numbers the items of each list in order, as llc does when it reads them.
+func (f *Func) renumberObjects() {
+	for _, list := range objectLists {
+		field := f.Field(list.key)
+		if field == nil {
+			continue
+		}
+		numbers, moved := map[string]int{}, false
+		var text strings.Builder
+		for line := range strings.Lines(field.Text) {
+			if !isBlankOrComment(line) {
+				line = entryID.ReplaceAllStringFunc(line, func(id string) string {
+					before, id, _ := strings.Cut(id, ":")
+					id, n := strings.TrimSpace(id), len(numbers)
+					numbers[id], moved = n, moved || id != strconv.Itoa(n)
+					return before + ": " + strconv.Itoa(n)
+				})
+			}
+			text.WriteString(line)
+		}
+		if !moved {
+			continue
+		}
+		field.Text = text.String()
+		last := 0
+		replace := func(text string) string {
+			return list.ref.ReplaceAllStringFunc(text, func(ref string) string {
+				prefix, id, _ := strings.Cut(ref, ".")
+				n, ok := numbers[id]
+				if !ok {
+					n = len(numbers) // an object that does not exist stays one
+				}
+				last = n
+				return prefix + "." + strconv.Itoa(n)
+			})
+		}
+		for in := range f.Instrs {
+			in.Mem = replace(in.Mem)
+			for i := range in.Ops {
+				if o := &in.Ops[i]; (o.Kind == Stack || o.Kind == Other) && list.ref.MatchString(o.Text) {
+					if o.Text = replace(o.Text); o.Kind == Stack {
+						o.Imm = int64(last)
+					}
+				}
+			}
+		}
+		for i := range f.Fields {
+			f.Fields[i].Text = replace(f.Fields[i].Text)
+		}
 	}
 }
 
@@ -177,10 +242,12 @@ func (f *Func) layOut() {
 		field := &f.Fields[i]
 		lines := strings.Split(strings.TrimRight(withoutBlankLines(field.Text), "\n"), "\n")
 		for k, line := range lines {
-			lines[k] = strings.TrimRight(strings.TrimPrefix(line, old.keyIndent), " \t")
+			line = strings.TrimRight(strings.TrimPrefix(line, old.keyIndent), " \t")
+			if key, value, ok := splitKey(line); ok {
+				line = indentOf(line) + strings.TrimSpace(key+": "+strings.TrimSpace(value))
+			}
+			lines[k] = line
 		}
-		_, value, _ := splitKey(lines[0])
-		lines[0] = strings.TrimSpace(field.Key + ": " + strings.TrimSpace(value))
 		field.Text = strings.Join(lines, "\n") + "\n"
 	}
 	for i, b := range f.Blocks {

@@ -42,7 +42,7 @@ frameInfo:
   maxCallFrameSize: 4294967295
   savePoint:       '%bb.2'
 stack:
-  - { id: 0, name: '', type: default, offset: 0, size: 4,
+  - { id: 3, name: '', type: default, offset: 0, size: 4, stack-id: 0,
       local-offset: 0, callee-saved-restored: false }
 constants:       []
 machineFunctionInfo:
@@ -57,6 +57,7 @@ body:             |
 
   bb.2:
     %9 = COPY %7:gr32, implicit undef %4
+    DBG_VALUE %stack.3
 `)
 	if err != nil {
 		t.Fatal(err)
@@ -85,6 +86,7 @@ body: |
 
   bb.1:
     %1:gr32 = COPY %0, implicit undef %2:gr8
+    DBG_VALUE %stack.0
 ...
 `
 	for range 2 {
@@ -96,7 +98,7 @@ body: |
 }
 
 // TestTidyLLVMTests has llc read each of LLVM's tests before and after tidying, and compares what
-// it prints. It takes one file in 40 unless MIRFUZZ_LONG is set.
+// it prints. It takes one file in 40 unless LLVM_TESTS_ALL is set.
 func TestTidyLLVMTests(t *testing.T) {
 	root, llc := testenv.LLVMTests(t), testenv.Version(t, 19)
 	readBack := func(text []byte, args []string) (*mir.File, error) {
@@ -113,7 +115,7 @@ func TestTidyLLVMTests(t *testing.T) {
 		if err != nil || filepath.Ext(path) != ".mir" {
 			return err
 		}
-		if seen++; seen%40 != 0 && os.Getenv("MIRFUZZ_LONG") == "" {
+		if seen++; seen%40 != 0 && os.Getenv("LLVM_TESTS_ALL") == "" {
 			return nil
 		}
 		text, err := os.ReadFile(path)

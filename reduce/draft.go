@@ -101,7 +101,7 @@ func newBase(c *candidate, opts *Options) *base {
 			}
 		}
 		known.quirks = findQuirks(f.Clone())
-		if !known.ssa && !hasPHI(f) && c.instrs < 10*batchSize {
+		if !known.ssa && !hasPHI(f) {
 			split := f.Clone()
 			split.SplitWebs()
 			known.whole = len(split.VirtRegs()) == len(f.VirtRegs())

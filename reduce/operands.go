@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // dropOperandsFunc deletes operands right of the "=", and keeps the ties pointing at their defs.
@@ -35,21 +36,48 @@ func (d *draft) dropOperandsFunc(in *mir.Instr, drop func(k int, o *mir.Operand)
 func dropOperands(d *draft) {
 	for _, in := range d.backward {
 		if in.Opcode == "REG_SEQUENCE" && len(in.Ops) > 3 {
-			left, dropping := len(in.Ops)/2, false
-			d.dropOperandsFunc(in, func(k int, _ *mir.Operand) bool {
-				if k%2 == 1 {
-					if dropping = d.take(in.Line, k) && left > 1; dropping {
-						left--
-					}
-				}
-				return dropping
-			})
-			continue
-		}
-		if in.Opcode != "BUNDLE" && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Has(mir.Implicit) }) {
-			d.dropOperandsFunc(in, func(k int, o *mir.Operand) bool { return mayBeOptional(in, o) && d.take(in.Line, k) })
+			d.dropUnreadParts(in)
+		} else if in.Opcode != "BUNDLE" && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Has(mir.Implicit) }) {
+			free := 0 // an operand in one of an asm's groups is for dropAsmOperands
+			if groups := asmGroups(in); len(groups) > 0 {
+				free = groups[len(groups)-1].end
+			}
+			d.dropOperandsFunc(in, func(k int, o *mir.Operand) bool { return k >= free && mayBeOptional(in, o) && d.take(in.Line, k) })
 		}
 	}
+}
+
+// dropUnreadParts deletes the sources of a REG_SEQUENCE whose lanes nothing reads.
+func (d *draft) dropUnreadParts(seq *mir.Instr) {
+	if d.base.instrs > 4*smallCase {
+		return
+	}
+	def, t := seq.Ops[0], d.base.target
+	isRead := func(index string) bool {
+		for in := range d.f.Instrs {
+			for _, o := range in.Ops {
+				if o.Text != def.Text || !o.Reads() {
+					continue
+				}
+				if t == nil {
+					return true
+				}
+				if part, read := t.Lanes(def.Class, index), t.Lanes(def.Class, o.Sub); part == nil || read == nil || target.Overlap(part.Spans, read.Spans) {
+					return true
+				}
+			}
+		}
+		return false
+	}
+	left, dropping := len(seq.Ops)/2, false
+	d.dropOperandsFunc(seq, func(k int, _ *mir.Operand) bool {
+		if k%2 == 1 && k+1 < len(seq.Ops) {
+			if dropping = !isRead(strings.TrimPrefix(seq.Ops[k+1].Text, "%subreg.")) && d.take(seq.Line, k) && left > 1; dropping {
+				left--
+			}
+		}
+		return dropping
+	})
 }
 
 // mayBeOptional guesses whether an implicit operand is one that the opcode does not demand. Those
