@@ -23,6 +23,8 @@
 //   - "undef %x.sub =" poisons the other lanes of %x.
 //   - A real write zeroes the Rest of its register (AArch64's W and D), and a COPY poisons it.
 //     In an input, the Rest of a physical register is zero only with an implicit-def of it.
+//   - SUBREG_TO_REG promises zeros in an input only if its source comes straight from a real
+//     instruction. In an output, so does an INSERT_SUBREG of such a source into an IMPLICIT_DEF.
 //   - "killed" and "dead" poison after the instruction, except lanes that it defines live.
 //   - An implicit-def poisons the lanes that the instruction neither writes, zeroes nor implicitly
 //     reads. In an output, one of a physical register changes no value.

@@ -34,8 +34,16 @@ func (c *compiler) applyFlags(s *step, bundled bool) error {
 			}
 		}
 	}
-	if in.Opcode == "SUBREG_TO_REG" && c.input && !c.zeroesRest(in) {
+	if in.Opcode == "SUBREG_TO_REG" && c.input && !c.zeroesRest(in, in.SubregToRegSource()) {
 		s.after = append(s.after, outside(&in.Operands[0], in.Operands[min(in.SubregToRegSource()+1, len(in.Ops)-1)].Loc)...)
+	}
+	if in.Opcode == "INSERT_SUBREG" && !c.input && c.zeroesRest(in, 2) {
+		// Selection long spelled SUBREG_TO_REG this way, and the machine does zero the rest.
+		if base := c.defs[in.Ops[1].Text]; base != nil && base.Opcode == "IMPLICIT_DEF" {
+			widened := *in
+			widened.Op = target.Widen
+			s.in = &widened
+		}
 	}
 	return nil
 }
@@ -183,8 +191,9 @@ func (c *compiler) clobber(s *step, o *target.Operand) error {
 	return nil
 }
 
-// zeroesRest reports whether the source of a SUBREG_TO_REG comes straight from a real instruction.
-func (c *compiler) zeroesRest(in *target.Instr) bool {
+// zeroesRest reports whether operand src, which its subregister index follows, comes straight from
+// a real instruction.
+func (c *compiler) zeroesRest(in *target.Instr, src int) bool {
 	if c.defs == nil {
 		c.defs = map[string]*target.Instr{}
 		for _, b := range c.code.Blocks {
@@ -199,7 +208,6 @@ func (c *compiler) zeroesRest(in *target.Instr) bool {
 			}
 		}
 	}
-	src := in.SubregToRegSource()
 	if src+1 >= len(in.Ops) || in.Operands[src+1].Loc == nil || len(in.Operands[src+1].Loc.Rest) == 0 {
 		return false
 	}

@@ -196,7 +196,7 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 	case target.Asm, target.Nop, target.Call, target.Return:
 		err = c.observe(s)
 	}
-	if err == nil && (flagged || in.Opcode == "SUBREG_TO_REG") {
+	if err == nil && (flagged || in.Opcode == "SUBREG_TO_REG" || in.Opcode == "INSERT_SUBREG") {
 		err = c.applyFlags(s, bundled)
 	}
 	return size, err

@@ -67,7 +67,7 @@ func aarch64Pipelines() []Pipeline {
 		}
 		pipelines = append(pipelines, p)
 	}
-	return pipelines
+	return append(pipelines, aarch64GenericPipelines()...)
 }
 
 func aarch64Flow(form Form) Flow {

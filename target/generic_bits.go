@@ -66,6 +66,9 @@ func addGenericExtensions(t opcodeTable) {
 	t.elementwise(2, func(x *Exec, k, n int) Word { return x.typed(1, k).sext(n) }, "G_SEXT")
 	t.elementwise(2, func(x *Exec, k, n int) Word { return x.typed(1, k).or(x.noise().shl(n)) }, "G_ANYEXT")
 	t.elementwise(2, func(x *Exec, k, n int) Word {
+		if src := &x.Instr.Operands[1]; src.Bits > 64 && src.Elems == 1 && x.Instr.Flags == "" {
+			return x.get(1)
+		}
 		a, to := x.typed(1, k), min(x.Instr.Operands[0].Bits, 64)
 		x.noWrap(func(signed bool) Word { return equal(a.extend(to, signed).zext(n), a, n).not() })
 		return a

@@ -87,6 +87,12 @@ func subregToReg(x *Exec) {
 	insert(x, src, src+1)
 }
 
+// Widen is an INSERT_SUBREG into zeros.
+var Widen = &Opcode{Kind: Pseudo, Operands: 4, Eval: func(x *Exec) {
+	x.Values[0].zero()
+	insert(x, 2, 3)
+}}
+
 // SubregToRegSource returns which operand of a SUBREG_TO_REG is its source. The immediate before
 // it is gone from later releases.
 func (in *Instr) SubregToRegSource() int {
