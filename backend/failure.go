@@ -39,6 +39,8 @@ type Failure struct {
 	Discard bool
 	// Signaled says that llc died of a signal, as opposed to exiting with a status.
 	Signaled bool
+	// Frames tells apart crashes with one Signature, by the two innermost frames. It holds for one build.
+	Frames string
 
 	message   string // the heart of the signature
 	site      string // where a crash happened
