@@ -125,12 +125,30 @@ func newLint(in, out *target.Code, old []target.Problem) (target.Problem, bool) 
 		}
 	}
 	// Before allocation, passes rightly delete an IMPLICIT_DEF and leave its lanes undefined.
-	if !in.HasVirtual {
-		if reads := out.Undefined(true); len(reads) > 0 && len(in.Undefined(false)) == 0 {
-			return reads[0], true
+	if in.HasVirtual {
+		return target.Problem{}, false
+	}
+	for _, p := range out.Undefined(true) {
+		// A prologue saves registers that only the caller defines, and uses reserved ones.
+		if !strings.Contains(p.Instr.Flags, "frame-") && defines(in, p.Instr.Ops[p.Operand].Text) {
+			return p, len(in.Undefined(false)) == 0
 		}
 	}
 	return target.Problem{}, false
+}
+
+// defines reports whether a live-in or a def of code overlaps a physical register.
+func defines(code *target.Code, name string) bool {
+	overlaps := func(other string) bool {
+		r, o := code.Target.Phys(name), code.Target.Phys(other)
+		return r != nil && o != nil && target.Overlap(r.Spans, o.Spans)
+	}
+	for in := range code.Func.Instrs {
+		if slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Phys && o.IsDef() && overlaps(o.Text) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(code.Blocks[0].LiveIns, func(l mir.LiveIn) bool { return overlaps(l.Reg) })
 }
 
 // unblamed reports whether r is the fault of a pass that llc did not name.

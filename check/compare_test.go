@@ -38,7 +38,9 @@ func TestCompare(t *testing.T) {
 			"$vgpr5 = IMPLICIT_DEF\n\t\t\tDEF 2, def early-clobber $vgpr4, 9, $vgpr5",
 			"$vgpr5 = IMPLICIT_DEF\n\t\t\tDEF 2, def early-clobber $vgpr5, 9, $vgpr5", verdict.Lint, "early-clobber def overlaps a use",
 		},
-		{"$vgpr4 = V_NOT_B32_e32 $vgpr1", "$vgpr4 = V_NOT_B32_e32 $vgpr9", verdict.Lint, "read of a lane that nothing defines"},
+		{"$vgpr4 = V_NOT_B32_e32 $vgpr1", "$vgpr5 = V_NOT_B32_e32 $vgpr4", verdict.Lint, "read of a lane that nothing defines"},
+		{"", "SI_SPILL_V32_SAVE $vgpr40, %stack.0, $sp_reg, 0", verdict.OK, ""},
+		{"", "$sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, @outlined", verdict.Inconclusive, "calls are not followed"},
 		{
 			"$vgpr5 = COPY $vgpr1\n\t\t\t$vgpr4 = V_NOT_B32_e32 $vgpr1",
 			"$vgpr5 = COPY killed $vgpr1\n\t\t\t$vgpr4 = V_NOT_B32_e32 $vgpr1", verdict.Lint, "read of a lane that nothing defines",

@@ -68,7 +68,7 @@ var ruleTests = []struct {
 			%1:vgpr_32 = V_LSHLREV_B32_e32 16, %0, implicit $exec
 			%2:vgpr_32 = V_OR_B32_e32 5, %1, implicit $exec
 			USE 1, %2`,
-		shows: `V_OR_B32_e32 5`, damage: [2]string{"V_OR_B32_e32 5", "V_OR_B32_e32 6"},
+		shows: `V_OR_B32_e32 5`, damage: [2]string{"V_OR_B32_e32 5", "V_OR_B32_e32 13"},
 	},
 	{
 		rule: "observers are explicit operands, matched by id", passes: "greedy,virtregrewriter", body: `
@@ -82,19 +82,14 @@ var ruleTests = []struct {
 		rule: "in an output, an implicit-def of a tuple changes no value", passes: "postrapseudos", body: `
 			liveins: $vgpr1_vgpr2
 			$vgpr0_vgpr1 = COPY $vgpr1_vgpr2
-			DEF 1, def $sgpr1
-			$sgpr8 = COPY $sgpr1
-			$vgpr4_vgpr5 = V_MOV_B64_PSEUDO 1, implicit $exec
 			USE 2, $vgpr0_vgpr1`,
 		shows: `implicit-def \$vgpr0_vgpr1`, damage: [2]string{"V_MOV_B32_e32 $vgpr2", "V_MOV_B32_e32 $vgpr1"},
 	},
 	{
-		rule: "the same, where the tuple is not read", passes: "regallocfast", body: `
-			DEF 1, def %0:vgpr_32
-			undef %1.sub0:vreg_64 = COPY %0
-			%1.sub1:vreg_64 = V_MOV_B32_e32 1, implicit $exec
-			USE 2, %1`,
-		shows: `implicit-def \$vgpr\d+_vgpr\d+`,
+		rule: "the same, after a part of the tuple is written", passes: "postrapseudos", body: `
+			$vgpr4_vgpr5 = V_MOV_B64_PSEUDO 1, implicit $exec
+			USE 1, $vgpr4_vgpr5`,
+		shows: `\$vgpr5 = .*implicit-def \$vgpr4_vgpr5`,
 	},
 	{
 		rule: "in an input, it poisons the lanes that are not written", passes: "machine-cp", body: `
@@ -147,6 +142,13 @@ var ruleTests = []struct {
 			USE 2, %0
 			USE 3, %0`,
 		shows: `reguse \*/, renamable`, damage: [2]string{"reguse */, renamable", "reguse */, killed renamable"},
+	},
+	{
+		rule: "except lanes that are defined again", passes: "greedy,virtregrewriter -enable-subreg-liveness=false", body: `
+			DEF 1, def %0:vreg_64
+			%0.sub1:vreg_64 = V_MOV_B32_e32 1, implicit $exec
+			USE 2, %0`,
+		shows: `implicit killed \$vgpr0_vgpr1, implicit-def \$vgpr0_vgpr1`,
 	},
 	{
 		rule: "dead poisons", passes: "greedy,virtregrewriter", body: `

@@ -157,6 +157,9 @@ func (c *comparison) match(obs *observer, values []target.Value) error {
 		if slices.ContainsFunc(c.in.observers, func(o *observer) bool { return o.loose }) {
 			return fmt.Errorf("%s comes where the input has %s, and they may have been moved", obs.name, e.name)
 		}
+		if e.isCall() || obs.isCall() {
+			return fmt.Errorf("%s comes where the input has %s, and calls are not followed", obs.name, e.name)
+		}
 		return &Mismatch{Damage: WrongPath, Observer: e.name, Before: e.instr(), After: obs.instr(), Want: e.name, Got: obs.name}
 	}
 	off := e.off
@@ -191,6 +194,8 @@ func (c *comparison) match(obs *observer, values []target.Value) error {
 	}
 	return nil
 }
+
+func (obs *observer) isCall() bool { return obs.in != nil && obs.in.Op.Kind == target.Call }
 
 func (obs *observer) instr() *mir.Instr {
 	if obs.in == nil {
