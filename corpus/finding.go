@@ -42,6 +42,8 @@ type Finding struct {
 	Reduced              bool `json:"reduced"`
 	Instructions         int  `json:"instructions"`
 	OriginalInstructions int  `json:"original_instructions"`
+	// Shape is the most telling thing in the reduced test, such as "an identity copy", or "" if nothing stands out.
+	Shape string `json:"shape,omitempty"`
 	// Reason says what goes wrong, and Stderr is what llc printed.
 	Reason string `json:"reason"`
 	Stderr string `json:"stderr,omitempty"`

@@ -56,8 +56,12 @@ func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t
 		return result, nil
 	}
 
+	var traits []string
+	if h.kind == verdict.Miscompile {
+		traits = traitsOf(p.target, t.f, result.Output)
+	}
 	r.mu.Lock()
-	sample, wanted := r.place(h, t.f)
+	sample, wanted := r.place(h, traits)
 	r.mu.Unlock()
 	if wanted {
 		confirmed, draft, err := r.confirm(ctx, l, p, c, result)
@@ -68,7 +72,7 @@ func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t
 			// Alone it fails in another way, and that is what its RUN line shows.
 			h.kind, h.signature, h.family, h.id = confirmed.Verdict, draft.Draft.Signature, draft.Draft.Family, ""
 		}
-		h.task = &task{Suspect: *draft, sample: sample}
+		h.task = &task{Suspect: *draft, sample: sample, traits: traits}
 		if err := r.storeIfNew(h); err != nil {
 			return result, err
 		}
@@ -78,11 +82,10 @@ func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t
 }
 
 // place finds the finding that a hit belongs to, and says whether to reduce it, and whether as a sample.
-func (r *run) place(h *hit, f *mir.Func) (sample, wanted bool) {
+func (r *run) place(h *hit, traits []string) (sample, wanted bool) {
 	// Hits are sampled apart by each thing that could make one a different bug, or a better reproducer.
-	stream := fmt.Sprint(h.pipeline.Stock)
+	stream := fmt.Sprint(h.pipeline.Stock, h.llcs)
 	if h.kind == verdict.Miscompile {
-		traits := traitsOf(f)
 		for _, shape := range traits {
 			if signature := h.family + corpus.ShapeSeparator + shape; r.stored[signature] != "" {
 				h.signature = signature
@@ -140,6 +143,9 @@ func (r *run) confirm(ctx context.Context, l *llc, p *pipeline, c mir.Case, firs
 	}
 	draft.Pipeline, draft.Stock, draft.OriginalInstructions = p.key, p.Stock, draft.Instructions
 	text := string(triage.Render(c, result))
+	if err := r.compareLLCs(ctx, l, draft, text, text); err != nil {
+		return first, nil, err
+	}
 	return result, &corpus.Suspect{Draft: *draft, Original: text, Text: text}, nil
 }
 

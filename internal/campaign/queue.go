@@ -14,6 +14,8 @@ type task struct {
 	corpus.Suspect
 	// sample says that it is counted under a finding already, and may at best be another bug or a smaller test.
 	sample bool
+	// traits are those of a miscompile from this run.
+	traits []string
 	// started is when its turn began, or zero if it is waiting, and spent the time of its earlier turns.
 	started time.Time
 	spent   time.Duration
@@ -83,13 +85,17 @@ func (q *queue) best() *task {
 	return best
 }
 
-// rank is a task's sort key: samples go last, and otherwise those that have had fewer turns go first.
+// rank is a task's sort key: samples go last, and otherwise those that have had fewer turns go first,
+// then regressions, then wrong code.
 func (t *task) rank() []int {
-	rank := []int{0, int(t.spent / firstTurn), 1}
+	rank := []int{0, int(t.spent / firstTurn), 2}
 	if t.sample {
 		rank[0] = 1
 	}
 	if t.Draft.Kind == verdict.Miscompile {
+		rank[2] = 1
+	}
+	if t.Draft.Regression {
 		rank[2] = 0
 	}
 	return rank

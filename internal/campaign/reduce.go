@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,7 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/internal/triage"
-	"mirfuzz/mir"
+	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
@@ -94,32 +95,27 @@ func (r *run) shrink(ctx context.Context, t *task) (*corpus.Finding, string, err
 	if c, err = parse("the reduced test", text); err != nil {
 		return nil, "", err
 	}
-	if f.Kind == verdict.Miscompile && finished {
-		shape := traitsOf(c.File.Funcs[0])[0]
-		f.Signature = f.Family + corpus.ShapeSeparator + shape
-		f.Title += corpus.ShapeSeparator + shape
-	} else if f.Kind != verdict.Miscompile {
-		f.Signature = t.Draft.Signature
+	if f.Kind != verdict.Miscompile {
+		f.Signature = t.Draft.Signature // a shorter command may move a crash
 	}
-	return f, text, r.compareLLCs(ctx, l, f, c)
-}
-
-// compareLLCs runs a finding's reproducer on the run's other llcs.
-func (r *run) compareLLCs(ctx context.Context, own *llc, f *corpus.Finding, c mir.Case) error {
-	f.Regression = own == r.llcs[0] && len(r.llcs) > 1
-	for _, l := range r.llcs {
-		if l == own {
-			continue
-		}
-		results, err := l.Case(ctx, c)
-		if err != nil {
-			return err
-		}
-		there := replayed(f, l.about(), worst(results))
-		f.Others = append(f.Others, corpus.Outcome{LLC: l.about(), Verdict: there.Verdict})
-		f.Regression = f.Regression && there.Status == Fixed
+	if !finished {
+		f.Others, f.Regression = t.Draft.Others, t.Draft.Regression
+		return f, text, nil
 	}
-	return nil
+	shape := plain
+	if tables := target.Of(c); tables != nil {
+		shape = traitsOf(tables, c.File.Func(result.Name), result.Output)[0]
+	}
+	if shape != plain {
+		f.Shape = shape
+	}
+	if f.Kind == verdict.Miscompile {
+		f.Signature += corpus.ShapeSeparator + shape
+		if f.Shape != "" {
+			f.Title += corpus.ShapeSeparator + shape
+		}
+	}
+	return f, text, r.compareLLCs(ctx, l, f, text, t.Original)
 }
 
 // settle stores a task's result: as a new finding, or as a better reproducer of an old one.
@@ -167,11 +163,7 @@ func (r *run) reconsider(f *corpus.Finding) {
 		return
 	}
 	for _, t := range r.queue.tasks {
-		if t.CountedAs != "" || t.Draft.Family != f.Family {
-			continue
-		}
-		c, err := parse("", t.Text)
-		if err == nil && slices.ContainsFunc(traitsOf(c.File.Funcs[0]), func(shape string) bool { return f.Signature == f.Family+corpus.ShapeSeparator+shape }) {
+		if t.CountedAs == "" && t.Draft.Family == f.Family && slices.Contains(t.traits, cmp.Or(f.Shape, plain)) {
 			r.recount(t, f.ID)
 			t.sample = true
 		}

@@ -2,8 +2,6 @@ package campaign
 
 import (
 	"context"
-	"path/filepath"
-	"slices"
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
@@ -31,19 +29,49 @@ type Replayed struct {
 
 // Replay runs a finding's reduced test on an llc.
 func Replay(ctx context.Context, l *backend.LLC, c *corpus.Campaign, id string) (Replayed, error) {
-	text, err := c.Reproducer(id, corpus.Reduced)
+	reduced, err := c.Reproducer(id, corpus.Reduced)
 	if err != nil {
 		return Replayed{Unknown, verdict.Invalid, err.Error()}, nil
 	}
-	test, err := parse(filepath.Join(c.FindingDir(id), corpus.Reduced), text)
+	original, _ := c.Reproducer(id, corpus.Original) // without it there is no second opinion
+	return newestFirst([]*backend.LLC{l})[0].replay(ctx, c.Findings[id], reduced, original)
+}
+
+// replay runs a finding's reduced test. Reduction may have left it nothing to observe once the bug is
+// gone, so if it gives no answer, the original may still show that the bug is fixed.
+func (l *llc) replay(ctx context.Context, f *corpus.Finding, reduced, original string) (Replayed, error) {
+	c, err := parse(corpus.Reduced, reduced)
 	if err != nil {
 		return Replayed{Unknown, verdict.Invalid, err.Error()}, nil
 	}
-	result, err := (&check.Checker{LLC: l}).Blame(ctx, test)
+	result, err := l.Blame(ctx, c)
 	if err != nil {
 		return Replayed{}, err
 	}
-	return replayed(c.Findings[id], *aboutLLC(l), result), nil
+	answer := replayed(f, l.about(), result)
+	if answer.Status == Unknown && result.Output != nil && original != "" && original != reduced {
+		if second, err := l.replay(ctx, f, original, ""); err != nil || second.Status == Fixed {
+			return second, err
+		}
+	}
+	return answer, nil
+}
+
+// compareLLCs runs a finding's reproducer on the run's other llcs.
+func (r *run) compareLLCs(ctx context.Context, own *llc, f *corpus.Finding, reduced, original string) error {
+	f.Regression = own == r.llcs[0] && len(r.llcs) > 1
+	for _, l := range r.llcs {
+		if l == own {
+			continue
+		}
+		there, err := l.replay(ctx, f, reduced, original)
+		if err != nil {
+			return err
+		}
+		f.Others = append(f.Others, corpus.Outcome{LLC: l.about(), Verdict: there.Verdict})
+		f.Regression = f.Regression && there.Status == Fixed
+	}
+	return nil
 }
 
 // replayed says what a result on an llc means for a finding.
@@ -62,9 +90,4 @@ func replayed(f *corpus.Finding, l corpus.LLC, result check.Result) Replayed {
 	}
 	// A failure of llc's is gone once llc gets through, even if the test leaves the oracle nothing to compare.
 	return Replayed{Fixed, verdict.OK, ""}
-}
-
-// worst returns the first failure among a case's results, or else the first result.
-func worst(results []check.Result) check.Result {
-	return results[max(0, slices.IndexFunc(results, func(r check.Result) bool { return r.Verdict.Failed() }))]
 }

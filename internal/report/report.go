@@ -74,6 +74,8 @@ type Finding struct {
 	Regression   bool     `json:"regression"`
 	Known        bool     `json:"known"`
 	Seconds      float64  `json:"seconds"`
+	// Like is the ID of a finding that ranks higher and has the same pass and shape, and so is probably the same bug.
+	Like string `json:"like,omitempty"`
 
 	stored *corpus.Finding
 }
@@ -126,9 +128,7 @@ func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
 			Reduced: f.Reduced, Stock: f.Stock, Regression: regression, Known: known.Covers(f), Seconds: f.Seconds, stored: f,
 		})
 	}
-	slices.SortFunc(r.Findings, func(a, b Finding) int {
-		return cmp.Or(slices.Compare(a.rank(), b.rank()), cmp.Compare(a.ID, b.ID))
-	})
+	rank(r.Findings)
 
 	for _, name := range slices.Sorted(maps.Keys(pipelines)) {
 		counts := pipelines[name]
@@ -154,16 +154,34 @@ func countsOf(c corpus.Counts) Counts {
 // severity lists the kinds of finding, the worst first.
 var severity = []verdict.Kind{verdict.Miscompile, verdict.Crash, verdict.Assertion, verdict.Hang, verdict.Verifier, verdict.Fatal, verdict.Lint}
 
-// rank is a finding's sort key: new before known, then wrong code first, then regressions, then
-// those that the stock pipeline reaches from SSA, then by kind, and the smallest test first.
-func (f Finding) rank() []int {
+// rank sorts findings, and moves those that are like a better one down.
+func rank(findings []Finding) {
+	order := func(a, b Finding) int { return cmp.Or(slices.Compare(a.key(), b.key()), cmp.Compare(a.ID, b.ID)) }
+	slices.SortFunc(findings, order)
+	type kin struct {
+		pass, shape       string
+		known, regression bool
+	}
+	first := map[kin]string{}
+	for i, f := range findings {
+		k := kin{f.Pass, f.stored.Shape, f.Known, f.Regression}
+		if findings[i].Like = first[k]; first[k] == "" && k.pass != "" && k.shape != "" {
+			first[k] = f.ID
+		}
+	}
+	slices.SortFunc(findings, order)
+}
+
+// key is a finding's place: new before known and unlike before like, then wrong code first, then regressions,
+// then those that the stock pipeline reaches from SSA, then by kind, and the smallest test first.
+func (f Finding) key() []int {
 	last := func(b bool) int {
 		if b {
 			return 1
 		}
 		return 0
 	}
-	return []int{last(f.Known), last(f.Kind != verdict.Miscompile), last(!f.Regression), last(!f.Stock),
+	return []int{last(f.Known), last(f.Like != ""), last(f.Kind != verdict.Miscompile), last(!f.Regression), last(!f.Stock),
 		slices.Index(severity, f.Kind), last(!f.Reduced), f.Instructions}
 }
 
@@ -173,12 +191,23 @@ func (f Finding) Tags() []string {
 	for _, t := range []struct {
 		on  bool
 		tag string
-	}{{f.Regression, "regression"}, {f.Stock, "stock"}, {f.Known, "known"}, {!f.Reduced, "unreduced"}} {
+	}{{f.Regression, "regression"}, {f.Stock, "stock"}, {f.Known, "known"}, {f.Like != "", "like " + f.Like}, {!f.Reduced, "unreduced"}} {
 		if t.on {
 			tags = append(tags, t.tag)
 		}
 	}
 	return tags
+}
+
+// Alike counts the findings that are like another.
+func (r *Report) Alike() int {
+	n := 0
+	for _, f := range r.Findings {
+		if f.Like != "" {
+			n++
+		}
+	}
+	return n
 }
 
 // Unknown counts the findings that are not known.

@@ -34,6 +34,9 @@ func (r *Report) FindingsTable() string {
 		rows = append(rows, []string{f.ID, string(f.Kind), f.Pass, number(f.Count), number(f.Instructions), title})
 	}
 	summary := plural(len(r.Findings), "finding")
+	if like := r.Alike(); like > 0 {
+		summary += fmt.Sprintf(" (%d like another)", like)
+	}
 	if known := len(r.Findings) - r.Unknown(); known > 0 {
 		summary += fmt.Sprintf(" (%d known)", known)
 	}

@@ -1,0 +1,146 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"mirfuzz/corpus"
+	"mirfuzz/verdict"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// reportOn stores findings, each with its title for a signature, and reports on them.
+func reportOn(t *testing.T, known corpus.Known, test string, findings ...corpus.Finding) *Report {
+	c := &corpus.Campaign{Dir: t.TempDir(), State: &corpus.State{Series: map[string]*corpus.Series{}}, Findings: map[string]*corpus.Finding{}}
+	series := c.State.Own(1, corpus.Shard{Of: 1})
+	series.Seconds = 36000
+	series.Pipelines["amdgpu/greedy"] = &corpus.Counts{Functions: 1000, Rejected: 5, Discarded: 15, Failed: 90, Died: 80, Compared: 855, Inconclusive: 45, Seconds: 2}
+	for _, f := range findings {
+		f.ID, f.Signature = corpus.ID(f.Title), f.Title
+		c.Findings[f.ID] = &f
+		must(t, os.MkdirAll(c.FindingDir(f.ID), 0o777))
+		must(t, os.WriteFile(filepath.Join(c.FindingDir(f.ID), corpus.Reduced), []byte(test), 0o666))
+	}
+	r, err := New(c, known)
+	must(t, err)
+	return r
+}
+
+func TestRank(t *testing.T) {
+	findings := []corpus.Finding{
+		{Title: "wrong code from SSA", Kind: verdict.Miscompile, Stock: true, Instructions: 20},
+		{Title: "wrong code", Kind: verdict.Miscompile, Instructions: 3, Pass: "greedy", Shape: "a bundle"},
+		{Title: "a regression", Kind: verdict.Verifier, Regression: true},
+		{Title: "bad code from SSA", Kind: verdict.Verifier, Stock: true},
+		{Title: "a small crash", Kind: verdict.Crash, Instructions: 2},
+		{Title: "a large crash", Kind: verdict.Crash, Instructions: 9},
+		{Title: "a lint", Kind: verdict.Lint},
+		{Title: "a crash like the wrong code", Kind: verdict.Crash, Pass: "greedy", Shape: "a bundle"},
+		{Title: "known wrong code", Kind: verdict.Miscompile, Stock: true},
+	}
+	r := reportOn(t, corpus.Known{"known wrong code": true}, "test", findings...)
+	for i, f := range r.Findings {
+		if f.Title != findings[i].Title {
+			t.Errorf("place %d has %q, want %q", i, f.Title, findings[i].Title)
+		}
+	}
+	if like := r.Findings[7].Like; like != r.Findings[1].ID {
+		t.Errorf("the crash is like %q", like)
+	}
+	if r.Unknown() != 8 {
+		t.Errorf("%d findings are unknown, want 8", r.Unknown())
+	}
+}
+
+func TestJSONHasTheFixedFields(t *testing.T) {
+	r := reportOn(t, nil, "test", corpus.Finding{Title: "t", Kind: verdict.Crash, Pass: "greedy"})
+	text, err := json.Marshal(r)
+	must(t, err)
+	for _, want := range []string{
+		`"functions":1000,"rejected":5,"discarded":15,"failed":90,"compared":855`,
+		fmt.Sprintf(`"findings":[{"id":%q,"kind":"crash","pass":"greedy","title":"t","count":1,"dir":%q`, corpus.ID("t"), r.Dir+"/findings/"+corpus.ID("t")),
+	} {
+		if !strings.Contains(string(text), want) {
+			t.Errorf("no %s in\n%s", want, text)
+		}
+	}
+	if text, _ := json.Marshal(reportOn(t, nil, "")); !strings.Contains(string(text), `"findings":[]`) {
+		t.Errorf("no empty list in %s", text)
+	}
+	if table := r.PipelinesTable(); !strings.Contains(table, "855 (95.0%)") {
+		t.Errorf("the compared share is not of the 900 that passed:\n%s", table)
+	}
+}
+
+const hostile = "</pre><script>document.title='owned'</script>\x1b[2J```"
+
+func hostileFinding(i int) corpus.Finding {
+	listing := corpus.Listing{Lines: []string{hostile, "  INLINEASM 9, %1.sub0"}, Line: 2, Start: 15, End: 22, Note: hostile}
+	return corpus.Finding{Title: fmt.Sprint(i, hostile), Kind: severity[i%len(severity)], Pass: hostile, Reason: hostile, Stderr: hostile,
+		Args: []string{hostile}, Seconds: float64(i * i / 8), Input: listing, Output: listing}
+}
+
+func TestTextStaysText(t *testing.T) {
+	r := reportOn(t, nil, hostile, hostileFinding(0))
+	must(t, r.WritePage(r.PagePath()))
+	page, err := os.ReadFile(r.PagePath())
+	must(t, err)
+	if strings.Count(string(page), "<script>") != 1 || strings.Count(string(page), "<mark>%1.sub0</mark>") != 2 {
+		t.Errorf("the page has a second script, or lacks a mark:\n%s", page)
+	}
+	if strings.Contains(r.FindingsTable()+r.Signatures(), "\x1b") {
+		t.Error("an escape reaches the terminal")
+	}
+	markdown, err := r.Markdown(r.Findings[0])
+	must(t, err)
+	if !strings.Contains(markdown, "````yaml\n"+hostile+"\n````\n") {
+		t.Errorf("the test can end its own fence:\n%s", markdown)
+	}
+}
+
+// TestPageInChromium loads a page of 500 findings, and has it filter them.
+func TestPageInChromium(t *testing.T) {
+	chromium, err := exec.LookPath("chromium")
+	if err != nil {
+		t.Skip("needs chromium on PATH")
+	}
+	var findings []corpus.Finding
+	for i := range 500 {
+		findings = append(findings, hostileFinding(i))
+	}
+	r := reportOn(t, nil, hostile, findings...)
+	must(t, r.WritePage(r.PagePath()))
+	page, err := os.ReadFile(r.PagePath())
+	must(t, err)
+	const user = `<script>
+		kind.value = "hang"; kind.dispatchEvent(new Event("change"));
+		document.body.dataset.overflow = document.documentElement.scrollWidth > innerWidth;
+	</script></body>`
+	must(t, os.WriteFile(r.PagePath(), []byte(strings.Replace(string(page), "</body>", user, 1)), 0o666))
+
+	linked := r.Findings[slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Kind == verdict.Hang })].ID
+	args := []string{"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=" + t.TempDir(), "--dump-dom"}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox")
+	}
+	dom, err := exec.CommandContext(t.Context(), chromium, append(args, "file://"+r.PagePath()+"#"+linked)...).Output()
+	must(t, err)
+	for _, want := range []string{"<title>mirfuzz: 500 findings", ">71 of 500<", `id="` + linked + `" data-kind="hang" open`, `data-overflow="false"`} {
+		if !strings.Contains(string(dom), want) {
+			t.Errorf("the page lacks %s", want)
+		}
+	}
+}
