@@ -394,6 +394,7 @@ func readExit(f *Failure, e *exit) bool {
 		f.message = cmp.Or(unix.SignalName(e.signal), e.signal.String())
 	}
 	f.Kind, f.site, f.killed = verdict.Crash, crashSite(e.stderr), e.killed()
+	f.Frames = innermostFrames(e.stderr)
 	f.Title = strings.TrimSpace(f.message + " " + f.site)
 	return true
 }

@@ -90,6 +90,19 @@ func crashSite(stderr string) string {
 	return ""
 }
 
+// innermostFrames gives the function in which a crash happened and the place that called it.
+func innermostFrames(stderr string) (key string) {
+	frames := backtrace(stderr)
+	for i := 0; i < min(2, len(frames)) && len(frames) <= 240; i++ {
+		if f := frames[i]; i == 0 && meaningful(f.name) {
+			key += f.name + " "
+		} else {
+			key += f.address[max(0, len(f.address)-3):] + " "
+		}
+	}
+	return key
+}
+
 // plumbing are the prefixes of functions in which a bug only surfaces.
 var plumbing = []string{
 	"std::", "__", "sys::", "operator", "SmallVector", "SmallPtrSet", "DenseMap", "ArrayRef", "ilist", "simple_ilist", "function_ref",
