@@ -19,6 +19,8 @@ type move struct {
 	// then shows which edit cannot be made, and the search steps over it.
 	exact bool
 	won   bool // this sweep of the stage has shrunk the case
+	// misses counts the places in a row at which nothing succeeded. The more, the fewer runs are tried.
+	misses int
 }
 
 // A trial is a move and what it makes of the best case.
@@ -76,7 +78,7 @@ func (r *reducer) advance(ctx context.Context, t trial) (move, error) {
 		if at.exact && at.n < exactRuns*at.unit {
 			at.pos += at.unit
 		}
-		at.n, at.exact, at.won = 0, true, true
+		at.n, at.exact, at.won, at.misses = 0, true, true, 0
 		return at, nil
 	case t.outcome == Invalid && !s.choice:
 		if at.unit > 1 {
@@ -87,19 +89,19 @@ func (r *reducer) advance(ctx context.Context, t trial) (move, error) {
 		return at, err
 	case t.outcome == Different && at.n == 1 && at.unit == 1:
 		r.banned[r.best.edits(s, r.banned)[at.pos]] = r.best.instrs
-		at.n, at.exact = 0, false
+		at.n, at.exact, at.misses = 0, false, manyMisses
 		return at, nil
 	case t.outcome == Gone:
 		return at.shorter(at.n - 1), nil
 	}
 	// Each such outcome has cost a process, and a slightly shorter run is likely to repeat it.
-	return at.shorter(at.n / 2), nil
+	return at.shorter(max(at.n/4, min(at.unit, at.n-1))), nil
 }
 
 // shorter returns the place at which no run of more than n edits is left to try at m.pos.
 func (m move) shorter(n int) move {
 	if m.n = n; n < m.unit {
-		m.pos, m.n, m.exact = m.pos+m.unit, 0, false
+		m.pos, m.n, m.exact, m.misses = m.pos+m.unit, 0, false, m.misses+1
 	} else {
 		m.exact = m.exact && n > 0
 	}
@@ -146,9 +148,9 @@ func (r *reducer) moves(at move, thorough bool, end *int) iter.Seq[move] {
 				}
 			}
 			r.coarse = r.coarse || at.unit > 1
-			for ; at.pos < total; at.pos, at.n, at.exact = at.pos+at.unit, 0, false {
+			for ; at.pos < total; at = at.shorter(0) {
 				longest := at.n
-				for _, n := range lengths(total-at.pos, at.unit, at.exact, thorough) {
+				for _, n := range at.lengths(total-at.pos, thorough) {
 					if at.n = n; (longest == 0 || n <= longest) && (n == 1 || !s.choice) && !yield(at) {
 						return
 					}
@@ -163,15 +165,24 @@ func (r *reducer) moves(at move, thorough bool, end *int) iter.Seq[move] {
 	}
 }
 
-// exactRuns is up to how many units every length of run is tried.
-const exactRuns = 8
+const (
+	exactRuns  = 8  // up to this many units, an exact search tries every length of run
+	someMisses = 6  // from here on only runs of one or two units are tried
+	manyMisses = 32 // and from here on only of one
+)
 
-// lengths returns the lengths of run to try where left edits remain, the longest first.
-func lengths(left, unit int, exact, thorough bool) []int {
+// lengths returns the lengths of run to try at a place where left edits remain, the longest first.
+func (m move) lengths(left int, thorough bool) []int {
+	switch {
+	case m.misses >= manyMisses:
+		left = min(left, m.unit)
+	case !m.exact && (!thorough || m.misses >= someMisses):
+		left = min(left, 2*m.unit)
+	}
 	var list []int
-	for n := 1; n*unit < left && (exact || thorough || n <= 2); {
-		switch list = append(list, n*unit); {
-		case !exact:
+	for n := 1; n*m.unit < left; {
+		switch list = append(list, n*m.unit); {
+		case !m.exact:
 			n *= 2
 		case n < exactRuns:
 			n++
@@ -179,9 +190,7 @@ func lengths(left, unit int, exact, thorough bool) []int {
 			n += n / 3
 		}
 	}
-	if exact || thorough || left <= 2*unit {
-		list = append(list, left)
-	}
+	list = append(list, left)
 	slices.Reverse(list)
 	return list
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // stageFields say which passes a function has been through. llc without assertions does not check
@@ -40,11 +41,32 @@ func (d *draft) mentions(prefix string) map[string]bool {
 // dropFields deletes whole fields of the header.
 func dropFields(d *draft) {
 	for _, field := range slices.Clone(d.f.Fields) {
+		if field.Key == "liveins" && d.overwritesLiveIn() {
+			continue
+		}
 		prefix, lists := listPrefixes[field.Key]
 		if !slices.Contains(stageFields, field.Key) && (!lists || len(d.mentions(prefix)) == 0) && d.takeNamed(0, 0, field.Key) {
 			d.f.Delete(field.Key)
 		}
 	}
+}
+
+// overwritesLiveIn reports whether allocated code writes a register that the function's "liveins"
+// field and its entry block both list. Frame lowering trusts the field when it saves such a register.
+func (d *draft) overwritesLiveIn() bool {
+	if len(d.f.Blocks) == 0 || target.FormOf(d.f) != target.Physical {
+		return false
+	}
+	listed := map[string]bool{}
+	for _, e := range d.f.Entries("liveins") {
+		listed[e.Get("reg")] = slices.ContainsFunc(d.f.Blocks[0].LiveIns, func(l mir.LiveIn) bool { return l.Reg == e.Get("reg") })
+	}
+	for in := range d.f.Instrs {
+		if slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.IsDef() && listed[o.Text] }) {
+			return true
+		}
+	}
+	return false
 }
 
 // requiredKeys are those without which llc refuses an item, or reads it as another kind of thing.
@@ -55,6 +77,9 @@ func dropKeys(d *draft) {
 	for _, field := range slices.Clone(d.f.Fields) {
 		if field.Key == "registers" {
 			d.dropUnusedRegisters()
+			continue
+		}
+		if field.Key == "liveins" && d.overwritesLiveIn() {
 			continue
 		}
 		var named map[string]bool

@@ -53,6 +53,13 @@ func dropFuncs(d *draft) {
 	}
 }
 
+// Extract returns a file with one of the functions of another, and what that needs of the IR section.
+func Extract(file *mir.File, f *mir.Func) *mir.File {
+	d := draft{file: &mir.File{IR: file.IR, Funcs: slices.Clone(file.Funcs)}}
+	d.keepFuncs(func(other *mir.Func) bool { return other == f })
+	return d.file
+}
+
 // keepFuncs deletes the other functions, and their definitions in the IR section.
 func (d *draft) keepFuncs(keep func(*mir.Func) bool) {
 	gone := map[string]bool{}

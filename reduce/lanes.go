@@ -81,6 +81,13 @@ func (n *narrowing) class(name string) *target.Class {
 		return c.Type == "" && (c.Name == name || slices.Contains(c.Subclasses, name))
 	}); i >= 0 {
 		c = n.classes[i]
+	} else if known := n.target.Class(name); known != nil {
+		// A tuple that the tables do not list has the lanes of those in its bank that they do.
+		if i := slices.IndexFunc(n.classes, func(c *target.Class) bool { return c.Bank == known.Bank && c.Lanes > 1 }); i >= 0 {
+			if size := n.classes[i].Bytes / n.classes[i].Lanes; known.Bytes%size == 0 && known.Bytes/size < 64 {
+				c = &target.Class{Name: name, Bank: known.Bank, Bytes: known.Bytes, Lanes: known.Bytes / size}
+			}
+		}
 	}
 	put(&n.byName, name, c)
 	return c

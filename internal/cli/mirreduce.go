@@ -169,6 +169,7 @@ func (r *reduction) reduce(ctx context.Context, opts triage.Options, data []byte
 		return result, err
 	}
 	var refusal *triage.InputError
+	each := ""
 	for _, args := range commands {
 		if file == nil {
 			result, err = triage.ReduceIR(ctx, opts, text, args)
@@ -179,12 +180,12 @@ func (r *reduction) reduce(ctx context.Context, opts triage.Options, data []byte
 		if !ok || result.Text != nil {
 			return result, err
 		}
-		if len(commands) > 1 {
-			refused.Msg = fmt.Sprintf("none of its %d commands gives a failure to reduce; with %s, %s", len(commands), mir.QuoteArgs(args), refused.Msg)
-		}
-		if refusal == nil || refused.Kind == verdict.Inconclusive && refusal.Kind != verdict.Inconclusive {
+		if each += fmt.Sprintf("\n  %s: %s", mir.QuoteArgs(args), refused.Msg); refusal == nil || refusal.Kind == verdict.OK {
 			refusal = refused
 		}
+	}
+	if len(commands) > 1 {
+		refusal.Msg = fmt.Sprintf("none of its %d commands gives a failure to reduce:%s", len(commands), each)
 	}
 	return result, refusal
 }

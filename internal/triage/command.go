@@ -8,6 +8,7 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/mir"
+	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
@@ -25,6 +26,10 @@ func splitOptions(args []string) (options []option) {
 		if !o.valued && i+1 < len(args) && (o.name == "mattr" || !strings.HasPrefix(args[i+1], "-")) {
 			i++
 			o.value, o.valued = args[i], true
+		}
+		if k := slices.IndexFunc(options, func(p option) bool { return p.name == o.name }); k >= 0 && o.name == "run-pass" {
+			options[k].value += "," + o.value
+			continue
 		}
 		options = append(options, o)
 	}
@@ -82,10 +87,6 @@ func (s *session) narrow(ctx context.Context) error {
 	return s.narrowFrom(ctx, s.best, nil, backend.MIR)
 }
 
-// lookBack is how many earlier passes narrowing tries to start from. A pass may need what those
-// just before it computed and MIR does not hold, such as the allocator's assignment.
-const lookBack = 4
-
 func (s *session) narrowFrom(ctx context.Context, c mir.Case, text []byte, lang backend.Language) error {
 	passes, err := s.LLC.Passes(ctx, c)
 	if err != nil || len(passes) == 0 {
@@ -109,7 +110,7 @@ func (s *session) narrowFrom(ctx context.Context, c mir.Case, text []byte, lang 
 		return inputs[k]
 	}
 	// Of the instances of the pass, the one at fault is the last that llc gets to. Wrong code does
-	// not stop llc, so each is tried. A failure that no machine pass is blamed for comes at the end.
+	// not stop llc, so each is tried.
 	var suspects []int
 	for k, pass := range passes {
 		if name, _, _ := strings.Cut(pass, ","); name == s.want.Pass {
@@ -123,36 +124,52 @@ func (s *session) narrowFrom(ctx context.Context, c mir.Case, text []byte, lang 
 		if before(k) == nil {
 			continue
 		}
-		starts := []int{k}
-		for start := k - 1; start > max(0, k-lookBack); start-- {
-			starts = append(starts, start)
-		}
-		if k > 0 {
-			starts = append(starts, 0)
-		}
-		for _, start := range starts {
+		for _, span := range spans(k, len(passes)) {
+			first, last := span[0], span[1]
 			var commands [][]string
-			if listed && (start > 0 || k+1 < len(passes)) || !listed && k-start < lookBack {
-				commands = append(commands, backend.WithPasses(c.Args, passes[start:k+1]...))
+			if whole := first == 0 && last+1 == len(passes); listed && !whole || !listed && last-first < lookBack {
+				commands = append(commands, backend.WithPasses(c.Args, passes[first:last+1]...))
 			}
-			if !listed && (start > 0 || k+1 < len(passes)) {
-				commands = append(commands, withRange(c.Args, passes[start], passes[k]))
+			if !listed && (first > 0 || last+1 < len(passes)) {
+				commands = append(commands, withRange(c.Args, passes[first], passes[last]))
 			}
 			for _, args := range commands {
-				if before(start) == nil {
+				if before(first) == nil {
 					break
 				}
-				if ok, err := s.try(ctx, mir.Case{File: before(start), Args: args}); ok || err != nil {
+				if ok, err := s.try(ctx, mir.Case{File: before(first), Args: args}); ok || err != nil {
 					return err
 				}
 			}
 		}
 	}
-	if last := len(passes) - 1; len(suspects) == 0 && !listed && last > 0 && before(last) != nil {
-		_, err = s.try(ctx, mir.Case{File: before(last), Args: withRange(c.Args, passes[last], "")})
+	// IR has to become MIR even if no pass can be singled out.
+	if k := slices.Index(passes, "finalize-isel") + 1; lang == backend.IR && k > 0 && k < len(passes) && before(k) != nil {
+		_, err = s.try(ctx, mir.Case{File: before(k), Args: withRange(c.Args, passes[k], "")})
 		return err
 	}
 	return ctx.Err()
+}
+
+// lookBack is how many passes narrowing tries to keep together before it gives up on that end.
+const lookBack = 3
+
+// spans returns the ranges of n passes to try for a failure in pass k, the shortest first. A pass may
+// need what those before it computed and MIR does not hold, such as the allocator's assignment. And
+// the verifier checks an analysis only while a later pass is going to use it.
+func spans(k, n int) (list [][2]int) {
+	add := func(first, last int) {
+		if span := [2]int{max(first, 0), min(last, n-1)}; !slices.Contains(list, span) {
+			list = append(list, span)
+		}
+	}
+	for i := range lookBack {
+		add(k-i, k)
+		add(k, k+i)
+	}
+	add(0, k)
+	add(k, n)
+	return list
 }
 
 // inputOf returns the MIR that pass k of a case gets, or nil if llc fails before it or cannot stop there.
@@ -172,7 +189,23 @@ func (s *session) inputOf(ctx context.Context, c mir.Case, k int, text []byte, l
 	if c.File.IR == "" { // the section that llc printed is only its stand-in for none
 		file.IR = ""
 	}
+	// If an earlier pass has made the code malformed, the bug is that pass's, and must stay in the command.
+	had := lints(c)
+	if slices.ContainsFunc(lints(mir.Case{File: file, Args: c.Args}), func(rule string) bool { return !slices.Contains(had, rule) }) {
+		return nil
+	}
 	return file
+}
+
+// lints returns the rules that a case breaks.
+func lints(c mir.Case) (rules []string) {
+	t := target.Of(c)
+	for i := 0; t != nil && i < len(c.File.Funcs); i++ {
+		for _, p := range t.Resolve(c.File.Funcs[i]).Lint() {
+			rules = append(rules, p.Rule)
+		}
+	}
+	return rules
 }
 
 // withRange returns args that run llc's own pipeline from one pass through another, or to its end.

@@ -122,7 +122,7 @@ func (s *session) fixedSurvives(ctx context.Context, c mir.Case) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	r, err := (&session{Options: Options{LLC: s.Fixed, Limits: s.Limits}}).observe(ctx, c, !byOracle(s.want))
+	r, err := (&session{Options: Options{LLC: s.Fixed, Limits: s.Limits}, limits: s.Limits}).observe(ctx, c, !byOracle(s.want))
 	switch {
 	case err != nil:
 		return false, err

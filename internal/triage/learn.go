@@ -12,6 +12,7 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/mir"
+	"mirfuzz/reduce"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
@@ -45,7 +46,7 @@ func (s *session) observe(ctx context.Context, c mir.Case, plain bool) (check.Re
 	if !plain {
 		return (&check.Checker{LLC: s.LLC, Limits: s.Limits}).Blame(ctx, c)
 	}
-	run, err := s.LLC.Run(ctx, c, s.Limits)
+	run, err := s.LLC.Run(ctx, c, s.limits)
 	if err != nil || run.Failure == nil {
 		return check.Result{Verdict: verdict.OK}, err
 	}
@@ -59,6 +60,8 @@ func (s *session) same(r check.Result) bool {
 		return false
 	case s.byFamily:
 		return r.Failure != nil && r.Failure.Family == s.want.Failure.Family
+	case r.Failure != nil && s.want.Failure != nil && r.Failure.Frames != s.want.Failure.Frames:
+		return false
 	}
 	return r.Signature == s.want.Signature
 }
@@ -73,6 +76,7 @@ const cheapCase = 300
 
 // learn runs the input, and holds on to how it fails.
 func (s *session) learn(ctx context.Context, c mir.Case) error {
+	s.limits = s.Limits
 	run, err := s.LLC.Run(ctx, c, s.Limits)
 	if err != nil {
 		return err
@@ -94,7 +98,7 @@ func (s *session) learn(ctx context.Context, c mir.Case) error {
 	if err := s.refuse(ctx, c, r, run.Stderr); err != nil {
 		return err
 	}
-	s.want, s.best, s.seen, s.limits = r, c, r, s.Limits
+	s.want, s.best, s.seen = r, c, r
 	if r.Verdict == verdict.Hang {
 		s.Repeats = 0
 	} else if s.Limits.Time == 0 {
@@ -120,7 +124,7 @@ func (s *session) findMatch(ctx context.Context, c mir.Case, first check.Result)
 	if err != nil || i < 0 {
 		return c, first, err
 	}
-	c.File = &mir.File{IR: c.File.IR, Funcs: c.File.Funcs[i : i+1]}
+	c.File = reduce.Extract(c.File, c.File.Funcs[i])
 	r, err := s.observe(ctx, c, !byOracle(results[i]))
 	return c, r, err
 }
@@ -192,9 +196,9 @@ func hasIntervals(file *mir.File) bool {
 	return slices.ContainsFunc(file.Funcs, func(f *mir.Func) bool { return target.FormOf(f)&(target.SSA|target.Virtual) != 0 })
 }
 
-// gateArgs returns the arguments that run only these passes, and the verifier.
+// gateArgs returns the arguments that run only these passes and the verifier, and print all that llc knows.
 func gateArgs(args []string, passes ...string) []string {
-	args = joinOptions(slices.DeleteFunc(splitOptions(args), func(o option) bool { return o.name == "passes" }))
+	args = joinOptions(slices.DeleteFunc(splitOptions(args), func(o option) bool { return o.name == "passes" || o.name == "simplify-mir" }))
 	return backend.WithVerifiers(backend.WithPasses(args, passes...))
 }
 
@@ -234,7 +238,7 @@ func (s *session) chooseGate(ctx context.Context) error {
 	}
 	if hang {
 		// A candidate that takes this long is very likely to hang. The result gets the full limit.
-		if s.limits.Time = 400*time.Millisecond + 10*run.CPU; s.Limits.Time > 0 {
+		if s.limits.Time = 250*time.Millisecond + 5*run.CPU; s.Limits.Time > 0 {
 			s.limits.Time = min(s.limits.Time, s.Limits.Time)
 		}
 	}
@@ -260,7 +264,7 @@ func withSuccessors(file, printed *mir.File) *mir.File {
 		}
 		for i, b := range f.Blocks {
 			if !b.ListsSuccs && len(b.Succs) == 0 {
-				b.ListsSuccs = true
+				b.ListsSuccs = i+1 < len(f.Blocks)
 				for _, s := range other.Blocks[i].Succs {
 					if s.ID < len(f.Blocks) { // llc numbers blocks by their place
 						b.Succs = append(b.Succs, mir.Succ{ID: f.Blocks[s.ID].ID})

@@ -41,7 +41,7 @@ func ReduceWith(ctx context.Context, opts Options, test Test, c mir.Case) (Resul
 	if test.Program, err = filepath.Abs(program); err != nil {
 		return Result{}, err
 	}
-	s := &scripted{session: session{Options: opts, best: c}, test: test, head: c.File.Head}
+	s := &scripted{session: session{Options: opts, best: c, limits: opts.Limits}, test: test, head: c.File.Head}
 	s.Fixed = nil
 	if err := s.learnTest(ctx); err != nil {
 		return Result{}, err
@@ -168,7 +168,7 @@ func (s *scripted) improve(c mir.Case) {
 func (s *scripted) finishTest(ctx context.Context) error {
 	c := mir.Case{File: s.tidy(s.last.Case), Args: s.last.Case.Args}
 	for _, f := range c.File.Funcs {
-		omitSuccessors(f)
+		omitSuccessors(f, false)
 	}
 	result := Result{Case: c, Text: c.File.Bytes()}
 	if s.reads && len(s.best.Args) > 0 {

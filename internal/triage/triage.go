@@ -105,7 +105,21 @@ type session struct {
 
 func (s *session) reduce(ctx context.Context, narrow bool) (Result, error) {
 	s.publish(s.best)
-	err := s.shrink(ctx, narrow)
+	input := s.best
+	err := s.chooseGate(ctx)
+	if err == nil {
+		err = s.shrink(ctx, narrow)
+	}
+	if err == nil && s.want.Verdict == verdict.Hang {
+		// Candidates had a short limit. If the result is only slow, start again with the full one.
+		var hangs bool
+		s.limits = s.Limits
+		if hangs, err = s.tryCommand(ctx, s.best); !hangs && err == nil {
+			s.best = input
+			s.publish(input)
+			err = s.shrink(ctx, narrow)
+		}
+	}
 	if err == nil && !s.repeated {
 		err = s.repeat(ctx, s.best, s.Repeats)
 	}
@@ -126,9 +140,6 @@ func (s *session) reduce(ctx context.Context, narrow bool) (Result, error) {
 }
 
 func (s *session) shrink(ctx context.Context, narrow bool) error {
-	if err := s.chooseGate(ctx); err != nil {
-		return err
-	}
 	if narrow {
 		if err := s.narrow(ctx); err != nil {
 			return err
@@ -166,27 +177,38 @@ func (s *session) polish(ctx context.Context, c mir.Case) (bool, error) {
 	c.File.DropComments()
 	c.File.DropDefaults()
 	c.File.Respell()
-	for _, f := range c.File.Funcs {
-		omitSuccessors(f)
+	exact, reordered := mir.Case{File: c.File.Clone(), Args: c.Args}, false
+	for i, f := range c.File.Funcs {
+		reordered = omitSuccessors(f, true) || reordered
+		omitSuccessors(exact.File.Funcs[i], false)
 	}
-	if ok, err := s.try(ctx, c); !ok {
+	ok, err := s.try(ctx, c)
+	if !ok && err == nil && reordered {
+		ok, err = s.try(ctx, exact)
+	}
+	if !ok {
 		return false, err
 	}
 	return true, s.dropFlags(ctx)
 }
 
-// omitSuccessors removes the successors lines that llc would infer.
-func omitSuccessors(f *mir.Func) {
+// omitSuccessors removes the successors lines that llc would infer, if anyOrder is set even in
+// another order. It reports whether that happened.
+func omitSuccessors(f *mir.Func, anyOrder bool) (reordered bool) {
 	bare := f.Clone()
 	for _, b := range bare.Blocks {
 		b.Succs, b.ListsSuccs = nil, false
 	}
 	listed, inferred := f.Graph(), bare.Graph()
 	for i, b := range f.Blocks {
-		if slices.Equal(listed.Succs[i], inferred.Succs[i]) && (len(b.Succs) == 0 || b.Succs[0].Prob == "") {
-			b.Succs, b.ListsSuccs = nil, false
+		same := slices.Equal(listed.Succs[i], inferred.Succs[i])
+		slices.Sort(listed.Succs[i])
+		slices.Sort(inferred.Succs[i])
+		if (same || anyOrder && slices.Equal(listed.Succs[i], inferred.Succs[i])) && (len(b.Succs) == 0 || b.Succs[0].Prob == "") {
+			b.Succs, b.ListsSuccs, reordered = nil, false, reordered || !same
 		}
 	}
+	return reordered
 }
 
 // maxPending bounds, in instructions, the cases that wait for their check.

@@ -1,0 +1,92 @@
+package reduce
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"mirfuzz/backend"
+	"mirfuzz/gen"
+	"mirfuzz/internal/testenv"
+	"mirfuzz/mir"
+	"mirfuzz/target"
+)
+
+// TestCandidatesAreValid applies random runs of each stage's edits to generated functions of each
+// target and form, going on from one of the candidates. llc's verifier must accept them all, with
+// live intervals where the form has them.
+func TestCandidatesAreValid(t *testing.T) {
+	l, err := backend.Find(t.Context(), testenv.LLC(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, tg := range target.All() {
+		for _, form := range []target.Form{target.Generic, target.SSA, target.Virtual, target.Physical} {
+			i := slices.IndexFunc(tg.Pipelines, func(p target.Pipeline) bool { return p.Form == form })
+			if i < 0 {
+				continue
+			}
+			t.Run(fmt.Sprint(tg.Name, "/", form), func(t *testing.T) {
+				p := tg.Pipelines[i]
+				args := []string{"-mtriple=" + tg.Arches[0], "-mcpu=" + p.CPUs[0], "-verify-machineinstrs", "-run-pass=none"}
+				if form == target.Virtual {
+					args[3] = "-run-pass=liveintervals"
+				}
+				g, file := gen.New(tg, p, p.CPUs[0], nil), &mir.File{}
+				var made []string
+				for seed := range uint64(8) {
+					choices := gen.Seeded(seed, 0)
+					f, _ := g.Func("f", g.Swarm(choices), choices)
+					f.DropDebugInfo()
+					for s, c := range walk(mir.Case{File: &mir.File{Funcs: []*mir.Func{f}}, Args: args}, rand.New(rand.NewPCG(seed, 1))) {
+						f := c.File.Funcs[0].Clone()
+						f.SetName(fmt.Sprint("f", len(made)))
+						file.Funcs, made = append(file.Funcs, f), append(made, fmt.Sprintf("seed %d, stage %d", seed, s))
+					}
+				}
+				c, err := l.Translate(t.Context(), mir.Case{File: file, Args: args})
+				if err != nil {
+					t.Fatal(err)
+				}
+				run, err := l.Run(t.Context(), c, backend.Limits{})
+				if err != nil || len(made) < 100 {
+					t.Fatalf("%d candidates: %v", len(made), err)
+				}
+				if run.Failure != nil {
+					at := max(0, slices.IndexFunc(file.Funcs, func(f *mir.Func) bool { return f.Name() == run.Failure.Func }))
+					_, complaint, _ := strings.Cut(run.Stderr, "*** Bad machine code")
+					complaint, _, _ = strings.Cut(complaint, "LLVM ERROR")
+					t.Errorf("%s: %v\n%s\n%s", made[at], run.Failure, file.Funcs[at], complaint)
+				}
+			})
+		}
+	}
+}
+
+// walk yields candidates, each with its stage.
+func walk(c mir.Case, random *rand.Rand) func(func(int, *candidate) bool) {
+	return func(yield func(int, *candidate) bool) {
+		r := newReducer(c, Options{})
+		for _, i := range random.Perm(len(stages)) {
+			s, next := &stages[i], r.best
+			edits := r.best.edits(s, nil)
+			for range min(6, len(edits)) {
+				run := edits[random.IntN(len(edits)):]
+				if run = run[:1+random.IntN(min(len(run), 6))]; s.choice {
+					run = run[:1]
+				}
+				if c := r.best.apply(s, run); c != nil {
+					if !yield(i, c) {
+						return
+					}
+					if 4*c.instrs > 3*r.best.instrs {
+						next = newBase(c, &r.Options)
+					}
+				}
+			}
+			r.best = next
+		}
+	}
+}
