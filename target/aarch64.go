@@ -67,6 +67,9 @@ func aarch64Pipelines() []Pipeline {
 		}
 		pipelines = append(pipelines, p)
 	}
+	pipelines = append(pipelines,
+		Pipeline{Name: "load-store", Doc: "pairing of loads and stores", Form: Physical, Args: runPass("aarch64-ldst-opt")},
+		Pipeline{Name: "expand-pseudos", Doc: "expansion of pseudo instructions, such as moves of any immediate", Form: Physical, Args: runPass("aarch64-expand-pseudo")})
 	return append(pipelines, aarch64GenericPipelines()...)
 }
 

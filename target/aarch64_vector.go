@@ -72,21 +72,17 @@ func addAArch64Vector(isa *instructionSet) {
 	}
 }
 
-// difference returns the operation that gives the distance between two values.
-func difference(larger, smaller binaryOp) binaryOp {
-	return func(a, b Word, n int) Word { return larger(a, b, n).sub(smaller(a, b, n)) }
-}
-
 func addAArch64Lanewise(isa *instructionSet, v arrangement) {
 	ops := []namedOp{{"ADD", plus}, {"SUB", minus}}
 	if v.size < 8 {
 		ops = append(ops, []namedOp{
 			{"MUL", times}, {"SMIN", signedMin}, {"SMAX", signedMax}, {"UMIN", unsignedMin}, {"UMAX", unsignedMax},
-			{"SABD", difference(signedMax, signedMin)}, {"UABD", difference(unsignedMax, unsignedMin)},
+			{"SABD", signedDistance}, {"UABD", unsignedDistance},
 		}...)
-		for _, op := range []namedOp{{"MLA", plus}, {"MLS", minus}} {
+		negatedProduct := func(a, b Word, n int) Word { return negate(a.mul(b), n) }
+		for _, op := range []namedOp{{"MLA", times}, {"MLS", negatedProduct}, {"SABA", signedDistance}, {"UABA", unsignedDistance}} {
 			isa.real("vectors", op.name+v.name(), v.text("%d:V = # %d, %a:V, %b:V"), func(x *Exec) {
-				v.fill(x, func(k int) Word { return op.f(v.get(x, 1, k), v.get(x, 2, k).mul(v.get(x, 3, k)), v.bits()) })
+				v.fill(x, func(k int) Word { return v.get(x, 1, k).add(op.f(v.get(x, 2, k), v.get(x, 3, k), v.bits())) })
 			})
 		}
 	}
@@ -172,6 +168,9 @@ func addAArch64Widening(isa *instructionSet, v arrangement) {
 	pairs := arrangement{v.count / 2, 2 * v.size}
 	isa.real("vectors", "UADDLP"+v.name()+"_"+pairs.name(), v.text("%d:V = # %a:V"), func(x *Exec) {
 		pairs.fill(x, func(k int) Word { return v.get(x, 1, 2*k).add(v.get(x, 1, 2*k+1)) })
+	})
+	isa.real("vectors", "UADALP"+v.name()+"_"+pairs.name(), v.text("%d:V = # %d, %a:V"), func(x *Exec) {
+		pairs.fill(x, func(k int) Word { return pairs.get(x, 1, k).add(v.get(x, 2, 2*k)).add(v.get(x, 2, 2*k+1)) })
 	})
 	for _, sign := range []string{"U", "S"} {
 		narrow := func(x *Exec, i, k int) Word { return v.get(x, i, first+k).extend(v.bits(), sign == "S") }

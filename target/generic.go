@@ -147,8 +147,8 @@ func addGenericArithmetic(t opcodeTable) {
 	binary(signedMax, nil, "G_SMAX")
 	binary(unsignedMin, nil, "G_UMIN")
 	binary(unsignedMax, nil, "G_UMAX")
-	binary(difference(signedMax, signedMin), nil, "G_ABDS")
-	binary(difference(unsignedMax, unsignedMin), nil, "G_ABDU")
+	binary(signedDistance, nil, "G_ABDS")
+	binary(unsignedDistance, nil, "G_ABDU")
 	for sign, divide := range map[string]binaryOp{"U": unsignedDivide, "S": signedDivide} {
 		signed := sign == "S"
 		remainder := func(a, b Word, n int) Word { return all(a.Bits-divide(a, b, n).Bits*b.Bits, a, b) }

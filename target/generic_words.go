@@ -28,6 +28,13 @@ func picks(compare binaryOp) binaryOp {
 	return func(a, b Word, n int) Word { return choose(compare(a, b, n), a, b) }
 }
 
+var signedDistance, unsignedDistance = difference(signedMax, signedMin), difference(unsignedMax, unsignedMin)
+
+// difference returns the operation that gives the distance between two values.
+func difference(larger, smaller binaryOp) binaryOp {
+	return func(a, b Word, n int) Word { return larger(a, b, n).sub(smaller(a, b, n)) }
+}
+
 func (a Word) signed(n int) int64 { return int64(a.sext(n).Bits) }
 
 // extend extends the low n bits of a.
