@@ -15,7 +15,9 @@ type Generator struct {
 	form   target.Form
 	rows   []row
 	usable Set
-	header []mir.Field
+	// leavesSSA rules out EXTRACT_SUBREG, which no pass lowers: selection has made it a COPY.
+	leavesSSA bool
+	header    []mir.Field
 
 	classes []*class
 	byKey   map[string]*class // by the name that shapes use
@@ -50,6 +52,7 @@ type sub struct {
 // New returns a generator that uses only what the dialect has.
 func New(t *target.Target, p target.Pipeline, cpu string, d target.Dialect) *Generator {
 	g := &Generator{target: t, form: p.Form, rows: rowsOf(t), byKey: map[string]*class{}, header: header(t, p.Form)}
+	g.leavesSSA = p.LeavesSSA()
 	g.addClasses(p, cpu, d)
 	g.shapes = make([][]*shape, len(g.rows))
 	for _, row := range t.Shapes {

@@ -104,7 +104,7 @@ func (b *builder) insertExtractStep() {
 		return
 	}
 	switch n := b.ch.Intn(3); {
-	case n == 0:
+	case n == 0 && !b.leavesSSA:
 		b.extract(c, s)
 	case len(s.loc.Rest) > 0 && b.chance(70):
 		b.subregToReg(c, s)

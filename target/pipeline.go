@@ -22,6 +22,12 @@ type Pipeline struct {
 	MaxLanes int
 }
 
+// LeavesSSA reports whether the passes may go on to two-address lowering.
+func (p Pipeline) LeavesSSA() bool {
+	return Flag(p.Args, "start-before")+Flag(p.Args, "start-after") != "" ||
+		slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(strings.ReplaceAll(arg, "-", ""), "twoaddress") })
+}
+
 func runPass(passes string, flags ...string) []string {
 	return append([]string{"-run-pass=" + passes}, flags...)
 }
@@ -54,7 +60,7 @@ func commonPipelines(stress, lanes int) []Pipeline {
 		},
 		{
 			Name: "stock", Doc: "llc's own sequence from SSA through register allocation", Form: SSA, Stock: true,
-			Args: []string{"-start-before=detect-dead-lanes", "-stop-after=virtregrewriter,last"},
+			Args: []string{"-start-before=detect-dead-lanes", "-stop-after=stack-slot-coloring,last"},
 		},
 		{Name: "machine-cp", Doc: "copy propagation", Form: Physical, Args: runPass("machine-cp")},
 		{Name: "machine-cp-moves", Doc: "copy propagation that also looks through real moves", Form: Physical, Args: runPass("machine-cp", "-mcp-use-is-copy-instr")},
