@@ -22,6 +22,7 @@ var stages = []stage{
 	{passes: passes(dropFuncs), alone: true, keepsLanes: true},
 	{passes: passes(isolate, flatten), choice: true},
 	{passes: passes(dropBlocks)},
+	{passes: passes(dropInstrs)},
 	{passes: passes(blankInstrs), keepsLanes: true},
 	{passes: passes(keepLastEdge, mergeBlocks, dropJumps)},
 	{passes: passes(keepFirstEdge, dropEdges)},

@@ -217,11 +217,12 @@ func withRange(args []string, first, last string) []string {
 	return args
 }
 
-// dropFlags removes the options that the failure does not need, and shortens the triple.
+// dropFlags adopts c, which has passed the gates, without the options that the failure does not need
+// and with a short triple. It reports whether c fails in the same way with any of them.
 //
 // The CPU and a few features stay. They say which instructions exist, and llc does not check that.
-func (s *session) dropFlags(ctx context.Context) error {
-	options := splitOptions(s.best.Args)
+func (s *session) dropFlags(ctx context.Context, c mir.Case) (bool, error) {
+	options := splitOptions(c.Args)
 	slices.SortStableFunc(options, func(a, b option) int { return a.rank() - b.rank() })
 	// Each edit puts another option in the place of one, or the zero option to drop it.
 	type edit struct {
@@ -234,7 +235,7 @@ func (s *session) dropFlags(ctx context.Context) error {
 		switch {
 		case o.name == "mtriple" && arch != o.value:
 			likely = append(likely, edit{i, option{o.name, arch, true}})
-		case o.name == "mattr" && (strings.Count(o.value, ",") >= 4 || s.isGeneric()) && s.want.Verdict != verdict.Fatal:
+		case o.name == "mattr" && (strings.Count(o.value, ",") >= 4 || isGeneric(c.File)) && s.want.Verdict != verdict.Fatal:
 			likely = append(likely, edit{at: i})
 		case o.rank() <= 2 || o.choosesPasses():
 		case strings.HasPrefix(o.name, "verify-") && s.want.Verdict == verdict.Verifier:
@@ -243,42 +244,46 @@ func (s *session) dropFlags(ctx context.Context) error {
 			likely = append(likely, edit{at: i})
 		}
 	}
-	s.best.Args = joinOptions(options)
-	var attempt func(edits []edit) (all bool, err error)
-	attempt = func(edits []edit) (bool, error) {
-		if len(edits) == 0 {
-			return true, nil
-		}
+	attempt := func(edits []edit) (bool, error) {
 		changed := slices.Clone(options)
 		for _, e := range edits {
 			changed[e.at] = e.with
 		}
 		args := joinOptions(slices.DeleteFunc(slices.Clone(changed), func(o option) bool { return o.name == "" }))
-		ok, err := s.tryCommand(ctx, mir.Case{File: s.best.File, Args: args})
+		ok, err := s.tryCommand(ctx, mir.Case{File: c.File, Args: args})
 		if ok {
 			options = changed
 		}
-		if ok || err != nil || len(edits) == 1 {
-			return ok, err
-		}
-		if _, err := attempt(edits[:len(edits)/2]); err != nil {
-			return false, err
-		}
-		_, err = attempt(edits[len(edits)/2:])
-		return false, err
+		return ok, err
 	}
-	if _, err := attempt(likely); err != nil {
-		return err
-	}
-	// A verifier's error needs one of them.
-	for i, left := 0, len(verifiers); i < len(verifiers) && left > 1; i++ {
-		if ok, err := attempt(verifiers[i : i+1]); err != nil {
-			return err
-		} else if ok {
-			left--
+	// A verifier's error needs one of them, and nearly always the one that found it.
+	finder := "verify-machineinstrs"
+	if stderr := stderrOf(s.seen); !strings.Contains(stderr, "Running pass 'Verify generated") && len(verifiers) > 1 {
+		finder = ""
+		if i := slices.IndexFunc(verifiers, func(e edit) bool {
+			name := options[e.at].name
+			return name != "verify-machineinstrs" && (name == "verify-coalescing") == strings.Contains(s.seen.Pass, "coalesc")
+		}); i >= 0 {
+			finder = options[verifiers[i].at].name
 		}
 	}
-	return nil
+	if len(verifiers) > 1 {
+		likely = append(likely, slices.DeleteFunc(verifiers, func(e edit) bool { return options[e.at].name == finder })...)
+	}
+	if ok, err := attempt(likely); ok || err != nil || len(likely) == 0 {
+		return ok, err
+	}
+	adopted := false
+	for i := 0; i < len(likely) && len(likely) > 1; i++ {
+		ok, err := attempt(likely[i : i+1])
+		if adopted = adopted || ok; err != nil {
+			return adopted, err
+		}
+	}
+	if adopted {
+		return true, nil
+	}
+	return attempt(nil)
 }
 
 // rank orders options as LLVM's tests do: the target first.
@@ -294,9 +299,9 @@ func (o option) rank() int {
 	return 3
 }
 
-// isGeneric reports whether the best case has only opcodes that every CPU has.
-func (s *session) isGeneric() bool {
-	for _, f := range s.best.File.Funcs {
+// isGeneric reports whether a file has only opcodes that every CPU has.
+func isGeneric(file *mir.File) bool {
+	for _, f := range file.Funcs {
 		for in := range f.Instrs {
 			if !in.IsBarrier() && !strings.HasPrefix(in.Opcode, "G_") && !slices.Contains(genericOpcodes, in.Opcode) {
 				return false

@@ -2,11 +2,11 @@ package triage
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"sort"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -157,8 +157,11 @@ func (s *session) shrink(ctx context.Context, narrow bool) error {
 		if ok, err := s.polish(ctx, s.latest()); ok || err != nil {
 			return err
 		}
-		if settled, err := s.settle(ctx); settled || err != nil {
-			return errors.Join(err, s.dropFlags(ctx))
+		if settled, err := s.settle(ctx); err != nil {
+			return err
+		} else if settled {
+			_, err := s.dropFlags(ctx, s.best)
+			return err
 		}
 		s.careful = true
 	}
@@ -177,19 +180,48 @@ func (s *session) polish(ctx context.Context, c mir.Case) (bool, error) {
 	c.File.DropComments()
 	c.File.DropDefaults()
 	c.File.Respell()
+	for _, f := range c.File.Funcs {
+		tidyAsm(f)
+	}
 	exact, reordered := mir.Case{File: c.File.Clone(), Args: c.Args}, false
 	for i, f := range c.File.Funcs {
 		reordered = omitSuccessors(f, true) || reordered
 		omitSuccessors(exact.File.Funcs[i], false)
 	}
-	ok, err := s.try(ctx, c)
-	if !ok && err == nil && reordered {
-		ok, err = s.try(ctx, exact)
-	}
-	if !ok {
+	c, err := s.LLC.Translate(ctx, c)
+	if err != nil {
 		return false, err
 	}
-	return true, s.dropFlags(ctx)
+	if ok, err := s.passesGate(ctx, c); !ok {
+		return false, err
+	}
+	ok, err := s.dropFlags(ctx, c)
+	if !ok && err == nil && reordered {
+		if ok, err = s.try(ctx, exact); ok {
+			_, err = s.dropFlags(ctx, s.best)
+		}
+	}
+	return ok, err
+}
+
+// tidyAsm numbers the observers in order, as in "; use 1", and drops the comments that llc puts on
+// operands, but for those that name a class.
+func tidyAsm(f *mir.Func) {
+	n := 0
+	for in := range f.Instrs {
+		if in.Opcode != "INLINEASM" || len(in.Ops) == 0 {
+			continue
+		}
+		if words := strings.Fields(in.Ops[0].Text); len(words) == 3 && words[0] == `&";` && strings.Trim(words[2], "0123456789") == `"` {
+			n++
+			in.Ops[0].Text = fmt.Sprintf(`&"; %s %d"`, words[1], n)
+		}
+		for k := range in.Ops {
+			if o := &in.Ops[k]; !strings.Contains(o.Comment, ":") || strings.Contains(o.Comment, "tiedto") {
+				o.Comment = ""
+			}
+		}
+	}
 }
 
 // omitSuccessors removes the successors lines that llc would infer, if anyOrder is set even in
