@@ -22,13 +22,13 @@ func amdgpu() *Target {
 		Name:   "amdgpu",
 		Arches: []string{"amdgcn"},
 		CPUs: []CPU{
-			{"gfx900", []string{"mac", "wave64"}},
-			{"gfx908", []string{"mac", "fmac", "wave64", "agprs"}},
-			{"gfx90a", []string{"mac", "fmac", "wave64", "agprs", "aligned"}},
-			{"gfx1010", []string{"mac", "fmac"}},
-			{"gfx1030", []string{"fmac"}},
-			{"gfx1100", []string{"fmac"}},
-			{"gfx942", []string{"fmac", "wave64", "agprs", "aligned"}},
+			{Name: "gfx900", Has: strings.Fields("gfx9 mac wave64"), Like: strings.Fields("gfx902 gfx904 gfx906 gfx909 gfx90c")},
+			{Name: "gfx908", Has: strings.Fields("gfx9 mac fmac wave64 agprs")},
+			{Name: "gfx90a", Has: strings.Fields("gfx9 mac fmac wave64 agprs aligned")},
+			{Name: "gfx942", Has: strings.Fields("gfx9 fmac wave64 agprs aligned"), Like: strings.Fields("gfx94 gfx95")},
+			{Name: "gfx1010", Has: strings.Fields("gfx9 mac fmac"), Like: strings.Fields("gfx101")},
+			{Name: "gfx1250", Has: strings.Fields("gfx9 fmac aligned"), Like: strings.Fields("gfx125")},
+			{Name: "gfx1030", Has: strings.Fields("gfx9 fmac"), Like: strings.Fields("gfx1")},
 		},
 		Pipelines: onCPUs(pipelines, func(form Form) []string {
 			switch form {

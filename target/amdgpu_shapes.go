@@ -9,7 +9,7 @@ func amdgpuShapes() []Shape {
 		exec   = ", implicit $exec"
 		mode   = ", implicit $mode, implicit $exec"
 		scc    = ", implicit-def dead $scc"
-		vector = "V_ADD_U32 V_SUB_U32 V_SUBREV_U32 V_AND_B32 V_OR_B32 V_XOR_B32 V_LSHLREV_B32 V_LSHRREV_B32 V_ASHRREV_I32"
+		vector = "V_AND_B32 V_OR_B32 V_XOR_B32 V_LSHLREV_B32 V_LSHRREV_B32 V_ASHRREV_I32"
 		scalar = "S_ADD_I32 S_SUB_I32 S_AND_B32 S_OR_B32 S_XOR_B32 S_LSHL_B32 S_LSHR_B32 S_ASHR_I32"
 		mac    = " %a:vgpr_32, %b:vgpr_32, %d"
 		call   = "dead $sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, 0, "
@@ -35,20 +35,24 @@ func amdgpuShapes() []Shape {
 			v+"V_ACCVGPR_READ_B32 %a:agpr_32"+exec),
 		shapes(Shape{Feature: "arithmetic"}, slices.Concat(
 			each(v+"#_e32 %a:vgpr_32, %b:vgpr_32"+exec, vector),
-			each(v+"#_e32 %a:sreg_32, %b:vgpr_32"+exec, "V_SUB_U32 V_XOR_B32"),
-			each(v+"#_e32 range(1, 31), %b:vgpr_32"+exec, "V_SUB_U32 V_LSHLREV_B32 V_LSHRREV_B32"),
+			each(v+"#_e32 %a:sreg_32, %b:vgpr_32"+exec, "V_XOR_B32"),
+			each(v+"#_e32 range(1, 31), %b:vgpr_32"+exec, "V_LSHLREV_B32 V_LSHRREV_B32"),
 			each(v+"#_e64 %a:vgpr_32, %b:vgpr_32"+exec, "V_AND_B32 V_OR_B32 V_LSHRREV_B32"),
-			each(v+"#_e64 %a:vgpr_32, %b:vgpr_32, 0"+exec, "V_ADD_U32 V_SUB_U32"),
 			each(s+"# %a:sreg_32, %b:sreg_32"+scc, scalar),
 			each(s+"# %a:sreg_32, range(1, 31)"+scc, "S_SUB_I32 S_LSHL_B32"),
 			each("%d:sreg_64 = # %a:sreg_64, %b:sreg_64"+scc, "S_AND_B64 S_XOR_B64"),
 			[]string{v + "V_NOT_B32_e32 %a:vgpr_32" + exec, s + "S_NOT_B32 %a:sreg_32" + scc},
 		)...),
+		shapes(Shape{Feature: "arithmetic", Needs: "gfx9"}, slices.Concat(
+			each(v+"#_e32 %a:vgpr_32, %b:vgpr_32"+exec, "V_ADD_U32 V_SUB_U32 V_SUBREV_U32"),
+			each(v+"#_e64 %a:vgpr_32, %b:vgpr_32, 0"+exec, "V_ADD_U32 V_SUB_U32"),
+			[]string{v + "V_SUB_U32_e32 %a:sreg_32, %b:vgpr_32" + exec, v + "V_SUB_U32_e32 range(1, 31), %b:vgpr_32" + exec},
+		)...),
 		shapes(Shape{Feature: "arithmetic", Needs: "wave64"}, "%d:vreg_64 = V_LSHLREV_B64_e64 %a:vgpr_32, %b:vreg_64"+exec),
 		shapes(Shape{Feature: "tied", Needs: "mac"}, v+"V_MAC_F32_e32"+mac+mode),
 		shapes(Shape{Feature: "tied", Needs: "mac", Old: true}, v+"V_MAC_F32_e32"+mac+exec),
 		shapes(Shape{Feature: "tied", Needs: "fmac"}, v+"V_FMAC_F32_e32"+mac+mode),
-		shapes(Shape{Feature: "memory"},
+		shapes(Shape{Feature: "memory", Needs: "gfx9"},
 			v+"GLOBAL_LOAD_DWORD %p:vreg_64, oneof(0 | 4 | 8), 0"+exec+" :: (load (s32), addrspace 1)",
 			"%d:vreg_64 = GLOBAL_LOAD_DWORDX2 %p:vreg_64, oneof(0 | 4 | 8), 0"+exec+" :: (load (s64), align 4, addrspace 1)",
 			"GLOBAL_STORE_DWORD %p:vreg_64, %a:vgpr_32, oneof(0 | 4 | 8), 0"+exec+" :: (store (s32), addrspace 1)",

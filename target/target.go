@@ -58,6 +58,8 @@ type CPU struct {
 	Name string
 	// Has lists what shapes and classes may ask of it.
 	Has []string
+	// Like are the starts of the names of other CPUs that have the same.
+	Like []string
 }
 
 // A Feature is a group of classes or shapes that the generator switches together.
@@ -159,14 +161,14 @@ func flagValues(args []string, name string) []string {
 	return values
 }
 
-// CPU returns the CPU with this name. One that the tables do not list has what the first one has.
+// CPU returns the CPU with this name. One that is like none in the tables has only the basics.
 func (t *Target) CPU(name string) CPU {
 	for _, cpu := range t.CPUs {
-		if cpu.Name == name {
-			return cpu
+		if cpu.Name == name || slices.ContainsFunc(cpu.Like, func(start string) bool { return strings.HasPrefix(name, start) }) {
+			return CPU{Name: name, Has: cpu.Has}
 		}
 	}
-	return CPU{name, t.CPUs[0].Has}
+	return CPU{Name: name}
 }
 
 // can reports whether the CPU has what a row of the tables needs: "", "x" or, for its lack, "!x".
