@@ -89,6 +89,11 @@ func addAArch64Lanewise(isa *instructionSet, v arrangement) {
 	for _, op := range ops {
 		v.defBinary(isa, op, Opcode{})
 	}
+	if v.size == 4 {
+		isa.real("vectors", "MUL"+v.name()+"_indexed", v.text("%d:V = # %a:V, %b:q, range(0, 3)"), func(x *Exec) {
+			v.fill(x, func(k int) Word { return v.get(x, 1, k).mul(v.get(x, 2, x.field(3, 4))) })
+		})
+	}
 	v.defUnary(isa, namedUnary{"NEG", negate})
 	v.defUnary(isa, namedUnary{"ABS", absolute})
 	if v.size < 8 && v != v2i32 {
