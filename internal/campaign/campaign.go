@@ -39,8 +39,8 @@ type Config struct {
 const (
 	// grace is how long work that is under way may run past the time limit.
 	grace = 2 * time.Second
-	// saveEvery is the most work that a kill can lose.
-	saveEvery = 2 * time.Second
+	// The state is saved after a hundredth of the time so far, within these bounds.
+	minSave, maxSave = 2 * time.Second, 10 * time.Second
 )
 
 // A run is one call of Run.
@@ -62,14 +62,19 @@ type run struct {
 	queue    queue
 	// busy is the workers' time on all jobs, and reducing the part spent in reduction.
 	busy, reducing time.Duration
+	// latency is how long llc has lately taken on one function. It is long for a debug build and on a busy machine.
+	latency time.Duration
 	// stored maps each finding's signature to its ID.
 	stored map[string]string
+	// unplaced are the hits of each family of miscompiles that came while it had no finding to fit them.
+	unplaced map[string]corpus.Hits
+	saved    time.Time
 }
 
 // Run carries out a plan in a store, until the plan's limits or the end of ctx. An interrupt is no
 // error. Whatever ends the run, the store holds all that could be saved.
 func Run(ctx context.Context, plan *Plan, store *corpus.Store, display *progress.Display) error {
-	r := &run{Plan: plan, display: display, start: time.Now(), store: store, stored: map[string]string{}}
+	r := &run{Plan: plan, display: display, start: time.Now(), store: store, stored: map[string]string{}, unplaced: map[string]corpus.Hits{}}
 	r.finished = sync.NewCond(&r.mu)
 	if err := r.resume(); err != nil {
 		return err
@@ -109,7 +114,7 @@ func (r *run) resume() error {
 	switch {
 	case r.Seed != nil:
 		state.Seed = *r.Seed
-	case !r.ranBefore() && r.Feedback:
+	case len(state.Series) == 0 && r.Feedback:
 		state.Seed = uint64(rand.Uint32())
 	}
 	r.series = state.Own(state.Seed, r.Shard)
@@ -134,11 +139,6 @@ func (r *run) resume() error {
 	}
 	r.display.Note(r.describe())
 	return r.save()
-}
-
-// ranBefore reports whether a run has used this folder, as opposed to a merge.
-func (r *run) ranBefore() bool {
-	return r.store.State.Seed != 0 || len(r.store.State.Series) > 0
 }
 
 // work does jobs until none is left.
@@ -166,11 +166,14 @@ func (r *run) next(ctx context.Context) func(context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for ctx.Err() == nil && (r.Time == 0 || time.Since(r.start) < r.Time) {
-		t := r.queue.best()
+		t := r.queue.best(r.exhaustive())
 		if t == nil || !r.reductionDue(t) {
 			if b := r.nextBatch(); b != nil {
 				r.active++
 				return func(ctx context.Context) error { return r.search(ctx, b) }
+			}
+			if t != nil && t.sample {
+				t = nil // not worth prolonging the run
 			}
 		}
 		if t != nil {
@@ -188,24 +191,28 @@ func (r *run) next(ctx context.Context) func(context.Context) error {
 
 // watch shows progress and saves the state until done is closed.
 func (r *run) watch(done <-chan struct{}) error {
-	show, save := time.NewTicker(250*time.Millisecond), time.NewTicker(saveEvery)
-	defer show.Stop()
-	defer save.Stop()
+	tick := time.NewTicker(250 * time.Millisecond)
+	defer tick.Stop()
 	for {
 		select {
 		case <-done:
 			return nil
-		case <-show.C:
+		case <-tick.C:
 			r.display.Update(r.status())
-		case <-save.C:
-			r.mu.Lock()
-			err := r.save()
-			r.mu.Unlock()
-			if err != nil {
+			if err := r.saveIfDue(); err != nil {
 				return err
 			}
 		}
 	}
+}
+
+func (r *run) saveIfDue() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if time.Since(r.saved) < min(max(minSave, time.Since(r.start)/100), maxSave) {
+		return nil
+	}
+	return r.save()
 }
 
 func (r *run) status() progress.Status {
@@ -231,6 +238,7 @@ func (r *run) seconds() float64 { return r.before + time.Since(r.start).Seconds(
 
 // save writes the state. The caller holds the mutex, or is alone.
 func (r *run) save() error {
+	r.saved = time.Now()
 	r.series.Revision++
 	r.series.Seconds = r.seconds()
 	point := corpus.Sample{Seconds: r.series.Seconds, Findings: len(r.store.Findings), Memory: memory(), OpenFiles: openFiles()}

@@ -23,8 +23,11 @@ type hit struct {
 	id, signature, family string
 	pipeline              *pipeline
 	llcs                  []string
-	// task is its reduction, if it is to have one.
-	task *task
+	// traits are those of a miscompile.
+	traits []string
+	// task is its reduction, if it is to have one, and queued says that it is in the queue already.
+	task   *task
+	queued bool
 }
 
 // cost is how much time a hit wastes, in ordinary hits.
@@ -56,12 +59,11 @@ func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t
 		return result, nil
 	}
 
-	var traits []string
 	if h.kind == verdict.Miscompile {
-		traits = traitsOf(p.target, t.f, result.Output)
+		h.traits = traitsOf(p.target, t.f, result.Output)
 	}
 	r.mu.Lock()
-	sample, wanted := r.place(h, traits)
+	sample, wanted := r.place(h)
 	r.mu.Unlock()
 	if wanted {
 		confirmed, draft, err := r.confirm(ctx, l, p, c, result)
@@ -72,7 +74,7 @@ func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t
 			// Alone it fails in another way, and that is what its RUN line shows.
 			h.kind, h.signature, h.family, h.id = confirmed.Verdict, draft.Draft.Signature, draft.Draft.Family, ""
 		}
-		h.task = &task{Suspect: *draft, sample: sample, traits: traits}
+		h.task = &task{Suspect: *draft, sample: sample, traits: h.traits}
 		if err := r.storeIfNew(h); err != nil {
 			return result, err
 		}
@@ -81,30 +83,31 @@ func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t
 	return result, nil
 }
 
-// place finds the finding that a hit belongs to, and says whether to reduce it, and whether as a sample.
-func (r *run) place(h *hit, traits []string) (sample, wanted bool) {
-	// Hits are sampled apart by each thing that could make one a different bug, or a better reproducer.
-	stream := fmt.Sprint(h.pipeline.Stock, h.llcs)
-	if h.kind == verdict.Miscompile {
-		for _, shape := range traits {
-			if signature := h.family + corpus.ShapeSeparator + shape; r.stored[signature] != "" {
-				h.signature = signature
-				break
-			}
+// match finds the finding that a hit belongs to. For a miscompile that is a guess: the first whose shape it has.
+func (r *run) match(h *hit) {
+	for _, shape := range h.traits {
+		if signature := h.family + corpus.ShapeSeparator + shape; r.stored[signature] != "" {
+			h.signature = signature
+			break
 		}
-		stream += traits[0]
 	}
-	h.id = r.stored[h.signature]
+	if h.id = r.stored[h.signature]; r.store.Findings[h.id] == nil {
+		h.id = ""
+	}
+}
+
+// place matches a hit, and says whether to reduce it, and whether as a sample.
+func (r *run) place(h *hit) (sample, wanted bool) {
+	r.match(h)
 	old := r.store.Findings[h.id]
 	switch {
 	case h.kind == verdict.Miscompile && (r.exhaustive() || old == nil):
-		if old == nil {
-			h.id = ""
-		}
 		return false, r.exhaustive() || r.queue.waiting(h.signature) < maxWaiting
 	case old == nil:
 		return false, true
 	}
+	// Hits are sampled apart by each thing that could make one a different bug, or a better reproducer.
+	stream := fmt.Sprint(h.pipeline.Stock, h.llcs, h.traits[:min(1, len(h.traits))])
 	first := 8
 	if h.kind == verdict.Miscompile || h.pipeline.Stock && !old.Stock {
 		first = 1
@@ -123,10 +126,14 @@ func (r *run) confirm(ctx context.Context, l *llc, p *pipeline, c mir.Case, firs
 	if p.Form == target.Virtual {
 		gate = backend.WithPasses(c.Args, "liveintervals")
 	}
+	start := time.Now()
 	ran, err := l.LLC.Run(ctx, mir.Case{File: c.File, Args: gate}, l.Limits)
 	if err != nil {
 		return first, nil, err
 	}
+	r.mu.Lock()
+	r.latency += (min(time.Since(start), maxLatency) - r.latency) / 4
+	r.mu.Unlock()
 	if ran.Failure != nil {
 		return check.Result{Name: first.Name, Verdict: verdict.Invalid, Reason: ran.Failure.Title}, nil, nil
 	}
@@ -173,23 +180,28 @@ func (r *run) draft(l *llc, c mir.Case, result check.Result) *corpus.Finding {
 	return f
 }
 
-// storeIfNew stores a hit's draft as a finding, unless there is one. A miscompile has to wait for its shape.
+// storeIfNew stores what a hit shows, if that is new, and queues its reduction. This does not wait for
+// the batch to be counted, which may never happen. A miscompile is no finding until it has a shape.
 func (r *run) storeIfNew(h *hit) error {
-	if h.kind == verdict.Miscompile {
-		return nil
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	t := h.task
+	if h.kind == verdict.Miscompile {
+		if h.id != "" {
+			return nil
+		}
+		h.queued = true
+		r.enqueue(t)
+		return r.save()
+	}
 	if h.id = r.stored[h.signature]; r.store.Findings[h.id] != nil {
-		h.task.sample = true
+		t.sample = true
 		return nil
 	}
-	t := h.task
-	t.Draft.ID = corpus.ID(t.Draft.Signature)
+	h.id, h.queued = corpus.ID(h.signature), true
+	t.Draft.ID, t.CountedAs, t.sample = h.id, h.id, false
+	r.enqueue(t)
 	f := t.Draft
-	h.id, h.task = f.ID, nil
-	t.CountedAs, t.sample = f.ID, false
-	r.enqueue(t) // at once: the batch may never be counted
 	return r.add(&f, t.Text, t.Text)
 }
 
@@ -199,6 +211,8 @@ func (r *run) add(f *corpus.Finding, original, reduced string) error {
 		return err
 	}
 	r.stored[f.Signature] = f.ID
+	r.addHits(f.ID, r.unplaced[f.Family])
+	delete(r.unplaced, f.Family)
 	if r.Feedback {
 		r.series.Pay[f.Pipeline] += findingPay
 	}
@@ -212,10 +226,18 @@ func (r *run) add(f *corpus.Finding, original, reduced string) error {
 
 // count adds a hit to its finding, and queues its reduction.
 func (r *run) count(h *hit) {
-	if h.id != "" {
-		r.addHits(h.id, corpus.Hits{Count: 1, Pipelines: []string{h.pipeline.key}, LLCs: h.llcs})
+	one := corpus.Hits{Count: 1, Pipelines: []string{h.pipeline.key}, LLCs: h.llcs}
+	if h.id == "" && !h.queued {
+		r.match(h)
 	}
-	if h.task != nil {
+	switch {
+	case h.id != "":
+		r.addHits(h.id, one)
+	case !h.queued: // one that is queued is counted when it has been reduced
+		one.Add(r.unplaced[h.family])
+		r.unplaced[h.family] = one
+	}
+	if h.task != nil && !h.queued {
 		h.task.CountedAs = h.id
 		r.enqueue(h.task)
 	}

@@ -27,7 +27,7 @@ type rule struct {
 // fixed, turns nothing down.
 const (
 	hitCut   = 0.6
-	hitEvery = 3000
+	hitEvery = 1500
 	// minChance keeps a feature in use, for the other bugs that need it.
 	minChance = 0.005
 	// freeHits is how many hits a signature gets before anything is turned down.
@@ -67,6 +67,7 @@ func (r *run) learn(p *pipeline, trials []*trial) {
 		for _, h := range t.hits {
 			key := p.lessonPrefix() + h.signature
 			if r.series.Lessons[key] == nil {
+				r.pardon(p, t.used)
 				r.series.Lessons[key] = &corpus.Lesson{}
 			}
 			p.noteHit(r.series.Lessons[key], t.used, share, h.cost())
@@ -79,6 +80,17 @@ func (r *run) learn(p *pipeline, trials []*trial) {
 		}
 	}
 	p.rules = p.rulesFrom(r.series.Lessons)
+}
+
+// pardon turns up the features that a function has used to hit a new signature: they are not spent yet.
+func (r *run) pardon(p *pipeline, used gen.Set) {
+	for _, lesson := range r.series.Lessons {
+		if chance, ok := lesson.Chance[p.key]; ok {
+			if names, _ := culprits(lesson); p.set(names...)&used != 0 {
+				lesson.Chance[p.key] = min(1, chance/(hitCut*hitCut*hitCut))
+			}
+		}
+	}
 }
 
 // noteHit adds a hit to a lesson. Share is how common each feature was among the functions beside it.

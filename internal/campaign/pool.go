@@ -14,6 +14,8 @@ type pool struct {
 	// inputs is replaced or appended to and never changed, so a batch may read it without the mutex.
 	inputs []*corpus.Input
 	seen   [effectCount / 64]uint64
+	// counters are the statistics that the pipeline has been seen to raise in this run.
+	counters map[string]bool
 }
 
 const (

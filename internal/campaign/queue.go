@@ -19,6 +19,7 @@ type task struct {
 	// started is when its turn began, or zero if it is waiting, and spent the time of its earlier turns.
 	started time.Time
 	spent   time.Duration
+	turns   int
 }
 
 // A queue holds the tasks, oldest first.
@@ -69,15 +70,15 @@ func (r *run) enqueue(t *task) {
 }
 
 // best returns the task to start next, or nil. One waits while another of its signature is under way,
-// since that may show it to be a duplicate.
-func (q *queue) best() *task {
+// since that may show it to be a duplicate, unless all are to be reduced anyway.
+func (q *queue) best(all bool) *task {
 	var best *task
 	for _, t := range q.tasks {
 		if best != nil && slices.Compare(best.rank(), t.rank()) <= 0 {
 			continue
 		}
 		if !slices.ContainsFunc(q.tasks, func(other *task) bool {
-			return !other.started.IsZero() && (other == t || other.Draft.Signature == t.Draft.Signature)
+			return !other.started.IsZero() && (other == t || !all && other.Draft.Signature == t.Draft.Signature)
 		}) {
 			best = t
 		}
@@ -88,7 +89,7 @@ func (q *queue) best() *task {
 // rank is a task's sort key: samples go last, and otherwise those that have had fewer turns go first,
 // then regressions, then wrong code.
 func (t *task) rank() []int {
-	rank := []int{0, int(t.spent / firstTurn), 2}
+	rank := []int{0, t.turns, 2}
 	if t.sample {
 		rank[0] = 1
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // A reduction gets turns of growing length, so that a slow one holds up no other. What it has after
-// reduceTime counts as reduced.
+// reduceTime counts as reduced. Both stretch for an llc that is slow to start.
 const firstTurn, reduceTime = 10 * time.Second, 3 * time.Minute
 
 // reduce gives a task a turn. One that is not done by the end of it stays in the queue.
@@ -26,7 +26,7 @@ func (r *run) reduce(ctx context.Context, t *task) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	spent := time.Since(t.started)
-	t.started, t.spent = time.Time{}, t.spent+spent
+	t.started, t.spent, t.turns = time.Time{}, t.spent+spent, t.turns+1
 	if r.reducing += spent; t.sample {
 		r.queue.sampling += spent
 	}
@@ -61,9 +61,12 @@ func (r *run) shrink(ctx context.Context, t *task) (*corpus.Finding, string, err
 		r.display.Note(fmt.Sprintf("cannot reduce: %v", err))
 		return nil, "", nil
 	}
-	limit := min(firstTurn+2*t.spent, reduceTime-t.spent)
+	r.mu.Lock()
+	most := max(reduceTime, 1000*r.latency)
+	limit := min(max(firstTurn, 150*r.latency)+2*t.spent, most-t.spent)
+	r.mu.Unlock()
 	if r.exhaustive() {
-		limit = reduceTime // where a turn ends depends on the machine
+		limit = most // where a turn ends depends on the machine
 	}
 	if r.Time > 0 {
 		limit = min(limit, r.Time-time.Since(r.start))
@@ -72,7 +75,7 @@ func (r *run) shrink(ctx context.Context, t *task) (*corpus.Finding, string, err
 	defer cancel()
 	best, err := triage.Reduce(limited, triage.Options{LLC: l.LLC, Jobs: 1}, c)
 	text := string(best.Text)
-	finished := limited.Err() == nil || t.spent+limit >= reduceTime
+	finished := limited.Err() == nil || t.spent+limit >= most
 	switch {
 	case ctx.Err() != nil:
 		return nil, "", ctx.Err()

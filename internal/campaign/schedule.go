@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"context"
 	"math"
 	"slices"
 	"time"
@@ -18,13 +19,36 @@ type batch struct {
 	// rules and inputs are what had been learned when the batch was made.
 	rules  []rule
 	inputs []*corpus.Input
+	// wantsStats says that LLVM's statistics are to be read for it.
+	wantsStats bool
 }
 
-const (
-	firstBatch, maxBatch = 48, 1000
-	// batchPatience is when a batch is given up and run again in smaller parts. Only hangs take that long.
-	batchPatience = 20 * time.Second
-)
+const firstBatch, maxBatch = 48, 1000
+
+// maxLatency bounds run.latency, so that one stall does not stretch every time that follows from it.
+const maxLatency = 2 * time.Second
+
+// patience is when a batch is given up, to be run again in smaller parts. Only hangs should take that long.
+func (r *run) patience() time.Duration {
+	return max(20*time.Second, 200*r.latency) * time.Duration(len(r.llcs))
+}
+
+// losePatience calls giveUp unless ctx ends in time. How long that is may change while it waits.
+func (r *run) losePatience(ctx context.Context, giveUp func()) {
+	for start := time.Now(); ; {
+		r.mu.Lock()
+		left := r.patience() - time.Since(start)
+		r.mu.Unlock()
+		if left <= 0 {
+			giveUp()
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(left):
+		}
+	}
+}
 
 // batchTime is what a batch is sized to take: long enough that llc's start-up is lost in it, and short
 // enough that lessons come quickly and little is lost at the end. Failures slow a pipeline, so they
@@ -33,7 +57,7 @@ func (r *run) batchTime() time.Duration {
 	if r.Time > 0 && r.Time-time.Since(r.start) < 5*time.Second {
 		return time.Second
 	}
-	return min(time.Second+time.Duration(r.seconds()/60*float64(time.Second)), 3*time.Second)
+	return max(min(time.Second+time.Duration(r.seconds()/60*float64(time.Second)), 3*time.Second), 15*r.latency)
 }
 
 // deal finds each track's state, and shares the run's count among them. A run that was cut short
@@ -93,6 +117,7 @@ func (r *run) nextBatch() *batch {
 		taken = taken.With(b.lo, b.hi)
 	}
 	b := &batch{track: next, rules: next.rules, inputs: next.pool.inputs}
+	b.wantsStats = r.llcs[0].about().Assertions && next.turn%statsEvery == statsEvery/2
 	b.lo, b.hi = taken.Gap(min(next.size, r.room(next)))
 	for k := b.lo; k < b.hi; k++ {
 		if i := r.Shard.Nth(next.key, k); !r.store.State.Ran(r.series.Seed, next.key, i) {
@@ -137,10 +162,13 @@ func (r *run) release(b *batch, spent time.Duration) {
 }
 
 // resize sets the size of a pipeline's next batch from the time that one of n functions took.
-func (p *pipeline) resize(n int, spent, batchTime time.Duration) {
+func (p *pipeline) resize(n int, spent, batchTime, patience time.Duration) {
 	if n < p.size && spent < batchTime {
 		return // a remnant, whose time is mostly start-up
 	}
 	fits := float64(n) * batchTime.Seconds() / max(spent.Seconds(), 0.001)
+	if spent < patience/2 {
+		fits = max(fits, firstBatch) // each failure costs the same in a smaller batch
+	}
 	p.size = int(math.Ceil(min(max(fits, float64(n)/4), float64(8*n), maxBatch)))
 }

@@ -37,14 +37,13 @@ func (r *run) search(ctx context.Context, b *batch) error {
 		return err
 	}
 	start := time.Now()
-	patient := ctx
+	patient, giveUp := context.WithCancel(ctx)
+	defer giveUp()
 	if len(b.numbers) > 1 {
-		var cancel context.CancelFunc
-		patient, cancel = context.WithTimeout(ctx, batchPatience*time.Duration(len(r.llcs)))
-		defer cancel()
+		go r.losePatience(patient, giveUp)
 	}
 	trials := r.generate(g, b)
-	judging, err := r.judge(patient, b, trials)
+	err = r.judge(patient, b, trials)
 	if err == nil {
 		err = r.noticeRebuilds(ctx)
 	}
@@ -61,9 +60,9 @@ func (r *run) search(ctx context.Context, b *batch) error {
 		}
 		return nil
 	case err == nil:
-		b.resize(len(trials), judging, r.batchTime())
+		b.resize(len(trials), spent, r.batchTime(), r.patience())
 		return r.commit(b, trials, spent)
-	case ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded):
+	case ctx.Err() == nil && errors.Is(err, context.Canceled):
 		b.size = 1
 		return nil
 	}
@@ -102,33 +101,27 @@ func (r *run) generate(g *gen.Generator, b *batch) []*trial {
 	return trials
 }
 
-// judge runs the trials on each llc, and looks into their failures. It returns the time that the running took.
-func (r *run) judge(ctx context.Context, b *batch, trials []*trial) (judging time.Duration, err error) {
+// judge runs the trials on each llc, and looks into their failures.
+func (r *run) judge(ctx context.Context, b *batch, trials []*trial) error {
 	if len(trials) == 0 {
-		return 0, nil
+		return nil
 	}
-	funcs := make([]*mir.Func, len(trials))
-	for i, t := range trials {
-		funcs[i] = t.f
-	}
-	c := mir.Case{File: gen.File(funcs...), Args: backend.WithVerifiers(b.target.Args(b.Pipeline, b.cpu))}
+	c := mir.Case{File: fileOf(trials), Args: backend.WithVerifiers(b.target.Args(b.Pipeline, b.cpu))}
 	for n, l := range r.llcs {
-		start := time.Now()
 		results, err := l.Case(ctx, c)
 		if err != nil {
-			return 0, err
+			return err
 		}
-		judging += time.Since(start)
 		if !slices.ContainsFunc(results, func(result check.Result) bool { return result.Output != nil }) {
 			if err := r.prove(ctx, b.track); err != nil {
-				return 0, err
+				return err
 			}
 		}
 		for i, t := range trials {
 			result := results[i]
 			if result.Verdict.Failed() {
 				if result, err = r.intake(ctx, l, b.pipeline, c, t, result); err != nil {
-					return 0, err
+					return err
 				}
 			}
 			if n == 0 {
@@ -136,14 +129,25 @@ func (r *run) judge(ctx context.Context, b *batch, trials []*trial) (judging tim
 			}
 		}
 	}
-	if r.Feedback {
-		for _, t := range trials {
-			if t.result.Verdict == verdict.OK && len(t.hits) == 0 {
-				t.effects = effects(t.f, t.result.Output)
-			}
-		}
+	if !r.Feedback {
+		return nil
 	}
-	return judging, nil
+	passed := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.result.Verdict != verdict.OK || len(t.hits) > 0 })
+	for _, t := range passed {
+		t.effects = effects(t.f, t.result.Output)
+	}
+	if b.wantsStats && len(passed) > 0 {
+		return r.addStatistics(ctx, b.pipeline, c.Args, passed)
+	}
+	return nil
+}
+
+func fileOf(trials []*trial) *mir.File {
+	funcs := make([]*mir.Func, len(trials))
+	for i, t := range trials {
+		funcs[i] = t.f
+	}
+	return gen.File(funcs...)
 }
 
 // commit counts a batch, and learns from it.
@@ -163,20 +167,11 @@ func (r *run) commit(b *batch, trials []*trial, spent time.Duration) error {
 	b.state.Done = b.state.Done.With(b.lo, b.hi)
 	b.state.Owed = max(0, b.state.Owed-len(trials))
 	r.functions += len(trials)
-	if r.Feedback {
-		r.learn(b.pipeline, trials)
-		if err := r.keepInputs(b.pipeline, trials); err != nil {
-			return err
-		}
+	if !r.Feedback {
+		return nil
 	}
-	if slices.ContainsFunc(trials, (*trial).hasNewSuspect) {
-		return r.save() // it is in no finding's folder yet
-	}
-	return nil
-}
-
-func (t *trial) hasNewSuspect() bool {
-	return slices.ContainsFunc(t.hits, func(h *hit) bool { return h.id == "" })
+	r.learn(b.pipeline, trials)
+	return r.keepInputs(b.pipeline, trials)
 }
 
 func tally(c *corpus.Counts, result check.Result) {
