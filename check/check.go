@@ -130,7 +130,8 @@ func newLint(in, out *target.Code, old []target.Problem) (target.Problem, bool) 
 	}
 	for _, p := range out.Undefined(true) {
 		// A prologue saves registers that only the caller defines, and uses reserved ones.
-		if !strings.Contains(p.Instr.Flags, "frame-") && defines(in, p.Instr.Ops[p.Operand].Text) {
+		name := p.Instr.Ops[p.Operand].Text
+		if !strings.Contains(p.Instr.Flags, "frame-") && defines(in, name) && !in.Target.CalleeSaved(in.Target.Phys(name)) {
 			return p, len(in.Undefined(false)) == 0
 		}
 	}

@@ -142,8 +142,19 @@ func (c *comparison) record(obs *observer, values []target.Value) error {
 	for _, k := range obs.reads {
 		c.trace.Bits = append(c.trace.Bits, values[k].Bits...)
 		c.trace.Poison = append(c.trace.Poison, values[k].Poison...)
+		poisonPadding(c.trace.Poison[len(c.trace.Poison)-len(values[k].Poison):], obs.in.Operands[k].Bits)
 	}
 	return nil
+}
+
+// poisonPadding marks the bits that round each element of a type, such as s1, up to whole bytes.
+func poisonPadding(poison []byte, bits int) {
+	if bits%8 == 0 {
+		return
+	}
+	for top := bits / 8; top < len(poison); top += bits/8 + 1 {
+		poison[top] |= 0xFF << (bits % 8)
+	}
 }
 
 // match checks an event of the output against the input's next one.
@@ -187,6 +198,9 @@ func (c *comparison) match(obs *observer, values []target.Value) error {
 		if m := differ(want, got, false); m != nil {
 			if e.vague || private(want.Word().Bits) {
 				return fmt.Errorf("%s reads another value, but it may be another instruction or a stack address", obs.name)
+			}
+			if m.Damage == LostValue && o.Kind == mir.Phys && c.in.code.Target.MayReserve(o.Loc, m.Lane*laneSize) {
+				return fmt.Errorf("%s reads a register that llc may have reserved for itself", obs.name)
 			}
 			m.Observer, m.Before, m.After, m.Operand, m.Register = e.name, e.instr(), obs.instr(), k, register(o)
 			return m

@@ -69,6 +69,7 @@ func amdgpu() *Target {
 		},
 		opcodes: amdgpuOpcodes(),
 		masks:   amdgpuMasks(),
+		spare:   []string{"$vgpr32", "$vgpr63", "$vgpr127", "$vgpr255"},
 		fixed:   []string{"$exec", "$mode"},
 	}
 }

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -60,6 +61,23 @@ func (t *Target) Fixed() []*PhysReg {
 		regs[i] = t.Phys(name)
 	}
 	return regs
+}
+
+// MayReserve reports whether byte off of loc is in a register that llc may keep as a temporary.
+func (t *Target) MayReserve(loc *Loc, off int) bool {
+	return len(loc.Spans) == 1 && slices.ContainsFunc(t.spare, func(name string) bool {
+		return Overlap(t.Phys(name).Spans, []Span{{loc.Spans[0].Off + off, 1}})
+	})
+}
+
+// CalleeSaved reports whether some calling convention has the callee save a part of r.
+func (t *Target) CalleeSaved(r *PhysReg) bool {
+	for _, m := range t.masks {
+		if Overlap(m.Ever, r.Spans) {
+			return true
+		}
+	}
+	return false
 }
 
 // A Mask is what a register mask says a call preserves. Both lists are sorted.

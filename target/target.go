@@ -47,6 +47,7 @@ type Target struct {
 	pointer   func(addressSpace int) (bits int)
 	opcodes   map[string]*Opcode
 	masks     map[string]Mask
+	spare     []string // registers that llc may reserve as temporaries, by the function's attributes
 	fixed     []string // the reserved registers that hold a value from the start
 
 	physCache, classCache sync.Map

@@ -19,6 +19,7 @@ import (
 func checkCommand() *cobra.Command {
 	var llc string
 	var asJSON bool
+	var limits backend.Limits
 	cmd := &cobra.Command{
 		Use:   "check [--llc L] [--json] FILE... [-- ARGS]",
 		Short: "Run llc on MIR files, and judge each function",
@@ -38,7 +39,7 @@ func checkCommand() *cobra.Command {
 			g.SetLimit(runtime.NumCPU())
 			for i, path := range paths {
 				g.Go(func() (err error) {
-					files[i], err = checkFile(ctx, &check.Checker{LLC: l}, path, llcArgs)
+					files[i], err = checkFile(ctx, &check.Checker{LLC: l, Limits: limits}, path, llcArgs)
 					return err
 				})
 			}
@@ -50,6 +51,7 @@ func checkCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&llc, "llc", "", llcHelp)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the verdicts as JSON")
+	cmd.Flags().DurationVar(&limits.Time, "timeout", 0, "the CPU time after which llc hangs (default 4s, and 20s for each MB of input)")
 	return cmd
 }
 
