@@ -2,6 +2,7 @@ package mir
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -23,12 +24,15 @@ func Decode(name string, data []byte) (string, error) {
 		return "", (&parser{name: name, text: text}).errorAt(i, "a NUL byte: the file is binary, or UTF-16 with no byte order mark; save it as UTF-8")
 	}
 	for _, c := range data {
-		if c == '\r' || c == 0x1a || c >= 0x80 {
-			return plainText.Replace(text), nil
+		if c == '\r' || c == 0x1a || c == 0x1b || c >= 0x80 {
+			return colour.ReplaceAllString(plainText.Replace(text), ""), nil
 		}
 	}
 	return text, nil
 }
+
+// colour is what a terminal's log has around highlighted text.
+var colour = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
 
 var plainText = strings.NewReplacer(
 	"\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\u2028", "\n", "\x1a", "",
@@ -104,6 +108,9 @@ func notMIR(name, text string, err error) error {
 	}
 	if i := strings.Index(text, "bb.0"); i >= 0 && !strings.Contains(text, "body:") {
 		return p.errorAt(i, "these blocks have no function around them; put the lines 'name: f' and 'body: |' before them")
+	}
+	if !strings.Contains(text, "body:") && !strings.Contains(text, "name:") {
+		return p.errorAt(0, "there is no MIR in this text: no function with a 'name:' and a 'body:'")
 	}
 	return err
 }

@@ -107,6 +107,7 @@ func numbered(format string) func(string) string {
 
 var shapes = map[string]func(string) string{
 	"crlf":       func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+	"colours":    func(s string) string { return strings.ReplaceAll(s, "COPY", "\x1b[01;31m\x1b[KCOPY\x1b[m") },
 	"bom":        func(s string) string { return "\ufeff" + s },
 	"powershell": func(s string) string { return utf16(strings.ReplaceAll(s, "\n", "\r\n")) },
 	"tabs of 2":  tabbed(2),
@@ -188,6 +189,7 @@ func TestReadErrors(t *testing.T) {
 	for _, test := range []struct{ text, want string }{
 		{"# *** IR Dump After X ***:\n# Machine code for function f: IsSSA\n\nbb.0:\n  RET\n", "in:2:1: this is a debug dump"},
 		{"define void @f() {\n  ret void\n}\n", "in:1:1: this is LLVM IR"},
+		{"It crashes.\n", "in:1:1: there is no MIR in this text"},
 		{"bb.0:\n  RET\n", "in:1:1: these blocks have no function"},
 		{"-\x00-\x00-\x00", "in:1:2: a NUL byte"},
 		{"```\n" + fn + "```\nbecomes\n```\n" + fn + "```\n", "in:11:1: a second function named 'f'"},

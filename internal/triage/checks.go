@@ -3,6 +3,7 @@ package triage
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"mirfuzz/mir"
@@ -34,7 +35,7 @@ func (s *session) writeChecks(ctx context.Context, result *Result) error {
 	if output, err := mir.Parse("llc's output", string(run.Output)); err == nil && len(output.Funcs) > 0 {
 		for _, f := range c.File.Funcs {
 			if after := output.Func(f.Name()); after != nil {
-				head += placeChecks(f, mirChecks(after))
+				head += placeChecks(f, mirChecks(after, byOracle(s.want)))
 			}
 		}
 	} else {
@@ -63,37 +64,33 @@ func placeChecks(f *mir.Func, checks []string) (rest string) {
 }
 
 // mirChecks returns CHECK lines that match a function as llc printed it, whatever the numbers of
-// its virtual registers.
-func mirChecks(f *mir.Func) []string {
-	checks := []string{"CHECK-LABEL: name: " + escape(f.Name())}
+// its virtual registers. If strict is set, they allow no line before the first instruction either.
+func mirChecks(f *mir.Func, strict bool) []string {
+	_, name, _ := strings.Cut(f.Field("name").Text, ":")
+	checks := []string{"CHECK-LABEL: name: " + escape(strings.TrimSpace(name))}
 	variables, taken := map[string]string{}, map[string]bool{}
-	add := func(line string, next bool) {
-		if next {
-			checks = append(checks, "CHECK-NEXT: "+line)
-		} else {
-			checks = append(checks, "CHECK: "+line)
-		}
+	body := strings.TrimSpace(bodyText(f))
+	if len(f.Blocks) == 1 && len(f.Blocks[0].Instrs) > 0 && !strict {
+		_, body, _ = strings.Cut(body, "\n") // the label says nothing
 	}
-	next := false
-	for line := range strings.Lines(bodyText(f)) {
+	for line := range strings.Lines(body) {
 		line = strings.TrimSpace(line)
-		in, err := mir.ParseInstr(strings.TrimSuffix(line, " {"))
-		switch {
-		case line == "":
-			next = false
-			continue
-		case line == "successors:" || strings.HasPrefix(line, "bb.") && len(f.Blocks) == 1 && len(f.Blocks[0].Instrs) > 0:
-			next = false
-			continue
-		case err != nil || strings.HasPrefix(line, "bb."):
-			add(escape(line), next)
-		default:
-			add(withVariables(line, in, variables, taken), next)
+		pattern, prefix := escape(line), "CHECK-NEXT: "
+		if in, err := mir.ParseInstr(strings.TrimSuffix(line, " {")); err == nil {
+			pattern = withVariables(line, in, variables, taken)
+		} else if line == "" {
+			pattern = "{{  $}}"
 		}
-		next = true
+		if len(checks) == 1 {
+			prefix = "CHECK: "
+		}
+		checks = append(checks, prefix+address.ReplaceAllString(pattern, "<{{0x[0-9a-f]+}}>"))
 	}
 	return checks
 }
+
+// address is how llc prints metadata that has no number. It differs from run to run.
+var address = regexp.MustCompile(`<0x[0-9a-f]+>`)
 
 // bodyText returns the blocks of a function as they were read.
 func bodyText(f *mir.Func) string {
