@@ -105,9 +105,13 @@ func (b *builder) observeStep() {
 func (b *builder) observe(r ref) {
 	switch {
 	case r.class.Type != "" && r.reg != nil:
-		if len(r.class.regs) > 0 {
-			b.asm(nil, []ref{b.copy(pick(b.ch, r.class.regs), r)}, 0)
+		if len(r.class.regs) == 0 { // a scalar that is narrower than the first class
+			wide := b.newReg(b.classes[0])
+			b.emit("G_ZEXT", 1, b.defOp(wide), b.useOp(r))
+			b.state.assign(wide, slices.Repeat([]level{junk}, wide.class.Bytes))
+			r = wide
 		}
+		b.asm(nil, []ref{b.copy(pick(b.ch, r.class.regs), r)}, 0)
 	case r.class.Lanes == 1 || r.undef || b.use(wideObservers, 70) || !b.observeLanes(r):
 		b.asm(nil, []ref{r}, 0)
 	}

@@ -71,7 +71,10 @@ func (b *builder) shapeSources(s *shape, srcs []ref) level {
 		case h.def && !b.isSSA():
 			srcs[i] = b.tiedSource(h.class)
 		case s.result == nil && !s.calls || h.name == "%i" || b.form == target.Generic && !b.chance(10):
-			srcs[i] = b.source(h.class, value)
+			// The latest value would else be both operands of every other instruction, which folds away.
+			if srcs[i] = b.source(h.class, value); b.form == target.Generic && slices.Contains(srcs[:i], srcs[i]) && b.chance(75) {
+				srcs[i] = b.make(h.class)
+			}
 		default:
 			srcs[i] = b.source(h.class, observed)
 		}

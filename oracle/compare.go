@@ -32,7 +32,7 @@ type Result struct {
 // and then more until each edge has been taken, up to the last.
 const (
 	minRuns     = 2
-	compareRuns = 12
+	compareRuns = 20
 	maxRuns     = 24
 )
 
@@ -58,7 +58,7 @@ func Compare(before, after *target.Code, opts Options) Result {
 	special := least > minRuns && !promisesNoAlias(before)
 	var doubt error
 	for run := 0; run < least || run < maxRuns && len(in.blocks) > 1 && (run < 2*minRuns || slices.Contains(c.in.taken, false)); run++ {
-		err := c.run(worldOf(run, special))
+		err := c.run(worldOf(run, special, before))
 		if m, ok := errors.AsType[*Mismatch](err); ok {
 			m.Run = run
 			return Result{verdict.Miscompile, m.Error(), true, m}

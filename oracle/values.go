@@ -42,6 +42,8 @@ type world struct {
 	seed uint64
 	// special says that values are often zero, extreme or related, as comparisons need.
 	special bool
+	// pivot, unless it is 0, is a value that most others then equal, negate or lie next to.
+	pivot uint64
 }
 
 // fill gives v the defined value that id stands for.
@@ -62,6 +64,9 @@ func (w world) fill(v target.Value, id uint64) {
 
 // specialValue picks, by h, a value of size bytes that is likely to sit on an edge.
 func (w world) specialValue(h uint64, size int) uint64 {
+	if near := [...]uint64{w.pivot, w.pivot, w.pivot, -w.pivot, -w.pivot, w.pivot + 1, w.pivot - 1}; w.pivot != 0 && h>>48%8 < 7 {
+		return near[h>>48%8]
+	}
 	shared := mix(w.seed, 1) >> (w.seed & 1 * 58)
 	switch h >> 32 % 12 {
 	case 0, 1:
