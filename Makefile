@@ -23,3 +23,7 @@ lint:
 bench: build
 	scripts/setup test
 	$(GO) test ./check -run '^$$' -bench BesideLLC -benchtime 3x
+
+# Needs MIR_CASES, llc and llvm-reduce 16 and 22, llc 19 and C-Vise.
+bench-reduce: build
+	$(GO) run ./internal/reducebench -mirreduce bin/mirreduce $(ARGS)

@@ -168,7 +168,7 @@ func (d *draft) phiToCopy(in *mir.Instr, from func(block int) bool) {
 			return
 		}
 	}
-	in.Ops = in.Ops[:1]
+	in.Ops = in.Ops[:min(1, len(in.Ops))]
 	d.remove(in, true)
 }
 
@@ -248,7 +248,7 @@ func (d *draft) openGraph() {
 			}
 			branches++
 			reads := slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.IsReg() })
-			if jump := in.Ops[0].Kind == mir.BlockRef && !reads && (in.IsBarrier() || branches > 1 || len(b.Succs) == 1); jump {
+			if jump := len(in.Ops) > 0 && in.Ops[0].Kind == mir.BlockRef && !reads && (in.IsBarrier() || branches > 1 || len(b.Succs) == 1); jump {
 				d.jump, falls = in.Clone(), false
 			}
 			if k := slices.IndexFunc(jumps, func(j [2]string) bool { return strings.HasPrefix(in.Opcode, j[0]) }); k >= 0 {

@@ -2,7 +2,10 @@ package reduce
 
 import (
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -62,6 +65,48 @@ func TestCandidatesAreValid(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+// FuzzPasses edits text that llc has not vetted, as happens under a user's own test program. Each
+// candidate must still be MIR.
+func FuzzPasses(f *testing.F) {
+	for seed, tg := range target.All() {
+		for _, p := range tg.Pipelines[:4] {
+			f.Add(gen.New(tg, p, p.CPUs[0], nil).Sample(uint64(seed), 1, 0).String(), uint64(seed))
+		}
+	}
+	f.Add("name: f\nbody: |\n  bb.0:\n    G_BRJT\n  bb.1:\n    PHI\n    COPY\n    INLINEASM\n    REG_SEQUENCE 1, 2, 3, 4\n    B %bb.7\n", uint64(0))
+	f.Fuzz(checkPasses)
+}
+
+func checkPasses(t *testing.T, text string, seed uint64) {
+	file, err := mir.Parse("input", text)
+	if err != nil || len(file.Funcs) == 0 {
+		return
+	}
+	for s, c := range walk(mir.Case{File: file}, rand.New(rand.NewPCG(seed, 0))) {
+		if _, err := mir.Parse("candidate", string(c.text)); err != nil {
+			t.Fatalf("stage %d: %v\n%s", s, err, c.text)
+		}
+	}
+}
+
+// TestPassesOnLLVMTests does the same for one in eight of LLVM's smaller tests.
+func TestPassesOnLLVMTests(t *testing.T) {
+	seen := 0
+	err := filepath.WalkDir(testenv.LLVMTests(t), func(path string, _ fs.DirEntry, err error) error {
+		if seen++; err != nil || filepath.Ext(path) != ".mir" || seen%8 != 0 {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		if len(text) < 6000 {
+			t.Run(filepath.Base(path), func(t *testing.T) { checkPasses(t, string(text), 0) })
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 
