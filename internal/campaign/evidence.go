@@ -58,7 +58,7 @@ func listing(f *mir.Func) corpus.Listing {
 			if in.Bundled {
 				indent = "    "
 			}
-			l.Lines = append(l.Lines, indent+in.String())
+			l.Lines = append(l.Lines, indent+bare(in).String())
 		}
 	}
 	if len(l.Lines) > maxLines {
@@ -67,11 +67,21 @@ func listing(f *mir.Func) corpus.Listing {
 	return l
 }
 
+// bare returns an instruction without the comments on its operands, which would hide what differs.
+func bare(in *mir.Instr) *mir.Instr {
+	in = in.Clone()
+	for i := range in.Ops {
+		in.Ops[i].Comment = ""
+	}
+	return in
+}
+
 // mark marks an operand of an observer, or with a negative index the whole of it.
 func mark(l *corpus.Listing, in *mir.Instr, index int, note string) {
 	if in == nil {
 		return
 	}
+	in = bare(in)
 	text := in.String()
 	i := slices.IndexFunc(l.Lines, func(line string) bool { return strings.TrimSpace(line) == text })
 	if i < 0 {

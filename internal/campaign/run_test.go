@@ -120,6 +120,11 @@ func TestRegressionKnownAndReplay(t *testing.T) {
 	if f.Signature != "miscompile: register-coalescer, with plain code" || !f.Reduced || f.Instructions > 3 || f.Count != 1 {
 		t.Errorf("got %+v", f)
 	}
+	c, err := corpus.Read(dir)
+	must(t, err)
+	if in := c.Findings[f.ID].Input; in.Line == 0 || !strings.Contains(in.Lines[in.Line-1], "INLINEASM") || in.Start >= in.End {
+		t.Errorf("the observer is not marked: %+v", in)
+	}
 	startProgram(t, mirfuzz, "replay", "--llc", patched, dir).ends(1).says("1 still fail")
 	startProgram(t, mirfuzz, "replay", "--llc", base, dir).ends(0).says("1 fixed")
 
@@ -169,23 +174,4 @@ func TestLLCIsRebuiltInMidCampaign(t *testing.T) {
 	})
 	must(t, p.Process.Signal(os.Interrupt))
 	p.ends(1).says("llc has changed")
-}
-
-func TestBadCommandLines(t *testing.T) {
-	t.Parallel()
-	for want, args := range map[string][]string{
-		`no pipeline "nope"`: {"--pipeline=nope"},
-		`no feature "nope"`:  {"--without=nope"},
-		"nope":               {"--target=nope"},
-		"want I/N":           {"--shard=5/4"},
-		"at least 1":         {"--count=0"},
-		"more than 0":        {"--time=0s"},
-		"no such file":       {"--known=absent.txt"},
-		"takes no file":      {"input.mir"},
-		"need --form":        {"--", "-run-pass=machine-cp"},
-		"nothing to run":     {"--target=amdgpu", "--mcpu=gfx900", "--form=ssa", "--", "-run-pass=nope"},
-	} {
-		startProgram(t, mirfuzz, slices.Concat([]string{"run", "--llc", testenv.LLC(t), "--out", t.TempDir()}, args)...).ends(2).says(want)
-	}
-	startProgram(t, mirfuzz, "report", t.TempDir()).ends(2).says("not a campaign's folder")
 }

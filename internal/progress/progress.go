@@ -38,16 +38,19 @@ type Display struct {
 	mu  sync.Mutex
 	out io.Writer
 	bar *progressbar.ProgressBar // nil in a log
+	fd  int
 	// next is when a log gets its next status line.
 	next time.Duration
 }
 
-const barSteps = 1000
+// The bar has barSteps steps, and with its percentage takes barWidth columns.
+const barSteps, barWidth = 1000, 22
 
 // New returns a display that writes to out.
 func New(out io.Writer) *Display {
 	d := &Display{out: out, next: 5 * time.Second}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		d.fd = int(file.Fd())
 		d.bar = progressbar.NewOptions(barSteps, progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(10),
 			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd())
 	}
@@ -69,7 +72,12 @@ func (d *Display) Update(s Status) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.bar != nil {
-		d.bar.Describe(s.String())
+		// A line that wraps cannot be redrawn.
+		text := s.String()
+		if width, _, err := term.GetSize(d.fd); err == nil && width > 0 {
+			text = text[:min(len(text), max(0, width-barWidth))]
+		}
+		d.bar.Describe(text)
 		_ = d.bar.Set(min(int(s.Done*barSteps), barSteps-1)) // a full bar would stop drawing
 	} else if s.Elapsed >= d.next {
 		d.next = s.Elapsed + min(max(s.Elapsed/4, 5*time.Second), 5*time.Minute)
