@@ -1,11 +1,14 @@
 package check_test
 
 import (
+	"math"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"mirfuzz/check"
+	"mirfuzz/gen"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
 	"mirfuzz/oracle"
@@ -182,5 +185,37 @@ func TestAArch64Rules(t *testing.T) {
 		},
 	} {
 		t.Run(test.rule, test.run)
+	}
+}
+
+// TestMalformedInstructions gives every opcode operands of all kinds, as a user's file may. The
+// oracle must not panic, nor find that a function differs from itself.
+func TestMalformedInstructions(t *testing.T) {
+	tg, ch := aarch64(t), gen.Seeded(1, 0)
+	frame := aarch64Func(t, `
+			liveins: $x0, $q0_q1, $nzcv
+			%0:_(s64) = COPY $x0
+			%1:_(s1) = G_TRUNC %0
+			%2:_(<4 x s32>) = COPY $q0
+			%3:_(s128) = COPY $q1
+			%4:_(<16 x s3>) = G_IMPLICIT_DEF
+			OP $x0, $w0, $b0, $q0, $q0_q1, $xzr, $noreg, %0, %1, %2, %3, %4, 0, 1, -1, 64, 4096, i32 0, @g, %stack.0, %const.0, intpred(eq), shufflemask(9)
+			USE 1, $x0`).Funcs[0]
+	in := frame.Blocks[0].Instrs[5]
+	operands := append(in.Ops, mir.Operand{Kind: mir.Imm, Imm: math.MaxInt64})
+	flags := target.ParseShape("OP implicit-def $nzcv, implicit $nzcv")[0].Ops
+	for _, in.Opcode = range slices.Sorted(slices.Values(tg.Opcodes())) {
+		for range 15 {
+			in.Ops, in.NumDefs, in.Mem = nil, 0, []string{"", "(load (s16))", "(store 99)"}[ch.Intn(3)]
+			for range 1 + ch.Intn(6) {
+				in.Ops = append(in.Ops, operands[ch.Intn(len(operands))])
+			}
+			if in.Ops = append(in.Ops, flags[:ch.Intn(2)*2]...); in.Ops[0].IsReg() && ch.Intn(4) > 0 {
+				in.Ops[0].Flags, in.NumDefs = mir.Def, 1
+			}
+			if r := check.Compare(tg, frame, frame, oracle.Options{}); r.Verdict == verdict.Miscompile {
+				t.Errorf("%s: %s", in, r.Reason)
+			}
+		}
 	}
 }

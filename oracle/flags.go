@@ -34,7 +34,7 @@ func (c *compiler) applyFlags(s *step, bundled bool) error {
 			}
 		}
 	}
-	if in.Opcode == "SUBREG_TO_REG" && c.input && !c.zeroesRest(in, in.SubregToRegSource()) {
+	if in.Opcode == "SUBREG_TO_REG" && c.input && in.Ops[0].IsReg() && !c.zeroesRest(in, in.SubregToRegSource()) {
 		s.after = append(s.after, outside(&in.Operands[0], in.Operands[min(in.SubregToRegSource()+1, len(in.Ops)-1)].Loc)...)
 	}
 	if in.Opcode == "INSERT_SUBREG" && !c.input && c.zeroesRest(in, 2) {

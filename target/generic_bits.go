@@ -90,7 +90,7 @@ func (x *Exec) totalBits(i int) int { return x.Instr.Operands[i].Elems * x.Instr
 
 // moveBits copies n bits between typed operands, which it sees as their elements packed end to end.
 func (x *Exec) moveBits(dst, to, src, from, n int) {
-	if to < 0 || from < 0 || n == 0 || to+n > x.totalBits(dst) || from+n > x.totalBits(src) {
+	if to < 0 || from < 0 || n == 0 || to > x.totalBits(dst)-n || from > x.totalBits(src)-n {
 		x.unsupported(src)
 		return
 	}

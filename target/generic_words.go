@@ -84,7 +84,7 @@ func unsignedDivide(a, b Word, _ int) Word {
 }
 
 func signedDivide(a, b Word, n int) Word {
-	if b.Bits == 0 {
+	if b.signed(n) == 0 {
 		return all(0, a, b)
 	}
 	return all(uint64(a.signed(n)/b.signed(n)), a, b)
