@@ -44,9 +44,6 @@ func (r *run) search(ctx context.Context, b *batch) error {
 	}
 	trials := r.generate(g, b)
 	err = r.judge(patient, b, trials)
-	if err == nil {
-		err = r.noticeRebuilds(ctx)
-	}
 
 	spent := time.Since(start)
 	r.mu.Lock()
@@ -110,6 +107,9 @@ func (r *run) judge(ctx context.Context, b *batch, trials []*trial) error {
 	for n, l := range r.llcs {
 		results, err := l.Case(ctx, c)
 		if err != nil {
+			return err
+		}
+		if err := r.noticeRebuilds(ctx); err != nil {
 			return err
 		}
 		if !slices.ContainsFunc(results, func(result check.Result) bool { return result.Output != nil }) {
