@@ -29,6 +29,8 @@ type queue struct {
 	hits, next map[[2]string]int
 	// sampling is the time spent on samples.
 	sampling time.Duration
+	// lead is how much more time has gone to miscompiles than to other tasks.
+	lead time.Duration
 }
 
 // maxWaiting bounds the tasks of one signature, and maxSamples the samples of all.
@@ -74,7 +76,7 @@ func (r *run) enqueue(t *task) {
 func (q *queue) best(all bool) *task {
 	var best *task
 	for _, t := range q.tasks {
-		if best != nil && slices.Compare(best.rank(), t.rank()) <= 0 {
+		if best != nil && slices.Compare(q.rank(best), q.rank(t)) <= 0 {
 			continue
 		}
 		if !slices.ContainsFunc(q.tasks, func(other *task) bool {
@@ -87,13 +89,13 @@ func (q *queue) best(all bool) *task {
 }
 
 // rank is a task's sort key: samples go last, and otherwise those that have had fewer turns go first,
-// then regressions, then wrong code.
-func (t *task) rank() []int {
+// then regressions. Wrong code, which is slower to reduce, shares the time evenly with the rest.
+func (q *queue) rank(t *task) []int {
 	rank := []int{0, t.turns, 2}
 	if t.sample {
 		rank[0] = 1
 	}
-	if t.Draft.Kind == verdict.Miscompile {
+	if (t.Draft.Kind == verdict.Miscompile) == (q.lead <= 0) {
 		rank[2] = 1
 	}
 	if t.Draft.Regression {

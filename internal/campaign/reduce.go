@@ -21,7 +21,16 @@ const firstTurn, reduceTime = 10 * time.Second, 3 * time.Minute
 
 // reduce gives a task a turn. One that is not done by the end of it stays in the queue.
 func (r *run) reduce(ctx context.Context, t *task) error {
-	f, text, err := r.shrink(ctx, t)
+	var f *corpus.Finding
+	var text string
+	err := contain(func() (err error) {
+		f, text, err = r.shrink(ctx, t)
+		return err
+	})
+	if err != nil && ctx.Err() == nil && !errors.Is(err, backend.ErrGone) {
+		r.display.Note(fmt.Sprintf("cannot reduce %s: %v", t.Draft.Signature, err))
+		f, err = nil, nil
+	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -29,6 +38,10 @@ func (r *run) reduce(ctx context.Context, t *task) error {
 	t.started, t.spent, t.turns = time.Time{}, t.spent+spent, t.turns+1
 	if r.reducing += spent; t.sample {
 		r.queue.sampling += spent
+	} else if t.Draft.Kind == verdict.Miscompile {
+		r.queue.lead += spent
+	} else {
+		r.queue.lead -= spent
 	}
 	if err != nil {
 		return err
@@ -56,10 +69,9 @@ func (r *run) reduce(ctx context.Context, t *task) error {
 // The finding is nil if this run's llc does not fail in the same way.
 func (r *run) shrink(ctx context.Context, t *task) (*corpus.Finding, string, error) {
 	l := r.llcAt(t.Draft.LLC.Path)
-	c, err := parse("a reproducer of "+t.Draft.Signature, t.Text)
+	c, err := parse(corpus.Reduced, t.Text)
 	if err != nil {
-		r.display.Note(fmt.Sprintf("cannot reduce: %v", err))
-		return nil, "", nil
+		return nil, "", err
 	}
 	r.mu.Lock()
 	most := max(reduceTime, 1000*r.latency)
@@ -85,8 +97,7 @@ func (r *run) shrink(ctx context.Context, t *task) (*corpus.Finding, string, err
 		f := t.Draft
 		return &f, t.Text, nil
 	case err != nil:
-		r.display.Note(fmt.Sprintf("cannot reduce %s: %v", t.Draft.Signature, err))
-		return nil, "", nil
+		return nil, "", err
 	}
 
 	f, result, err := r.examine(ctx, l, text)

@@ -42,8 +42,15 @@ func (r *run) search(ctx context.Context, b *batch) error {
 	if len(b.numbers) > 1 {
 		go r.losePatience(patient, giveUp)
 	}
-	trials := r.generate(g, b)
-	err = r.judge(patient, b, trials)
+	var trials []*trial
+	err = contain(func() error {
+		trials = r.generate(g, b)
+		return r.judge(patient, b, trials)
+	})
+	if bug, ok := errors.AsType[ownBug](err); ok {
+		r.display.Note(fmt.Sprintf("skipping functions %d to %d of %s: %v", b.numbers[0], b.numbers[len(b.numbers)-1], b.key, bug))
+		trials, err = slices.Repeat([]*trial{{result: check.Result{Verdict: verdict.Inconclusive, Reason: bug.Error()}}}, len(b.numbers)), nil
+	}
 
 	spent := time.Since(start)
 	r.mu.Lock()
