@@ -61,15 +61,16 @@ type base struct {
 	opts   *Options
 	target *target.Target // or nil
 	funcs  map[string]*facts
-	// huge says that a function is too large for the lane-level check.
-	huge  bool
-	lists map[*stage]editList
+	lists  map[*stage]editList
 }
 
 // The facts of a function are what a candidate may keep doing although the checks would object.
 type facts struct {
 	quirks
+	// problems is nil if the function is too large for the lane-level check. Then partial holds the
+	// registers that are defined in parts.
 	problems map[problem]bool
+	partial  map[string]bool
 	// unreachable holds the IDs of the blocks that the entry does not lead to.
 	unreachable map[int]bool
 	// whole says that each virtual register is one web of defs and uses.
@@ -88,19 +89,16 @@ const maxLaneCheck = 20_000_000
 func newBase(c *candidate, opts *Options) *base {
 	b := &base{candidate: c, opts: opts, target: target.Of(c.Case), funcs: map[string]*facts{}, lists: map[*stage]editList{}}
 	for _, f := range c.File.Funcs {
-		b.huge = b.huge || b.target != nil && len(f.Blocks)*f.NumInstrs() > maxLaneCheck
-	}
-	for _, f := range c.File.Funcs {
-		known := &facts{problems: map[problem]bool{}, unreachable: map[int]bool{}, ssa: target.FormOf(f) != target.Virtual}
-		for _, p := range b.problems(f) {
-			known.problems[p] = true
+		known := &facts{unreachable: map[int]bool{}, ssa: target.FormOf(f) != target.Virtual}
+		if known.problems = b.problems(f); known.problems == nil {
+			known.partial = definedInParts(f)
 		}
 		for i, reached := range reachable(f, nil) {
 			if !reached {
 				known.unreachable[f.Blocks[i].ID] = true
 			}
 		}
-		known.quirks = findQuirks(f.Clone())
+		known.quirks = findQuirks(f)
 		if !known.ssa && !hasPHI(f) {
 			split := f.Clone()
 			split.SplitWebs()
@@ -115,17 +113,33 @@ func hasPHI(f *mir.Func) bool {
 	return slices.ContainsFunc(f.Blocks, func(b *mir.Block) bool { return len(b.Instrs) > 0 && b.Instrs[0].IsPHI() })
 }
 
-// problems returns what the target's tables find wrong with f.
-func (b *base) problems(f *mir.Func) (found []problem) {
-	if b.target == nil || b.huge {
+func definedInParts(f *mir.Func) map[string]bool {
+	regs := map[string]bool{}
+	for in := range f.Instrs {
+		for k := range in.Ops {
+			if o := &in.Ops[k]; o.IsDef() && o.Sub != "" {
+				regs[o.Text] = true
+			}
+		}
+	}
+	return regs
+}
+
+// problems returns what the target's tables find wrong with f, or nil if f is too large to check.
+func (b *base) problems(f *mir.Func) map[problem]bool {
+	found := map[problem]bool{}
+	if b.target == nil {
+		return found
+	}
+	if len(f.Blocks)*f.NumInstrs() > maxLaneCheck {
 		return nil
 	}
 	code := b.target.Resolve(f)
 	for _, p := range code.Undefined(false) {
-		found = append(found, problem{p.Rule, p.Instr.Line})
+		found[problem{p.Rule, p.Instr.Line}] = true
 	}
 	for _, p := range code.Lint() { // only the first breach of a rule is reported, so its place says nothing
-		found = append(found, problem{rule: p.Rule})
+		found[problem{rule: p.Rule}] = true
 	}
 	return found
 }
@@ -148,7 +162,7 @@ type editList struct {
 // edits returns the edits of a stage, less the banned ones.
 func (b *base) edits(s *stage, banned map[edit]int) []edit {
 	list, ok := b.lists[s]
-	if ok && list.banned == len(banned) || b.huge && !s.keepsLanes {
+	if ok && list.banned == len(banned) {
 		return list.edits
 	}
 	// A pass changes nothing unless take lets it, so it can walk the case itself.
@@ -241,9 +255,28 @@ func (d *draft) finish() {
 		d.respell()
 	}
 	d.finishFields()
-	for _, p := range d.base.problems(d.f) {
-		d.spoiled = d.spoiled || !d.facts.problems[p]
+	d.spoiled = d.spoiled || !d.keepsLanes()
+}
+
+// keepsLanes reports whether the edits have left every lane defined that is read, and broken no
+// other rule of the tables.
+func (d *draft) keepsLanes() bool {
+	if d.facts.problems == nil && d.next.stage.keepsLanes {
+		return true
 	}
+	problems := d.base.problems(d.f)
+	for p := range problems {
+		if !d.facts.problems[p] {
+			return false
+		}
+	}
+	// Unchecked, only registers that are always defined whole may lose a def.
+	for reg := range d.lost {
+		if problems == nil && d.facts.partial[reg] {
+			return false
+		}
+	}
+	return true
 }
 
 // respell restores what prepare promises of operands that were renamed.

@@ -48,12 +48,15 @@ func (r *reducer) merge(ctx context.Context, s *stage) error {
 	return nil
 }
 
+// maxInFlight bounds, in instructions, the candidates that are being judged at once.
+const maxInFlight = 250_000
+
 // judgeEach returns the outcome of each set of edits. The workers build the candidates, so that no
 // more of them are in memory than are being judged.
 func (r *reducer) judgeEach(ctx context.Context, s *stage, sets [][]edit) ([]Outcome, error) {
 	outcomes, digests := make([]Outcome, len(sets)), make([]digest, len(sets))
 	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(r.Jobs)
+	g.SetLimit(max(1, min(r.Jobs, maxInFlight/(1+r.best.instrs))))
 	for i, set := range sets {
 		g.Go(func() error {
 			if err := ctx.Err(); err != nil {

@@ -8,8 +8,8 @@ type stage struct {
 	// alone says that the edits change the IR section or the set of functions, so that candidates
 	// cannot share a process.
 	alone bool
-	// keepsLanes says that the edits cannot make a lane undefined. Only such stages run on a
-	// function that is too large for the lane-level check.
+	// keepsLanes says that the edits cannot make a lane undefined, which matters on a function
+	// that is too large for the lane-level check.
 	keepsLanes bool
 }
 

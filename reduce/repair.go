@@ -17,7 +17,7 @@ type quirks struct {
 	flagged map[string]bool
 }
 
-// findQuirks returns the quirks of f, and spoils f.
+// findQuirks returns the quirks of f.
 func findQuirks(f *mir.Func) quirks {
 	found := quirks{map[string]bool{}, map[string]bool{}}
 	l := newLiveness(f, &changes{})

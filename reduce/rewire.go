@@ -158,18 +158,14 @@ func (d *draft) forwardPhysCopy(b *mir.Block, in *mir.Instr) {
 	}
 	d.remove(in, false)
 	for _, user := range b.Instrs[slices.Index(b.Instrs, in)+1:] {
-		redefined := false
+		// Most ties are not written out, so a register that is also defined keeps its name.
+		if slices.ContainsFunc(user.Ops, func(o mir.Operand) bool { return o.IsDef() && o.Text == in.Ops[0].Text }) {
+			return
+		}
 		for k := range user.Ops {
-			switch o := &user.Ops[k]; {
-			case o.Text != in.Ops[0].Text:
-			case o.Has(mir.Def):
-				redefined = true
-			case o.Tied == 0 && (!o.Has(mir.Implicit) || !isTerminator(user)):
+			if o := &user.Ops[k]; o.Text == in.Ops[0].Text && (!o.Has(mir.Implicit) || !isTerminator(user)) {
 				o.Text = in.Ops[1].Text
 			}
-		}
-		if redefined {
-			return
 		}
 	}
 }

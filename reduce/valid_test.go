@@ -42,7 +42,11 @@ func TestCandidatesAreValid(t *testing.T) {
 				for seed := range uint64(8) {
 					choices := gen.Seeded(seed, 0)
 					f, _ := g.Func("f", g.Swarm(choices), choices)
-					f.DropDebugInfo()
+					// An undefined read may stay, and only llc can say whether it is still one that it allows.
+					if f.DropDebugInfo(); len(tg.Undefined(f)) > 0 {
+						t.Logf("seed %d reads an undefined lane", seed)
+						continue
+					}
 					for s, c := range walk(mir.Case{File: &mir.File{Funcs: []*mir.Func{f}}, Args: args}, rand.New(rand.NewPCG(seed, 1))) {
 						f := c.File.Funcs[0].Clone()
 						f.SetName(fmt.Sprint("f", len(made)))

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -79,6 +80,9 @@ func (r *reduction) run(ctx context.Context) error {
 	data, err := readInput(r.path)
 	if err != nil {
 		return err
+	}
+	if len(data) > 2<<20 {
+		debug.SetGCPercent(40) // each candidate is a copy of the input, so trade some time for memory
 	}
 	r.meter = startMeter(r.stderr, opts.Judged)
 	work, cancel := context.WithCancel(ctx)

@@ -77,7 +77,9 @@ func (b *bench) measure(ctx context.Context, f failure, output string, command .
 		return m, nil
 	}
 	m.instrs, m.lines = file.NumInstrs(), strings.Count(string(text), "\n")
-	m.problem, err = f.judge(ctx, string(input), string(text))
+	if m.problem, err = f.judge(ctx, string(input), string(text)); limited.Err() != nil {
+		m.problem = "unfinished"
+	}
 	return m, err
 }
 

@@ -189,9 +189,6 @@ func (s *session) repeat(ctx context.Context, c mir.Case, n int) error {
 	return nil
 }
 
-// intervalsGate rejects virtual registers whose live ranges are broken, which llc reads without complaint.
-var intervalsGate = []string{"liveintervals"}
-
 func hasIntervals(file *mir.File) bool {
 	return slices.ContainsFunc(file.Funcs, func(f *mir.Func) bool { return target.FormOf(f)&(target.SSA|target.Virtual) != 0 })
 }
@@ -202,39 +199,53 @@ func gateArgs(args []string, passes ...string) []string {
 	return backend.WithVerifiers(backend.WithPasses(args, passes...))
 }
 
-func (s *session) passesGate(ctx context.Context, c mir.Case) (bool, error) {
-	if s.gate == nil || !hasIntervals(c.File) {
-		return true, nil
-	}
-	run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args, s.gate...)}, s.Limits)
-	return err == nil && run.Failure == nil, err
+// A gate holds candidates to what the input passes of "-run-pass=liveintervals", which rejects
+// virtual registers with broken live ranges that llc reads without complaint.
+type gate struct {
+	input mir.Case
+	// The input is put to the gate only once a candidate has failed it, which seldom happens.
+	asked, open bool
 }
 
-// chooseGate finds which gates the input passes. From llc's printing of it, it also learns the
-// successors that the input leaves out, which only llc knows for every target.
-func (s *session) chooseGate(ctx context.Context) error {
+func (s *session) passesGate(ctx context.Context, c mir.Case) (bool, error) {
+	passes := func(c mir.Case) (bool, error) {
+		run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args, "liveintervals")}, s.Limits)
+		return err == nil && run.Failure == nil, err
+	}
+	g := &s.gate
+	if g.open || g.input.File == nil || !hasIntervals(c.File) || !hasIntervals(g.input.File) {
+		return true, nil
+	}
+	if ok, err := passes(c); ok || err != nil || g.asked {
+		return ok, err
+	}
+	ok, err := passes(g.input)
+	g.asked, g.open = err == nil, err == nil && !ok
+	return g.open, err
+}
+
+// readBack has llc read the input and print it, if that can tell something: whether it fails before
+// any pass, how long that takes, and the successors that the input leaves out, which for a target
+// without tables only llc knows.
+func (s *session) readBack(ctx context.Context) error {
 	c := s.best
-	unlisted := slices.ContainsFunc(c.File.Funcs, func(f *mir.Func) bool {
+	s.gate = gate{input: c}
+	unlisted := target.Of(c) == nil && slices.ContainsFunc(c.File.Funcs, func(f *mir.Func) bool {
 		return slices.ContainsFunc(f.Blocks[:max(0, len(f.Blocks)-1)], func(b *mir.Block) bool {
 			return !b.ListsSuccs && len(b.Succs) == 0 && len(b.Instrs) > 0 && !b.Instrs[len(b.Instrs)-1].IsBarrier()
 		})
 	})
 	hang := s.want.Verdict == verdict.Hang
-	var run backend.Result
-	var err error
-	if hasIntervals(c.File) {
-		if run, err = s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args, intervalsGate...)}, s.Limits); err != nil {
-			return err
-		} else if run.Failure == nil {
-			s.gate = intervalsGate
-		}
+	if !unlisted && !hang && (s.want.Name != "" || s.want.Failure == nil) {
+		return nil
 	}
-	if s.gate == nil && (unlisted || hang || s.want.Name == "") {
-		if run, err = s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args)}, s.Limits); err != nil {
-			return err
-		} else if run.Failure != nil {
-			s.note("llc fails as it reads this input, before any pass runs")
-		}
+	run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args)}, s.Limits)
+	if err != nil {
+		return err
+	}
+	if run.Failure != nil {
+		s.note("llc fails as it reads this input, before any pass runs")
+		return nil
 	}
 	if hang {
 		// A candidate that takes this long is very likely to hang. The result gets the full limit.
@@ -242,10 +253,8 @@ func (s *session) chooseGate(ctx context.Context) error {
 			s.limits.Time = min(s.limits.Time, s.Limits.Time)
 		}
 	}
-	if unlisted && run.Failure == nil {
-		if printed, err := mir.Parse("llc's output", string(run.Output)); err == nil {
-			s.best.File = withSuccessors(c.File, printed)
-		}
+	if printed, err := mir.Parse("llc's output", string(run.Output)); err == nil && unlisted {
+		s.best.File = withSuccessors(c.File, printed)
 	}
 	return nil
 }

@@ -119,7 +119,7 @@ func (s *scripted) chooseTestGate(ctx context.Context) error {
 	if s.reads = err == nil && run.Failure == nil; !s.reads {
 		return err
 	}
-	return s.chooseGate(ctx)
+	return s.readBack(ctx)
 }
 
 // tidy returns a candidate as the program sees it.
@@ -144,12 +144,11 @@ func (s *scripted) judgeTest(ctx context.Context, cases []mir.Case) ([]reduce.Ou
 
 func (s *scripted) acceptTest(ctx context.Context, c mir.Case) (bool, error) {
 	if s.reads {
-		passes := s.gate
-		if !hasIntervals(c.File) {
-			passes = nil
-		}
-		run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args, passes...)}, s.Limits)
+		run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args)}, s.Limits)
 		if err != nil || run.Failure != nil {
+			return false, err
+		}
+		if ok, err := s.passesGate(ctx, c); !ok {
 			return false, err
 		}
 	}

@@ -60,7 +60,7 @@ type InputError struct {
 func (e *InputError) Error() string { return e.Msg }
 
 // grace is how long the last checks may take once the context has ended.
-const grace = 3 * time.Second
+const grace = 5 * time.Second
 
 // Reduce shrinks a case on which llc fails. An input that does not fail gives an *InputError.
 //
@@ -91,8 +91,7 @@ type session struct {
 	repeated bool
 	// limits are those for candidates.
 	limits backend.Limits
-	// gate holds the passes of the gate that the input passes, beyond being read, or is nil.
-	gate []string
+	gate   gate
 
 	// pending are the cases accepted since best, which have not been checked alone.
 	pending []mir.Case
@@ -106,7 +105,7 @@ type session struct {
 func (s *session) reduce(ctx context.Context, narrow bool) (Result, error) {
 	s.publish(s.best)
 	input := s.best
-	err := s.chooseGate(ctx)
+	err := s.readBack(ctx)
 	if err == nil {
 		err = s.shrink(ctx, narrow)
 	}
@@ -127,8 +126,10 @@ func (s *session) reduce(ctx context.Context, narrow bool) (Result, error) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), grace)
 		defer cancel()
+		latest := s.latest()
 		if _, err = s.settle(ctx); ctx.Err() != nil {
-			err = nil
+			s.best, err = latest, nil
+			s.note("the result failed among other candidates, and there was no time to run it alone")
 		}
 	}
 	result := s.result(s.best)
@@ -141,8 +142,12 @@ func (s *session) reduce(ctx context.Context, narrow bool) (Result, error) {
 
 func (s *session) shrink(ctx context.Context, narrow bool) error {
 	if narrow {
+		input := s.best.File
 		if err := s.narrow(ctx); err != nil {
 			return err
+		}
+		if s.best.File != input {
+			s.gate = gate{input: s.best}
 		}
 	}
 	for {
