@@ -46,6 +46,7 @@ type harness struct {
 	*testing.T
 	llc    *backend.LLC
 	target *target.Target
+	dir    string
 
 	checked                    map[string]bool
 	compared, dropped, batches int
@@ -88,7 +89,7 @@ func TestInterpreterAgreesWithQEMU(t *testing.T) {
 }
 
 func newHarness(t *testing.T) *harness {
-	h := &harness{T: t, checked: map[string]bool{}}
+	h := &harness{T: t, dir: t.TempDir(), checked: map[string]bool{}}
 	var err error
 	h.llc, err = backend.Find(t.Context(), testenv.LLC(t))
 	h.must(err)
@@ -134,7 +135,9 @@ func (h *harness) batch(form target.Form, shapes []target.Shape) {
 	ch := gen.Seeded(*seed, uint64(h.batches))
 	subjects := make([]subject, batchSize)
 	for i := range subjects {
-		f, _ := g.Func(fmt.Sprint("f", i), (g.Swarm(ch)|g.Swarm(ch))&^off, ch)
+		on := g.Swarm(ch)
+		on |= g.Swarm(ch) // most shapes need several features
+		f, _ := g.Func(fmt.Sprint("f", i), on&^off, ch)
 		enclose(f)
 		subjects[i] = subject{f}
 	}
@@ -227,8 +230,7 @@ func (h *harness) agree(s subject, run int, input, output []byte) bool {
 
 // execute assembles, links and runs the program, and returns its output tapes.
 func (h *harness) execute(file *mir.File, input []byte, outputSize int) []byte {
-	dir := h.TempDir()
-	source, object, program := filepath.Join(dir, "f.mir"), filepath.Join(dir, "f.o"), filepath.Join(dir, "f")
+	source, object, program := filepath.Join(h.dir, "f.mir"), filepath.Join(h.dir, "f.o"), filepath.Join(h.dir, "f")
 	h.must(os.WriteFile(source, file.Bytes(), 0o600))
 	h.command(testenv.LLC(h), "-mtriple=aarch64", reserved, "-O0", "-start-before=branch-relaxation", "-filetype=obj", "-o", object, source)
 	data, err := os.ReadFile(object)
@@ -246,7 +248,7 @@ func (h *harness) execute(file *mir.File, input []byte, outputSize int) []byte {
 func (h *harness) command(name string, args ...string) []byte {
 	var stderr strings.Builder
 	cmd := exec.CommandContext(h.Context(), name, args...)
-	cmd.Stderr, cmd.Dir = &stderr, h.TempDir()
+	cmd.Stderr, cmd.Dir = &stderr, h.dir
 	output, err := cmd.Output()
 	if err != nil {
 		h.Fatalf("batch %d: %s: %v\n%.3000s", h.batches, name, err, stderr.String())
