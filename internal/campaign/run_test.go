@@ -21,9 +21,11 @@ import (
 const tame = "--without=identity-copies,implicit-def,undef-lanes,undef-uses,early-clobber,tied,redefine,partial-defs,debug-values"
 
 // logged wraps llc so that it lists the functions of each batch, each with a hash of its text.
+// It runs no pass on them, so that none fails and is run again.
 func logged(t *testing.T) (llc string, functions func() []string) {
 	log := filepath.Join(t.TempDir(), "log")
-	llc = wrapper(t, `case "$*" in *-run-pass=*coalesc*) cp "$file" '`+log+`'.$$;; esac`)
+	llc = wrapper(t, `case "$*" in *-run-pass=*coalesc*) cp "$file" '`+log+`'.$$
+		exec "$llc" -mtriple=amdgcn -mcpu=gfx900 -run-pass=none -x mir -o - "$file";; esac`)
 	return llc, func() []string {
 		paths, err := filepath.Glob(log + ".*")
 		must(t, err)
