@@ -81,6 +81,9 @@ func New(t *target.Target, p target.Pipeline, cpu string, d target.Dialect) *Gen
 			g.usable |= r.bit
 		}
 	}
+	if !p.TakesKillFlags() {
+		g.usable &^= killFlags
+	}
 	return g
 }
 

@@ -24,8 +24,16 @@ type Pipeline struct {
 
 // LeavesSSA reports whether the passes may go on to two-address lowering.
 func (p Pipeline) LeavesSSA() bool {
-	return Flag(p.Args, "start-before")+Flag(p.Args, "start-after") != "" ||
-		slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(strings.ReplaceAll(arg, "-", ""), "twoaddress") })
+	return Flag(p.Args, "start-before")+Flag(p.Args, "start-after") != "" || p.names("twoaddress")
+}
+
+// TakesKillFlags reports whether the passes accept every correct kill flag. The fast allocator
+// expects only those of instruction selection, on values that cannot leave their block.
+func (p Pipeline) TakesKillFlags() bool { return !p.names("regallocfast") }
+
+// names reports whether an argument has this word, with or without hyphens.
+func (p Pipeline) names(word string) bool {
+	return slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(strings.ReplaceAll(arg, "-", ""), word) })
 }
 
 func runPass(passes string, flags ...string) []string {
