@@ -77,7 +77,7 @@ func New(t *target.Target, p target.Pipeline, cpu string, d target.Dialect) *Gen
 	}
 	for i, r := range g.rows {
 		hasClass := slices.ContainsFunc(g.classes, func(c *class) bool { return c.feature&r.bit != 0 })
-		if r.forms&p.Form != 0 && (r.step != nil || r.weight == 0 || len(g.shapes[i]) > 0 || hasClass) {
+		if r.forms&p.Form != 0 && (r.step != nil || r.weight == 0 && r.bit != wideTuples || len(g.shapes[i]) > 0 || hasClass) {
 			g.usable |= r.bit
 		}
 	}

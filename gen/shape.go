@@ -48,6 +48,9 @@ func (g *Generator) parseShape(text string) *shape {
 		for k := range in.Ops {
 			o := &in.Ops[k]
 			si.slots[k] = slot{hole: -1, fill: filler(o)}
+			if o.Has(mir.EarlyClobber) {
+				s.features |= earlyClobber
+			}
 			switch o.Kind {
 			case mir.RegMask:
 				s.calls = true

@@ -106,7 +106,9 @@ func addAArch64Flow(isa *instructionSet) {
 	isa.shapes = append(isa.shapes, shapes(Shape{Feature: "calls"},
 		"BL &callee"+aarch64Call,
 		"BLR %f:x"+aarch64Call,
-		"HINT 0",
+		"HINT 0")...)
+	// With physical registers, a copy to or from an argument could be an identity copy.
+	isa.shapes = append(isa.shapes, shapes(Shape{Feature: "calls", Forms: SSA | Virtual},
 		"$x0 = COPY %a:x\nBL &callee"+aarch64Call+", implicit $x0, implicit-def $w0\n%d:w = COPY $w0",
 		"$d0 = COPY %a:d\nBL &callee"+aarch64Call+", implicit $d0, implicit-def $q0\n%d:q = COPY $q0")...)
 }

@@ -24,7 +24,7 @@ func aarch64Types() []*Class {
 	add("p0", 8, "memory", "$x0", "$x1", "$x2", "$x3")
 	add("s16", 2, "extensions")
 	add("s8", 1, "extensions")
-	add("s1", 1, "compares")
+	add("s1", 1, "") // every branch needs it
 	for _, t := range aarch64Vectors {
 		bytes := t.count * t.bits / 8
 		letter := arrangement{t.count, t.bits / 8}.class()
