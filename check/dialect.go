@@ -19,7 +19,7 @@ func (ck *Checker) Dialect(ctx context.Context, t *target.Target, cpu string) (t
 		return nil, err
 	}
 	if rejects[0] {
-		return nil, fmt.Errorf("%s does not accept even class %s with -mcpu=%s", ck.LLC, keys[0], cpu)
+		return nil, nil // it lacks the CPU or the target, which is for Supports to say
 	}
 	d := make(target.Dialect, len(keys))
 	generic, genericKeys := &mir.File{}, []string(nil)

@@ -41,6 +41,26 @@ func stepLimit(code *target.Code) int { return 2000 + 100*code.Func.NumInstrs() 
 
 // Compare reports whether after refines before.
 func Compare(before, after *target.Code, opts Options) Result {
+	r := compare(before, after, opts)
+	if m := r.Mismatch; m != nil && m.Damage == LostValue {
+		m.FlagOnly = compare(before, withoutLiveness(after), opts).Verdict == verdict.OK
+		r.Reason = m.Error()
+	}
+	return r
+}
+
+// withoutLiveness returns code with no killed or dead flag.
+func withoutLiveness(code *target.Code) *target.Code {
+	f := code.Func.Clone()
+	for in := range f.Instrs {
+		for k := range in.Ops {
+			in.Ops[k].Flags &^= mir.Killed | mir.Dead
+		}
+	}
+	return code.Target.Resolve(f)
+}
+
+func compare(before, after *target.Code, opts Options) Result {
 	in, err := compile(before, nil)
 	if err != nil {
 		return Result{Verdict: verdict.Inconclusive, Reason: err.Error()}

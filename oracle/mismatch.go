@@ -36,6 +36,8 @@ type Mismatch struct {
 	// Want and Got are that lane's values in hexadecimal, with "?" for an undefined digit.
 	// For WrongPath they are the observers.
 	Want, Got string
+	// FlagOnly says that the output would be right without its killed and dead flags.
+	FlagOnly bool
 	// Run is the number of the run, which Trace takes.
 	Run int
 }
@@ -44,7 +46,11 @@ func (m *Mismatch) Error() string {
 	if m.Damage == WrongPath {
 		return fmt.Sprintf("%s: expected %s, got %s", m.Damage, m.Want, m.Got)
 	}
-	return fmt.Sprintf("%s: at %s, lane %d of %s: expected %s, got %s", m.Damage, m.Observer, m.Lane, m.Register, m.Want, m.Got)
+	text := fmt.Sprintf("%s: at %s, lane %d of %s: expected %s, got %s", m.Damage, m.Observer, m.Lane, m.Register, m.Want, m.Got)
+	if m.FlagOnly {
+		text += " (the value is still there, but a killed or dead flag has ended it)"
+	}
+	return text
 }
 
 // differ returns the first lane in which got lacks a defined bit of want, or nil. If lenient,

@@ -24,6 +24,7 @@ var traits = []func(s *subject, in *target.Instr) string{
 	named("an early-clobber def", operand(func(o mir.Operand) bool { return o.Has(mir.EarlyClobber) })),
 	named("a call", operand(func(o mir.Operand) bool { return o.Kind == mir.RegMask })),
 	named("implicit operands on a copy", func(in *mir.Instr) bool { return in.Opcode == "COPY" && len(in.Ops) > 2 }),
+	(*subject).overwritten,
 	(*subject).rewritten,
 	named("tied operands", operand(func(o mir.Operand) bool { return o.Tied != 0 })),
 	named("SUBREG_TO_REG", opcode("SUBREG_TO_REG")),
@@ -70,6 +71,24 @@ func traitsOf(t *target.Target, f, output *mir.Func) []string {
 		}
 	}
 	return append(names, plain)
+}
+
+// overwritten names a copy from a physical register that is written again later in its block.
+func (s *subject) overwritten(in *target.Instr) string {
+	if in.Opcode != "COPY" || len(in.Ops) < 2 || in.Ops[0].Kind != mir.Virt || in.Ops[1].Kind != mir.Phys || in.Operands[1].Loc == nil {
+		return ""
+	}
+	for _, b := range s.Blocks {
+		at := slices.Index(b.Block.Instrs, in.Instr)
+		for i := at + 1; at >= 0 && i < len(b.Instrs); i++ {
+			if slices.ContainsFunc(b.Instrs[i].Operands, func(o target.Operand) bool {
+				return o.IsDef() && o.Loc != nil && target.Overlap(o.Loc.Spans, in.Operands[1].Loc.Spans)
+			}) {
+				return "a physical register that is copied and then overwritten"
+			}
+		}
+	}
+	return ""
 }
 
 // rewritten names an operation on registers that the passes have replaced.
