@@ -49,11 +49,14 @@ func Parse(name, text string) (*File, error) {
 	}
 	p := &parser{name: name, text: text, end: len(text), line: 1}
 	file := &File{}
-	p.skipComments()
+	for p.skipComments(); strings.TrimSpace(p.peekLine()) == "..."; p.skipComments() {
+		p.nextLine()
+	}
 	file.Head = text[:p.pos]
 	if isIRStart(p.peekLine()) {
 		start := p.pos
-		for p.nextLine(); !p.done() && !isMarker(p.peekLine()); {
+		// llc lets the first function follow with no marker before it.
+		for p.nextLine(); !p.done() && !isMarker(p.peekLine()) && !p.at("name:"); {
 			p.nextLine()
 		}
 		if strings.HasPrefix(p.peekLine(), "...") {

@@ -131,6 +131,13 @@ func TestVirtRegs(t *testing.T) {
 	}
 }
 
+func TestFunctionRightAfterIR(t *testing.T) {
+	const text = "--- |\n  define void @f() { ret void }\nname: f\nbody: |\n  bb.0:\n    RET\n"
+	if file := mustParse(t, text); file.NumInstrs() != 1 || file.String() != text {
+		t.Errorf("read %d instructions, and printed:\n%s", file.NumInstrs(), file)
+	}
+}
+
 func TestErrorsAreLocated(t *testing.T) {
 	const head = "name: f\nbody: |\n  bb.0:\n"
 	for text, want := range map[string]string{

@@ -11,7 +11,7 @@ func (file *File) Bytes() []byte {
 	buf := make([]byte, 0, len(file.Head)+len(file.IR)+48*file.NumInstrs()+256*len(file.Funcs))
 	buf = appendLines(append(buf, file.Head...), file.IR)
 	for i, f := range file.Funcs {
-		buf = f.append(buf, i == 0 && file.IR == "")
+		buf = f.append(buf, i == 0)
 	}
 	return appendLines(buf, file.Tail)
 }
@@ -44,7 +44,7 @@ func endLine(buf []byte) []byte {
 
 var newFuncSource = &funcSource{lead: "---\n", bodyKey: "body: |\n", indent: "  ", end: "...\n"}
 
-// append prints f. Only a file's first document may do without a "---" line.
+// append prints f. Only a file's first function may do without a "---" line.
 func (f *Func) append(buf []byte, first bool) []byte {
 	src := f.source()
 	buf = appendLines(buf, src.lead)

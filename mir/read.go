@@ -51,10 +51,6 @@ func Read(name string, data []byte) (*File, error) {
 		return nil, err
 	}
 	file, plainErr := Parse(name, text)
-	if plainErr == nil && strings.Contains(file.IR, "\nname:") {
-		// llc lets the first function follow the IR section with no marker between them.
-		file, plainErr = Parse(name, strings.Replace(text, "\nname:", "\n---\nname:", 1))
-	}
 	if plainErr == nil && !badlyIndented(text) {
 		return file, nil
 	}

@@ -3,6 +3,7 @@ package target
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"mirfuzz/mir"
 )
@@ -31,6 +32,7 @@ var lints = []struct {
 }{
 	{RuleCopyWidth, lintCopyWidth},
 	{"move from $noreg", lintNoRegMove},
+	{"generic instruction reads $noreg", lintNoRegGeneric},
 	{"explicit defs overlap", lintDefOverlap},
 	{"early-clobber def overlaps a use", lintEarlyClobber},
 	{"tied operands name different lanes", lintTiedLanes},
@@ -73,6 +75,13 @@ func lintNoRegMove(_ *Code, in *Instr) int {
 		return 1
 	}
 	return -1
+}
+
+func lintNoRegGeneric(_ *Code, in *Instr) int {
+	if !strings.HasPrefix(in.Opcode, "G_") {
+		return -1
+	}
+	return slices.IndexFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.NoReg })
 }
 
 func (o *Operand) isExplicitDef() bool {
