@@ -58,7 +58,7 @@ func otherLanes(t *target.Target, regs map[string]mir.VirtReg, b *mir.Block, i i
 				break
 			}
 			have := t.Lanes(regs[o.Text].Class, o.Sub)
-			if o.Sub == "" || have == nil || c.Bytes != t.Class(regs[o.Text].Class).Bytes || c.Bank != t.Class(regs[o.Text].Class).Bank {
+			if o.Sub == "" || c.Name != regs[o.Text].Class {
 				continue
 			}
 			if n := slices.IndexFunc(c.Subs, func(s target.Sub) bool { return s.Loc.Size == have.Size && s.Loc.Spans[0] != have.Spans[0] }); n >= 0 {
