@@ -26,8 +26,8 @@ func (b *builder) debugStep() {
 		return
 	}
 	o := b.operand(r)
-	o.Flags, o.Class = 0, ""
-	b.emit("DBG_VALUE", 0, o, mir.Operand{Kind: mir.NoReg, Text: "$noreg"},
+	o.Flags, o.Class = mir.DebugUse, "" // llc 7 needs the flag, and later ones take it
+	b.emit("DBG_VALUE", 0, o, mir.Operand{Kind: mir.NoReg, Flags: mir.DebugUse, Text: "$noreg"},
 		mir.Operand{Kind: mir.Meta, Text: "!4"}, mir.Operand{Kind: mir.Meta, Text: "!DIExpression()"},
 		mir.Operand{Kind: mir.Attr, Text: "debug-location !5"})
 }
