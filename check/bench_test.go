@@ -27,10 +27,11 @@ func BenchmarkBesideLLC(b *testing.B) {
 		for _, name := range []string{"coalescer", "greedy", "peephole", "machine-cp"} {
 			b.Run(tg.Name+"/"+name, func(b *testing.B) {
 				p := pipeline(b, tg, name)
-				results := judge(b, ck, sample(b, ck, tg, p, batch, "debug-values", "identity-copies"))
+				next := sampler(b, ck, tg, p, batch, "debug-values", "identity-copies")
+				results := judge(b, ck, next())
 				own, llc, judged := ownCPU(b), ck.LLC.Stats().CPU, 0
 				for b.Loop() {
-					c := sample(b, ck, tg, p, batch, "debug-values", "identity-copies")
+					c := next()
 					funcs := c.File.Funcs[:0]
 					for i, f := range c.File.Funcs {
 						if results[i].Failure == nil {

@@ -132,7 +132,7 @@ func newLint(in, out *target.Code, old []target.Problem) (target.Problem, bool) 
 		// A prologue saves registers that only the caller defines, and uses reserved ones.
 		name := p.Instr.Ops[p.Operand].Text
 		if !strings.Contains(p.Instr.Flags, "frame-") && defines(in, name) && !in.Target.CalleeSaved(in.Target.Phys(name)) {
-			return p, len(in.Undefined(false)) == 0
+			return p, in.SurelyDefined()
 		}
 	}
 	return target.Problem{}, false

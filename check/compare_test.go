@@ -74,6 +74,22 @@ func TestCompare(t *testing.T) {
 	}
 }
 
+// TestCopyDoesNotDefineTheRest has an input that already reads a byte which no instruction defines.
+func TestCopyDoesNotDefineTheRest(t *testing.T) {
+	file := parseText(t, `name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $b2
+    $b4 = COPY $b2
+    INLINEASM &"; use 1", 1, 9, $h4
+`)
+	c := mir.Case{File: file, Args: []string{"-mtriple=aarch64", "-run-pass=postrapseudos"}}
+	if r := judge(t, checkerFor(t, testenv.LLC(t)), c)[0]; r.Verdict != verdict.OK {
+		t.Errorf("got %s: %s", r.Verdict, r.Reason)
+	}
+}
+
 // TestDebugValueChangesCode shows a bug of llc 19: dead-mi-elimination keeps a def of a physical
 // register that only a DBG_VALUE reads.
 func TestDebugValueChangesCode(t *testing.T) {

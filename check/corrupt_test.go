@@ -141,6 +141,12 @@ func cpuFor(p target.Pipeline) string { return p.CPUs[min(1, len(p.CPUs)-1)] }
 // sample returns generated functions for a pipeline, in the checker's dialect.
 func sample(t testing.TB, ck *check.Checker, tg *target.Target, p target.Pipeline, n int, without ...string) mir.Case {
 	t.Helper()
+	return sampler(t, ck, tg, p, n, without...)()
+}
+
+// sampler returns a function that generates the same sample anew each time.
+func sampler(t testing.TB, ck *check.Checker, tg *target.Target, p target.Pipeline, n int, without ...string) func() mir.Case {
+	t.Helper()
 	cpu := cpuFor(p)
 	dialect, err := ck.Dialect(t.Context(), tg, cpu)
 	if err != nil {
@@ -150,7 +156,10 @@ func sample(t testing.TB, ck *check.Checker, tg *target.Target, p target.Pipelin
 	if err != nil {
 		t.Fatal(err)
 	}
-	return mir.Case{File: gen.New(tg, p, cpu, dialect).Sample(1, n, masked), Args: backend.WithVerifiers(tg.Args(p, cpu))}
+	g := gen.New(tg, p, cpu, dialect)
+	return func() mir.Case {
+		return mir.Case{File: g.Sample(1, n, masked), Args: backend.WithVerifiers(tg.Args(p, cpu))}
+	}
 }
 
 func pipeline(t testing.TB, tg *target.Target, name string) target.Pipeline {

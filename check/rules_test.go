@@ -199,6 +199,14 @@ var ruleTests = []struct {
 		shows: `V_MOV_B32_e32 \$vgpr0`, damage: [2]string{"V_MOV_B32_e32 $vgpr0", "V_MOV_B32_e32 $vgpr1"},
 	},
 	{
+		rule: "except one that it takes as a temporary", passes: "postrapseudos -mcpu=gfx908", body: `
+			liveins: $agpr0_agpr1, $vgpr9
+			$vgpr1 = COPY $vgpr9
+			$agpr5_agpr6 = COPY $agpr0_agpr1
+			$agpr0_agpr1 = COPY $agpr5_agpr6`,
+		shows: `\$vgpr1 = V_ACCVGPR_READ`,
+	},
+	{
 		rule: "spills go through their slot, and calls clobber", passes: "greedy,virtregrewriter -stress-regalloc=2", body: `
 			DEF 1, def %0:vgpr_32
 			DEF 2, def %1:vgpr_32

@@ -242,8 +242,8 @@ func register(o *target.Operand) string {
 	return mir.Operand{Kind: o.Kind, Text: o.Text, Sub: o.Sub}.String()
 }
 
-// matchRegisters compares the registers that the input defines. One that is poison in the output
-// was a temporary of an expansion, which may take any register that nothing reads.
+// matchRegisters compares the registers that the input defines. One that the output poisons or writes
+// once more was a temporary of an expansion, which may take any register that nothing reads.
 func (c *comparison) matchRegisters() *Mismatch {
 	for _, b := range c.in.code.Blocks {
 		for i := range b.Instrs {
@@ -255,7 +255,7 @@ func (c *comparison) matchRegisters() *Mismatch {
 				}
 				want, got := c.in.read(o.Loc), c.out.read(o.Loc)
 				c.compared = c.compared || anyDefined(want) && anyDefined(got)
-				if m := differ(want, got, true); m != nil {
+				if m := differ(want, got, true); m != nil && !c.isTemporary(o.Loc, m.Lane) {
 					m.Observer, m.Before, m.Operand, m.Register = "the exit", in.Instr, k, o.Text
 					return m
 				}
@@ -263,6 +263,22 @@ func (c *comparison) matchRegisters() *Mismatch {
 		}
 	}
 	return nil
+}
+
+// isTemporary reports whether more instructions write a lane of loc in the output than in the input.
+func (c *comparison) isTemporary(loc *target.Loc, lane int) bool {
+	at := []target.Span{{Off: loc.Spans[0].Off + lane*laneSize, Len: 1}}
+	writes := func(code *target.Code) (n int) {
+		for _, b := range code.Blocks {
+			for _, in := range b.Instrs {
+				if in.NumDefs > 0 && in.Operands[0].Loc != nil && target.Overlap(in.Operands[0].Loc.Spans, at) {
+					n++
+				}
+			}
+		}
+		return n
+	}
+	return len(loc.Spans) == 1 && writes(c.out.code) > writes(c.in.code)
 }
 
 func (c *comparison) matchMemory() *Mismatch {

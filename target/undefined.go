@@ -14,7 +14,13 @@ func (t *Target) Undefined(f *mir.Func) []Problem { return t.Resolve(f).Undefine
 // writes nothing defines its lanes only for the second question. A copy, a move or a
 // spill may read undefined lanes as long as it reads one that is defined, and hands them on.
 // Registers that the tables lack are passed over.
-func (c *Code) Undefined(always bool) []Problem {
+func (c *Code) Undefined(always bool) []Problem { return c.undefined(always, false) }
+
+// SurelyDefined reports whether every read is defined on every path, even if a write that is no
+// real instruction leaves the Rest of its register undefined, as a pass may take it to.
+func (c *Code) SurelyDefined() bool { return len(c.undefined(false, true)) == 0 }
+
+func (c *Code) undefined(always, strictRest bool) []Problem {
 	if len(c.Blocks) == 0 {
 		return nil
 	}
@@ -27,7 +33,7 @@ func (c *Code) Undefined(always bool) []Problem {
 		work = work[1:]
 		copy(state, entries[bi])
 		for i := range c.Blocks[bi].Instrs {
-			c.transfer(&c.Blocks[bi].Instrs[i], state, always)
+			c.transfer(&c.Blocks[bi].Instrs[i], state, always, strictRest)
 		}
 		for _, succ := range graph.Succs[bi] {
 			if entries[succ] == nil {
@@ -49,7 +55,7 @@ func (c *Code) Undefined(always bool) []Problem {
 					problems = append(problems, Problem{RuleUndefined, in.Instr, k})
 				}
 			}
-			c.transfer(in, state, always)
+			c.transfer(in, state, always, strictRest)
 		}
 	}
 	return problems
@@ -91,7 +97,7 @@ func (in *Instr) readsUndefined(k int, state ByteSet) bool {
 }
 
 // transfer moves state past an instruction.
-func (c *Code) transfer(in *Instr, state ByteSet, lenient bool) {
+func (c *Code) transfer(in *Instr, state ByteSet, lenient, strictRest bool) {
 	if in.IsDebug() || in.Opcode == "BUNDLE" {
 		return
 	}
@@ -122,7 +128,7 @@ func (c *Code) transfer(in *Instr, state ByteSet, lenient bool) {
 	for _, o := range in.Operands {
 		if o.IsDef() && o.Loc != nil && (lenient || !in.onlyDeclares(&o) || in.readsImplicitly(&o)) {
 			state.Put(o.Loc.Spans, true)
-			state.Put(o.Loc.Rest, true)
+			state.Put(o.Loc.Rest, !strictRest || in.Op == nil || in.Op.Kind <= Move)
 		}
 	}
 	if copied != nil {
