@@ -117,7 +117,6 @@ type comparison struct {
 	events   []event
 	trace    target.Value // what the events read, end to end
 	next     int          // the event that the output must produce next
-	ended    bool         // the input's run reached a return
 	compared bool
 }
 
@@ -134,7 +133,6 @@ func (c *comparison) run(w world) error {
 	c.events, c.trace, c.next = c.events[:0], c.trace.Slice(0, 0), 0
 	c.in.reset(w, c.in.code)
 	inErr := c.in.run(stepLimit(c.in.code))
-	c.ended = inErr == nil
 	c.out.reset(w, c.in.code)
 	outErr := c.out.run(8*c.in.steps + stepLimit(c.out.code))
 	if _, ok := errors.AsType[*Mismatch](outErr); ok {
