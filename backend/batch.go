@@ -3,6 +3,7 @@ package backend
 import (
 	"bytes"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -28,8 +29,25 @@ type Outcome struct {
 // if llc does not read the function at all. A hang is confirmed on the function alone, and so is the
 // first crash of each signature. Functions may share a name.
 func (l *LLC) Batch(ctx context.Context, c mir.Case, lim Limits) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(c.File.Funcs))
+	if err := l.Each(ctx, c, lim, func(i int, o Outcome) { outcomes[i] = o }); err != nil {
+		return nil, err
+	}
+	return outcomes, nil
+}
+
+// Each is [LLC.Batch] for a caller that need not hold all outputs at once. When llc has ended, it
+// parses them one at a time and calls visit with each function's index and outcome.
+func (l *LLC) Each(ctx context.Context, c mir.Case, lim Limits, visit func(i int, o Outcome)) error {
 	b := &batch{llc: l, c: c, limits: lim}
-	return b.run(ctx)
+	outcomes, err := b.run(ctx)
+	for i, o := range outcomes {
+		if o.Failure == nil && b.printed[i] != "" {
+			o = parseOutput(c.File.Funcs[i].Name(), b.printed[i])
+		}
+		visit(i, o)
+	}
+	return err
 }
 
 // Rejects reports for each function of c whether l, after translation, refuses to read it or
@@ -69,17 +87,22 @@ type batch struct {
 	limits   Limits
 	readOnly bool // no pass runs and no output is wanted
 
-	outcomes  []Outcome
+	outcomes  []Outcome       // without their output
+	printed   []string        // each function's document in llc's output
 	trace     bool            // llc has died without naming the function
 	confirmed map[string]bool // the signatures of crashes that have recurred alone
 	baseline  *attempt        // the run with no functions, once it has been needed
 }
 
-// minWindow is about as many functions as llc reads in half the time that it takes to start.
-const minWindow = 64
+// Window returns how many functions are best given to one llc, if it dies on this share of them.
+// Its start takes as long as some 70 functions, and a death wastes about 0.7 of the rest of its work.
+func Window(deaths float64) int {
+	const fewest = 64
+	return max(fewest, int(10/math.Sqrt(max(deaths, 1e-12))))
+}
 
 func (b *batch) run(ctx context.Context) ([]Outcome, error) {
-	b.outcomes = make([]Outcome, len(b.c.File.Funcs))
+	b.outcomes, b.printed = make([]Outcome, len(b.c.File.Funcs)), make([]string, len(b.c.File.Funcs))
 	b.confirmed = map[string]bool{}
 	// Each round takes the next function of every name.
 	var rounds [][]int
@@ -118,7 +141,7 @@ func (b *batch) judge(ctx context.Context, todo []int) error {
 		if tried += len(set) - len(unrun); len(ran)+len(unrun) > 0 {
 			failed++
 		}
-		window = max(minWindow, 3*tried/max(1, failed))
+		window = Window(float64(failed) / float64(max(1, tried)))
 	}
 	return nil
 }
@@ -172,14 +195,14 @@ func (b *batch) step(ctx context.Context, set []int) (ran, unrun []int, err erro
 type attempt struct {
 	set      []int
 	input    []byte
-	output   []byte
+	output   string
 	finished bool // llc went on to the end, and failures are all that there were
 	failures []*Failure
 }
 
 // attempt runs a set of functions, a second time with a trace if llc does not say where it failed.
 func (b *batch) attempt(ctx context.Context, set []int) (*attempt, error) {
-	a := &attempt{set: set, input: b.file(set).Bytes()}
+	a := &attempt{set: set, input: Subset(b.c.File, set).Bytes()}
 	j := job{args: b.c.Args, input: a.input, lang: MIR, limits: b.limits}
 	for j.trace = b.trace; ; j.trace = true {
 		e, err := b.llc.run(ctx, j)
@@ -213,50 +236,6 @@ func (b *batch) attempt(ctx context.Context, set []int) (*attempt, error) {
 		}
 	}
 	return a, nil
-}
-
-// file returns the case's file with only these functions.
-func (b *batch) file(set []int) *mir.File {
-	all := b.c.File
-	if len(set) == len(all.Funcs) {
-		return all
-	}
-	file := &mir.File{Head: all.Head, IR: all.IR}
-	for _, i := range set {
-		file.Funcs = append(file.Funcs, all.Funcs[i])
-	}
-	if file.IR != "" {
-		absent := map[string]bool{}
-		for _, f := range all.Funcs {
-			absent[f.Name()] = true
-		}
-		for _, f := range file.Funcs {
-			delete(absent, f.Name())
-		}
-		file.IR = withoutCode(file.IR, absent)
-	}
-	return file
-}
-
-var linkages = []string{"private", "internal", "available_externally", "linkonce", "weak", "linkonce_odr", "weak_odr", "external"}
-
-// withoutCode marks functions of an IR section as defined elsewhere. llc would otherwise give them
-// an empty machine function, on which many passes crash.
-func withoutCode(ir string, names map[string]bool) string {
-	var out strings.Builder
-	for line := range strings.Lines(ir) {
-		indent, rest, ok := strings.Cut(line, "define ")
-		_, name, _ := strings.Cut(rest, "@")
-		name, _, _ = strings.Cut(name, "(")
-		if ok && strings.TrimSpace(indent) == "" && names[unquote(name)] && !strings.Contains(rest, " comdat") {
-			if word, after, _ := strings.Cut(rest, " "); slices.Contains(linkages, word) {
-				rest = after
-			}
-			line = indent + "define available_externally " + rest
-		}
-		out.WriteString(line)
-	}
-	return out.String()
 }
 
 // blame returns the place in the attempt's set of the function that f is about, or -1.
@@ -340,7 +319,7 @@ func (b *batch) settle(ctx context.Context, a *attempt, k int, f *Failure) error
 // gate makes f Invalid if it shows no sign of a pass, and llc fails on function i with no pass too.
 func (b *batch) gate(ctx context.Context, i int, f *Failure) error {
 	if !b.readOnly {
-		e, err := b.llc.run(ctx, job{args: WithPasses(b.c.Args), input: b.file([]int{i}).Bytes(), lang: MIR, limits: b.limits})
+		e, err := b.llc.run(ctx, job{args: WithPasses(b.c.Args), input: Subset(b.c.File, []int{i}).Bytes(), lang: MIR, limits: b.limits})
 		if err != nil || e.ok() {
 			return err
 		}
@@ -381,49 +360,4 @@ func (b *batch) failAll(set []int, f *Failure) {
 		own := *f
 		b.outcomes[i] = Outcome{Failure: &own}
 	}
-}
-
-// readOutput gives each function of a set its part of what llc printed.
-func (b *batch) readOutput(set []int, output []byte) {
-	if b.readOnly || !hasOption(b.c.Args, slices.Concat(listOptions, stopOptions)...) {
-		return
-	}
-	text := string(output)
-	if strings.HasPrefix(text, "--- |") {
-		_, text, _ = strings.Cut(text, "\n...\n")
-	}
-	printed := make(map[string]Outcome, len(set))
-	for text != "" {
-		document := text
-		if end := strings.Index(text, "\n...\n"); end >= 0 {
-			document = text[:end+len("\n...\n")]
-		}
-		text = text[len(document):]
-		file, err := mir.Parse("llc's output", document)
-		if err != nil {
-			name, _ := lineFrom(document, "name:")
-			printed[strings.Trim(name, `'"`)] = Outcome{Failure: unreadable(err.Error())}
-			continue
-		}
-		for _, f := range file.Funcs {
-			printed[f.Name()] = Outcome{Output: f}
-		}
-	}
-	for _, i := range set {
-		name := b.c.File.Funcs[i].Name()
-		o, ok := printed[name]
-		if !ok {
-			o.Failure = unreadable("llc's output lacks the function")
-		}
-		if o.Failure != nil {
-			o.Failure.Func = name
-		}
-		b.outcomes[i] = o
-	}
-}
-
-func unreadable(why string) *Failure {
-	f := &Failure{Kind: verdict.Inconclusive, Title: why, message: "unreadable output"}
-	f.sign()
-	return f
 }

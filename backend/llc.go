@@ -209,7 +209,7 @@ func (b *build) wrapped(ctx context.Context) string {
 	if err != nil {
 		return ""
 	}
-	m := helpHint.FindStringSubmatch(e.stderr + string(e.stdout))
+	m := helpHint.FindStringSubmatch(e.stderr + e.stdout)
 	if m == nil {
 		return ""
 	}
@@ -223,7 +223,7 @@ func (b *build) probeAbout(ctx context.Context) (about, error) {
 	if err != nil {
 		return about{}, err
 	}
-	text := string(e.stdout)
+	text := e.stdout
 	m := versionLine.FindStringSubmatch(text)
 	_, targets, hasTargets := strings.Cut(text, "Registered Targets:")
 	if m == nil {

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -51,7 +50,7 @@ type job struct {
 
 // An exit is how a process ended.
 type exit struct {
-	stdout []byte
+	stdout string
 	stderr string
 	status int            // if it exited
 	signal syscall.Signal // if it did not
@@ -161,7 +160,7 @@ func (b *build) execute(ctx context.Context, j job) (*exit, error) {
 		}
 		defer os.Remove(file) //nolint:errcheck // a leftover harms nothing
 	}
-	stdout := &capture{head: 64<<20 + 50*len(j.input)}
+	stdout := &capture{head: 64<<20 + 50*len(j.input), expected: 3 * len(j.input)}
 	stderr := &capture{head: 8<<20 + 10*len(j.input), tail: 256 << 10}
 	cmd := exec.Command(b.llc.Path, b.commandLine(j, file)...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = environment(j), stdout, stderr
@@ -207,7 +206,7 @@ func (b *build) execute(ctx context.Context, j job) (*exit, error) {
 	}
 
 	trace.flush()
-	e := &exit{stdout: stdout.bytes(), stderr: string(stderr.bytes()), over: used.over,
+	e := &exit{stdout: stdout.String(), stderr: stderr.String(), over: used.over,
 		cpu: max(used.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())}
 	b.llc.processes.Add(1)
 	b.llc.cpu.Add(int64(e.cpu))
@@ -218,7 +217,7 @@ func (b *build) execute(ctx context.Context, j job) (*exit, error) {
 		e.over = overOutput
 	}
 	if file != "-" {
-		e.stdout = bytes.ReplaceAll(e.stdout, []byte(file), []byte(stdinName))
+		e.stdout = strings.ReplaceAll(e.stdout, file, stdinName)
 		e.stderr = strings.ReplaceAll(e.stderr, file, stdinName)
 	}
 	switch status := cmd.ProcessState.Sys().(syscall.WaitStatus); {
@@ -334,23 +333,3 @@ func (g group) watch(ctx context.Context, limits Limits, stdout *capture, done <
 	}
 }
 
-// A capture keeps the first head and the last tail bytes of a stream.
-type capture struct {
-	head, tail int
-	start, end []byte
-	full       atomic.Bool
-}
-
-func (c *capture) Write(p []byte) (int, error) {
-	n := min(len(p), c.head-len(c.start))
-	c.start = append(c.start, p[:n]...)
-	if n < len(p) {
-		c.full.Store(true)
-		if c.end = append(c.end, p[n:]...); len(c.end) > 2*c.tail {
-			c.end = c.end[:copy(c.end, c.end[len(c.end)-c.tail:])]
-		}
-	}
-	return len(p), nil
-}
-
-func (c *capture) bytes() []byte { return append(c.start, c.end...) }

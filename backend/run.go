@@ -42,7 +42,7 @@ func (l *LLC) RunText(ctx context.Context, input []byte, lang Language, args []s
 	if err != nil {
 		return Result{}, err
 	}
-	r := Result{Output: e.stdout, Stderr: abridge(e.stderr), Failure: diagnose(e), CPU: e.cpu}
+	r := Result{Output: []byte(e.stdout), Stderr: abridge(e.stderr), Failure: diagnose(e), CPU: e.cpu}
 	f := r.Failure
 	if f == nil {
 		return r, nil

@@ -43,24 +43,40 @@ type Result struct {
 
 // Case runs the case, in the dialect of the checker's llc, and judges each of its functions.
 func (ck *Checker) Case(ctx context.Context, c mir.Case) ([]Result, error) {
+	return ck.Sift(ctx, c, nil)
+}
+
+// Sift is Case for large batches, where most outputs are not worth their memory. It shows the output
+// of each function that did not fail to look, and leaves it out of the result.
+func (ck *Checker) Sift(ctx context.Context, c mir.Case, look func(i int, output *mir.Func)) ([]Result, error) {
 	c, err := ck.LLC.Translate(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	outcomes, err := ck.LLC.Batch(ctx, c, ck.Limits)
+	t, opts := target.Of(c), oracle.Options{ObserveExit: target.KeepsDeadValues(c.Args)}
+	results := make([]Result, len(c.File.Funcs))
+	withDebug := map[int]*mir.Func{}
+	err = ck.LLC.Each(ctx, c, ck.Limits, func(i int, o backend.Outcome) {
+		f := c.File.Funcs[i]
+		if o.Failure != nil {
+			results[i] = failed(f, o)
+			return
+		}
+		if results[i] = Compare(t, f, o.Output, opts); o.Output == nil || results[i].Verdict.Failed() {
+			return
+		}
+		if f.HasDebug() {
+			withDebug[i] = o.Output
+		}
+		if look != nil {
+			look(i, o.Output)
+			results[i].Output = nil
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
-	t, opts := target.Of(c), oracle.Options{ObserveExit: target.KeepsDeadValues(c.Args)}
-	results := make([]Result, len(outcomes))
-	for i, o := range outcomes {
-		if f := c.File.Funcs[i]; o.Failure == nil {
-			results[i] = Compare(t, f, o.Output, opts)
-		} else {
-			results[i] = failed(f, o)
-		}
-	}
-	if err := ck.compareWithoutDebug(ctx, c, results); err != nil {
+	if err := ck.compareWithoutDebug(ctx, c, withDebug, results); err != nil {
 		return nil, err
 	}
 	return results, ck.blameLonePass(ctx, c, results)

@@ -3,48 +3,40 @@ package check
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
+	"mirfuzz/backend"
 	"mirfuzz/mir"
 )
 
 const debugTitle = "code differs with and without debug instructions"
 
-// compareWithoutDebug runs the case again with its debug instructions removed, if it has any.
-// They must not change the code.
-func (ck *Checker) compareWithoutDebug(ctx context.Context, c mir.Case, results []Result) error {
-	stripped := *c.File
-	stripped.Funcs = slices.Clone(c.File.Funcs)
-	var which []int
-	for i, f := range c.File.Funcs {
-		if results[i].Output != nil && !results[i].Verdict.Failed() && hasDebug(f) {
-			stripped.Funcs[i], which = withoutDebug(f), append(which, i)
-		}
-	}
-	if len(which) == 0 {
+// compareWithoutDebug runs some functions of the case again, with their debug instructions removed.
+// The code must be that of their outputs, which are keyed by index.
+func (ck *Checker) compareWithoutDebug(ctx context.Context, c mir.Case, outputs map[int]*mir.Func, results []Result) error {
+	if len(outputs) == 0 {
 		return nil
 	}
-	outcomes, err := ck.LLC.Batch(ctx, mir.Case{File: &stripped, Args: c.Args}, ck.Limits)
-	if err != nil {
-		return err
+	which := slices.Sorted(maps.Keys(outputs))
+	stripped := backend.Subset(c.File, which)
+	for k, f := range stripped.Funcs {
+		stripped.Funcs[k] = withoutDebug(f)
 	}
-	for _, i := range which {
-		if outcomes[i].Output == nil {
-			continue
+	return ck.LLC.Each(ctx, mir.Case{File: stripped, Args: c.Args}, ck.Limits, func(k int, o backend.Outcome) {
+		if o.Output == nil {
+			return
 		}
-		with, without := listing(results[i].Output), listing(outcomes[i].Output)
-		for k := range with {
-			if with[k] != without[k] {
-				results[i].lint(debugTitle, fmt.Sprintf("%s: with them '%s', without '%s'", debugTitle, with[k], without[k]))
+		r, output := &results[which[k]], outputs[which[k]]
+		with, without := listing(output), listing(o.Output)
+		for line := range with {
+			if with[line] != without[line] {
+				r.Output = output
+				r.lint(debugTitle, fmt.Sprintf("%s: with them '%s', without '%s'", debugTitle, with[line], without[line]))
 				break
 			}
 		}
-	}
-	return nil
-}
-
-func hasDebug(f *mir.Func) bool {
-	return slices.ContainsFunc(f.Blocks, func(b *mir.Block) bool { return slices.ContainsFunc(b.Instrs, (*mir.Instr).IsDebug) })
+	})
 }
 
 func withoutDebug(f *mir.Func) *mir.Func {

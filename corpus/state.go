@@ -295,7 +295,7 @@ type Lesson struct {
 	// if the feature had nothing to do with the signature.
 	Used     map[string]int     `json:"used"`
 	Expected map[string]float64 `json:"expected"`
-	// Chance is, for each pipeline, how often the features at fault are still let through.
+	// Chance is, for each pipeline, how often a careful batch still lets the features at fault through.
 	Chance map[string]float64 `json:"chance"`
 }
 

@@ -189,7 +189,7 @@ func (g *Generator) Func(name string, on Set, ch Choices) (f *mir.Func, used Set
 // section with the metadata for it.
 func File(funcs ...*mir.Func) *mir.File {
 	file := &mir.File{Funcs: funcs}
-	if !slices.ContainsFunc(funcs, hasDebugValue) {
+	if !slices.ContainsFunc(funcs, (*mir.Func).HasDebug) {
 		return file
 	}
 	var ir strings.Builder
@@ -199,15 +199,6 @@ func File(funcs ...*mir.Func) *mir.File {
 	}
 	file.IR = ir.String() + debugMetadata + "...\n"
 	return file
-}
-
-func hasDebugValue(f *mir.Func) bool {
-	for in := range f.Instrs {
-		if in.IsDebug() {
-			return true
-		}
-	}
-	return false
 }
 
 // Sample returns a file of n functions, each with a swarm of its own that lacks the masked features.

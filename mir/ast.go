@@ -192,6 +192,11 @@ func (in *Instr) IsDebug() bool {
 	return len(in.Opcode) > 4 && in.Opcode[:4] == "DBG_"
 }
 
+// HasDebug reports whether f has an instruction that only carries debug information.
+func (f *Func) HasDebug() bool {
+	return slices.ContainsFunc(f.Blocks, func(b *Block) bool { return slices.ContainsFunc(b.Instrs, (*Instr).IsDebug) })
+}
+
 // IsPHI reports whether in is a PHI or a G_PHI.
 func (in *Instr) IsPHI() bool { return in.Opcode == "PHI" || in.Opcode == "G_PHI" }
 

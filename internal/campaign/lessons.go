@@ -18,27 +18,48 @@ type rule struct {
 	// together says that the signature needs all of them, so that dropping one is enough.
 	// Otherwise any of them can lead to it.
 	together bool
-	// chance is how often they are let through.
+	// chance is how often a careful batch lets them through.
 	chance float64
 }
 
 // Each hit cuts a rule's chance and each function raises it a little. The two balance where a
 // signature is hit by about one function in hitEvery, so a bug that is rarer than that, or has been
 // fixed, turns nothing down.
+//
+// That keeps llc at full speed, but would hide the other bugs that need the same features. So part of
+// the time goes to bold batches, in which every chance is greater. They are small, since llc dies on them.
 const (
 	hitCut   = 0.6
-	hitEvery = 1500
-	// minChance keeps a feature in use, for the other bugs that need it.
-	minChance = 0.005
+	hitEvery = 12000
+	// boldness is how many times greater a chance is in a bold batch.
+	boldness = 60
+	// minChance keeps a feature in use.
+	minChance = 0.05 / boldness
 	// freeHits is how many hits a signature gets before anything is turned down.
 	freeHits = 2
 )
 
+// A mood says how far a batch heeds the rules.
+type mood int
+
+const (
+	careful mood = iota
+	bold
+)
+
+// allows returns how often a batch lets through the features of a rule with this chance.
+func (m mood) allows(chance float64) float64 {
+	if m == bold {
+		return min(1, chance*boldness)
+	}
+	return chance
+}
+
 // turnDown returns a function's features less those that the rules hold back this time.
-func turnDown(set gen.Set, rules []rule, ch gen.Choices) gen.Set {
+func turnDown(set gen.Set, rules []rule, m mood, ch gen.Choices) gen.Set {
 	for _, r := range rules {
 		present := set & r.features
-		if present == 0 || r.together && present != r.features || float64(ch.Intn(1<<20)) < r.chance*(1<<20) {
+		if present == 0 || r.together && present != r.features || float64(ch.Intn(1<<20)) < m.allows(r.chance)*(1<<20) {
 			continue
 		}
 		if r.together {
@@ -56,7 +77,7 @@ func turnDown(set gen.Set, rules []rule, ch gen.Choices) gen.Set {
 func (p *pipeline) lessonPrefix() string { return p.target.Name + "/" + p.Form.String() + "/" }
 
 // learn notes which features a batch's hits used, and works out the pipeline's rules anew.
-func (r *run) learn(p *pipeline, trials []*trial) {
+func (r *run) learn(p *pipeline, m mood, trials []*trial) {
 	share := make([]float64, len(p.features))
 	for _, t := range trials {
 		for used := uint64(t.used); used != 0; used &= used - 1 {
@@ -73,10 +94,10 @@ func (r *run) learn(p *pipeline, trials []*trial) {
 			p.noteHit(r.series.Lessons[key], t.used, share, h.cost())
 		}
 	}
-	recovery := math.Pow(hitCut, -float64(len(trials))/hitEvery)
 	for _, lesson := range r.series.Lessons {
-		if chance, ok := lesson.Chance[p.key]; ok {
-			lesson.Chance[p.key] = min(1, chance*recovery)
+		if chance, ok := lesson.Chance[p.key]; ok && chance > 0 {
+			expected := float64(len(trials)) / hitEvery * m.allows(chance) / chance
+			lesson.Chance[p.key] = min(1, chance*math.Pow(hitCut, -expected))
 		}
 	}
 	p.rules = p.rulesFrom(r.series.Lessons)

@@ -15,9 +15,12 @@ import (
 func simulate(r *run, p *pipeline, batches int, triggers func(gen.Set) bool) (hits int, uses [4]int) {
 	ch := gen.Seeded(1, uint64(batches))
 	for batch := range batches {
-		trials := make([]*trial, 100)
+		trials, m := make([]*trial, 100), careful
+		if batch%5 == 0 {
+			m = bold
+		}
 		for i := range trials {
-			t := &trial{used: turnDown(gen.Set(ch.Intn(1<<20)), p.rules, ch)}
+			t := &trial{used: turnDown(gen.Set(ch.Intn(1<<20)), p.rules, m, ch)}
 			if trials[i] = t; triggers(t.used) && ch.Intn(2) == 0 {
 				t.hits = []*hit{{kind: verdict.Crash, signature: "bug"}}
 			}
@@ -28,7 +31,7 @@ func simulate(r *run, p *pipeline, batches int, triggers func(gen.Set) bool) (hi
 				}
 			}
 		}
-		r.learn(p, trials)
+		r.learn(p, m, trials)
 	}
 	return hits, uses
 }
@@ -63,7 +66,7 @@ func TestFeaturesAtFaultAreTurnedDown(t *testing.T) {
 func TestAFeatureComesBackOnceItsBugIsFixed(t *testing.T) {
 	r, p := newLearner()
 	simulate(r, p, 100, func(s gen.Set) bool { return s&1 != 0 })
-	if _, uses := simulate(r, p, 500, func(gen.Set) bool { return false }); uses[0] < 4500 {
+	if _, uses := simulate(r, p, 800, func(gen.Set) bool { return false }); uses[0] < 4500 {
 		t.Errorf("the feature is used by %d of 10,000 functions", uses[0])
 	}
 }

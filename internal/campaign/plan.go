@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/gen"
 	"mirfuzz/target"
@@ -22,6 +23,8 @@ type Plan struct {
 	pipelines []*pipeline
 	// refusals are the reasons for which tracks have been dropped.
 	refusals []string
+	// counted, if set, is shown each batch that has been counted, for a benchmark to run it again.
+	counted func(*track, []*trial)
 }
 
 // A pipeline is one of a target's, and what the run has learned about it.
@@ -35,8 +38,9 @@ type pipeline struct {
 	features []gen.Feature
 	masked   gen.Set
 
-	// size is that of its next batch, and turn counts its batches.
-	size, turn int
+	// paces are indexed by mood, and turn counts its batches.
+	paces [2]pace
+	turn  int
 	// clock is the time that it has had, divided by its weight.
 	clock float64
 	// rules are replaced and never changed, so a batch may read them without the mutex.
@@ -58,6 +62,9 @@ type track struct {
 	// proven says that every llc has run it on a trivial function.
 	proven atomic.Bool
 }
+
+// args returns llc's arguments for the track's functions.
+func (t *track) args() []string { return backend.WithVerifiers(t.target.Args(t.Pipeline, t.cpu)) }
 
 // NewPlan works out which pipelines a run will fuzz.
 func NewPlan(cfg Config) (*Plan, error) {
@@ -140,7 +147,7 @@ func placeOf(p *pipeline) int {
 }
 
 func (plan *Plan) add(t *target.Target, chosen target.Pipeline) {
-	p := &pipeline{Pipeline: chosen, target: t, key: t.Name + "/" + chosen.Name, features: gen.Features(t), size: firstBatch}
+	p := &pipeline{Pipeline: chosen, target: t, key: t.Name + "/" + chosen.Name, features: gen.Features(t)}
 	if slices.ContainsFunc(plan.pipelines, func(old *pipeline) bool { return old.key == p.key }) {
 		return
 	}

@@ -16,14 +16,13 @@ type batch struct {
 	lo, hi int
 	// numbers are the functions to run: those of the stretch that no series has run before.
 	numbers []int
+	mood    mood
 	// rules and inputs are what had been learned when the batch was made.
 	rules  []rule
 	inputs []*corpus.Input
 	// wantsStats says that LLVM's statistics are to be read for it.
 	wantsStats bool
 }
-
-const firstBatch, maxBatch = 48, 1000
 
 // maxLatency bounds run.latency, so that one stall does not stretch every time that follows from it.
 const maxLatency = 2 * time.Second
@@ -48,16 +47,6 @@ func (r *run) losePatience(ctx context.Context, giveUp func()) {
 		case <-time.After(left):
 		}
 	}
-}
-
-// batchTime is what a batch is sized to take: long enough that llc's start-up is lost in it, and short
-// enough that lessons come quickly and little is lost at the end. Failures slow a pipeline, so they
-// shrink its batches.
-func (r *run) batchTime() time.Duration {
-	if r.Time > 0 && r.Time-time.Since(r.start) < 5*time.Second {
-		return time.Second
-	}
-	return max(min(time.Second+time.Duration(r.seconds()/60*float64(time.Second)), 3*time.Second), 15*r.latency)
 }
 
 // deal finds each track's state, and shares the run's count among them. A run that was cut short
@@ -116,9 +105,9 @@ func (r *run) nextBatch() *batch {
 	for _, b := range next.running {
 		taken = taken.With(b.lo, b.hi)
 	}
-	b := &batch{track: next, rules: next.rules, inputs: next.pool.inputs}
+	b := &batch{track: next, mood: r.moodOf(next.pipeline), rules: next.rules, inputs: next.pool.inputs}
 	b.wantsStats = r.llcs[0].about().Assertions && next.turn%statsEvery == statsEvery/2
-	b.lo, b.hi = taken.Gap(min(next.size, r.room(next)))
+	b.lo, b.hi = taken.Gap(min(r.sizeOf(next.pipeline, b.mood), r.room(next)))
 	for k := b.lo; k < b.hi; k++ {
 		if i := r.Shard.Nth(next.key, k); !r.store.State.Ran(r.series.Seed, next.key, i) {
 			b.numbers = append(b.numbers, i)
@@ -159,16 +148,6 @@ func (r *run) release(b *batch, spent time.Duration) {
 		r.series.Pay[b.pipeline.key] *= math.Exp(-spent.Seconds() / payMemory)
 	}
 	b.clock += spent.Seconds() / weight
+	b.paces[b.mood].spent += spent
 }
 
-// resize sets the size of a pipeline's next batch from the time that one of n functions took.
-func (p *pipeline) resize(n int, spent, batchTime, patience time.Duration) {
-	if n < p.size && spent < batchTime {
-		return // a remnant, whose time is mostly start-up
-	}
-	fits := float64(n) * batchTime.Seconds() / max(spent.Seconds(), 0.001)
-	if spent < patience/2 {
-		fits = max(fits, firstBatch) // each failure costs the same in a smaller batch
-	}
-	p.size = int(math.Ceil(min(max(fits, float64(n)/4), float64(8*n), maxBatch)))
-}

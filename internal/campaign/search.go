@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/corpus"
 	"mirfuzz/gen"
@@ -64,10 +63,10 @@ func (r *run) search(ctx context.Context, b *batch) error {
 		}
 		return nil
 	case err == nil:
-		b.resize(len(trials), spent, r.batchTime(), r.patience())
+		b.paces[b.mood].resize(trials, spent, r.batchTime(), r.patience())
 		return r.commit(b, trials, spent)
 	case ctx.Err() == nil && errors.Is(err, context.Canceled):
-		b.size = 1
+		b.paces[b.mood].size = 1
 		return nil
 	}
 	return err
@@ -76,8 +75,8 @@ func (r *run) search(ctx context.Context, b *batch) error {
 // mutantShare is one over the share of functions that come from the pool.
 const mutantShare = 4
 
-// One debug value makes its whole batch run twice, so they are kept to one stretch of a track's functions in debugEvery.
-const debugStretch, debugEvery = 1024, 6
+// Debug values cost a batch an IR section and a second llc, so they are kept to one stretch of a track's functions in debugEvery.
+const debugStretch, debugEvery = 1024, 10
 
 func (r *run) generate(g *gen.Generator, b *batch) []*trial {
 	h := fnv.New64a()
@@ -97,7 +96,7 @@ func (r *run) generate(g *gen.Generator, b *batch) []*trial {
 		if t.set &^= debug; (h.Sum64()+uint64(number/debugStretch))%debugEvery == 0 && ch.Intn(3) == 0 {
 			t.set |= debug & g.Usable()
 		}
-		t.set = turnDown(t.set&^b.masked, b.rules, ch)
+		t.set = turnDown(t.set&^b.masked, b.rules, b.mood, ch)
 		recorder := gen.Record(script, ch)
 		t.f, t.used = g.Func(fmt.Sprintf("f%d", number), t.set, recorder)
 		t.choices, trials[i] = recorder.Recording(), t
@@ -110,16 +109,21 @@ func (r *run) judge(ctx context.Context, b *batch, trials []*trial) error {
 	if len(trials) == 0 {
 		return nil
 	}
-	c := mir.Case{File: fileOf(trials), Args: backend.WithVerifiers(b.target.Args(b.Pipeline, b.cpu))}
+	c := mir.Case{File: fileOf(trials), Args: b.args()}
 	for n, l := range r.llcs {
-		results, err := l.Case(ctx, c)
+		printed := false
+		results, err := l.Sift(ctx, c, func(i int, output *mir.Func) {
+			if printed = true; n == 0 && r.Feedback {
+				trials[i].effects = effects(trials[i].f, output)
+			}
+		})
 		if err != nil {
 			return err
 		}
 		if err := r.noticeRebuilds(ctx); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(results, func(result check.Result) bool { return result.Output != nil }) {
+		if !printed {
 			if err := r.prove(ctx, b.track); err != nil {
 				return err
 			}
@@ -136,14 +140,15 @@ func (r *run) judge(ctx context.Context, b *batch, trials []*trial) error {
 			}
 		}
 	}
-	if !r.Feedback {
-		return nil
+	var passed []*trial
+	for _, t := range trials {
+		if t.result.Verdict == verdict.OK && len(t.hits) == 0 {
+			passed = append(passed, t)
+		} else {
+			t.effects = nil
+		}
 	}
-	passed := slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return t.result.Verdict != verdict.OK || len(t.hits) > 0 })
-	for _, t := range passed {
-		t.effects = effects(t.f, t.result.Output)
-	}
-	if b.wantsStats && len(passed) > 0 {
+	if r.Feedback && b.wantsStats && len(passed) > 0 {
 		return r.addStatistics(ctx, b.pipeline, c.Args, passed)
 	}
 	return nil
@@ -174,10 +179,13 @@ func (r *run) commit(b *batch, trials []*trial, spent time.Duration) error {
 	b.state.Done = b.state.Done.With(b.lo, b.hi)
 	b.state.Owed = max(0, b.state.Owed-len(trials))
 	r.functions += len(trials)
+	if r.counted != nil {
+		r.counted(b.track, trials)
+	}
 	if !r.Feedback {
 		return nil
 	}
-	r.learn(b.pipeline, trials)
+	r.learn(b.pipeline, b.mood, trials)
 	return r.keepInputs(b.pipeline, trials)
 }
 
@@ -197,7 +205,7 @@ func tally(c *corpus.Counts, result check.Result) {
 		c.AddReason(withoutNumbers(result.Reason), 1)
 	case result.Verdict.Failed():
 		c.Failed++
-		if result.Output == nil {
+		if result.Failure != nil {
 			c.Died++
 		}
 	}

@@ -1,0 +1,188 @@
+package campaign
+
+import (
+	"bytes"
+	"flag"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"mirfuzz/backend"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
+	"mirfuzz/internal/progress"
+	"mirfuzz/internal/testenv"
+	"mirfuzz/mir"
+)
+
+var (
+	benchTime      = flag.Duration("each", time.Minute, "how long each campaign of BenchmarkSpeed runs")
+	benchFrom      = flag.String("from", "", "a campaign's `folder` for BenchmarkSpeed to go on from, in place of ten minutes of its own")
+	benchPipelines = flag.String("pipelines", "", "the pipelines of BenchmarkSpeed, with commas between (default all)")
+)
+
+// troublemakers are the features that the common failures of LLVM 19 to 22 need.
+var troublemakers = []string{
+	"identity-copies", "undef-lanes", "undef-uses", "implicit-def", "early-clobber", "tied", "kill-flags", "phys-copies",
+	"implicit-super", "debug-values",
+}
+
+// cpuTime is the CPU time of this process, and of the children that it has waited for.
+func cpuTime(b *testing.B) (own, children time.Duration) {
+	used := func(who int) time.Duration {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(who, &usage); err != nil {
+			b.Fatal(err)
+		}
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return used(syscall.RUSAGE_SELF), used(syscall.RUSAGE_CHILDREN)
+}
+
+func findLLC(b *testing.B) *backend.LLC {
+	llc, err := backend.Find(b.Context(), testenv.LLC(b))
+	if err != nil {
+		b.Fatal(err)
+	}
+	return llc
+}
+
+// A recipe is what it takes to generate a function again.
+type recipe struct {
+	set     gen.Set
+	choices gen.Recording
+}
+
+// A measured campaign is what it judged, and the time that took.
+type measured struct {
+	functions, failed int
+	own, llc, wall    time.Duration
+	// survivors are the functions that llc got through.
+	survivors map[*track][]recipe
+}
+
+func (m measured) perCPUSecond() float64 { return float64(m.functions) / (m.own + m.llc).Seconds() }
+
+func (m measured) report(b *testing.B) {
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(m.perCPUSecond(), "funcs/CPU-s")
+	b.ReportMetric(float64(m.functions)/m.wall.Seconds(), "funcs/s")
+	b.ReportMetric(float64(m.own.Microseconds())/float64(m.functions), "own-µs/func")
+	b.ReportMetric(100*float64(m.failed)/float64(m.functions), "%failed")
+}
+
+// measure runs a campaign in a folder.
+func measure(b *testing.B, dir string, cfg Config) measured {
+	cfg.LLCs, cfg.Feedback = []*backend.LLC{findLLC(b)}, true
+	if *benchPipelines != "" {
+		cfg.Pipelines = strings.Split(*benchPipelines, ",")
+	}
+	plan, err := NewPlan(cfg)
+	if err != nil {
+		b.Fatal(err)
+	}
+	store, err := corpus.Open(dir)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer store.Close() //nolint:errcheck // the folder is a temporary one
+	m := measured{survivors: map[*track][]recipe{}}
+	plan.counted = func(t *track, trials []*trial) {
+		m.functions += len(trials)
+		for _, trial := range trials {
+			if m.failed += len(trial.hits); trial.result.Failure == nil {
+				m.survivors[t] = append(m.survivors[t], recipe{trial.set, slices.Clone(trial.choices)})
+			}
+		}
+	}
+	own, llc := cpuTime(b)
+	start := time.Now()
+	if err := Run(b.Context(), plan, store, progress.New(io.Discard)); err != nil {
+		b.Fatal(err)
+	}
+	m.wall = time.Since(start)
+	m.own, m.llc = cpuTime(b)
+	m.own, m.llc = m.own-own, m.llc-llc
+	return m
+}
+
+// bareLLC returns how many of a campaign's functions llc alone gets through in a CPU-second, with
+// the same flags and in batches of 1,000. A smaller batch is charged only its share of a start-up.
+func bareLLC(b *testing.B, m measured) float64 {
+	const size = 1000
+	llc := findLLC(b)
+	run := func(t *track, funcs []*mir.Func) time.Duration {
+		c, err := llc.Translate(b.Context(), mir.Case{File: gen.File(funcs...), Args: t.args()})
+		if err != nil {
+			b.Fatal(err)
+		}
+		cmd := exec.Command(llc.Path, append(c.Args, "-x", "mir", "-o", os.DevNull, "-")...)
+		cmd.Stdin = bytes.NewReader(c.File.Bytes())
+		if err := cmd.Run(); err != nil {
+			b.Logf("%s: llc fails on a batch of functions that it passed in other company: %v", t.key, err)
+			return -1
+		}
+		return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	}
+	var spent time.Duration
+	functions := 0
+	for t, recipes := range m.survivors {
+		for chunk := range slices.Chunk(recipes, size) {
+			funcs := make([]*mir.Func, len(chunk))
+			for i, r := range chunk {
+				funcs[i], _ = t.generator.Func("f"+strconv.Itoa(i), r.set, gen.Record(r.choices, gen.Bytes(nil)))
+			}
+			cpu := run(t, funcs)
+			if cpu < 0 {
+				continue
+			}
+			if missing := size - len(funcs); missing > 0 {
+				cpu -= run(t, funcs[:1]) * time.Duration(missing) / size
+			}
+			spent, functions = spent+cpu, functions+len(funcs)
+		}
+	}
+	return float64(functions) / spent.Seconds()
+}
+
+// BenchmarkSpeed measures campaigns against bare llc. Each goes on from a copy of one that has
+// found and reduced the common failures, as a night's campaign has after its first minutes.
+func BenchmarkSpeed(b *testing.B) {
+	from := *benchFrom
+	if from == "" {
+		from = b.TempDir()
+		b.Run("young", func(b *testing.B) { measure(b, from, Config{Time: 10 * time.Minute, Jobs: 2}).report(b) })
+	}
+	resume := func(b *testing.B, jobs int, without []string) measured {
+		dir := b.TempDir()
+		if err := os.CopyFS(dir, os.DirFS(from)); err != nil {
+			b.Fatal(err)
+		}
+		m := measure(b, dir, Config{Time: *benchTime, Jobs: jobs, Without: without})
+		m.report(b)
+		return m
+	}
+	var masked measured
+	b.Run("masked", func(b *testing.B) {
+		masked = resume(b, 1, troublemakers)
+		bare := bareLLC(b, masked)
+		b.ReportMetric(bare, "bare-funcs/CPU-s")
+		b.ReportMetric(100*masked.perCPUSecond()/bare, "%of-bare")
+	})
+	b.Run("two-workers", func(b *testing.B) {
+		if m := resume(b, 2, troublemakers); masked.functions > 0 {
+			b.ReportMetric(float64(m.functions)/m.wall.Seconds()/(float64(masked.functions)/masked.wall.Seconds()), "x-one-worker")
+		}
+	})
+	b.Run("unmasked", func(b *testing.B) {
+		if m := resume(b, 1, nil); masked.functions > 0 {
+			b.ReportMetric(100*m.perCPUSecond()/masked.perCPUSecond(), "%of-masked")
+		}
+	})
+}
