@@ -30,7 +30,7 @@ func (b *builder) asm(defs []output, uses []ref, flags mir.Flags) {
 	var buf [16]mir.Operand
 	const sideEffects = 1
 	ops := append(buf[:0], mir.Operand{Kind: mir.Symbol, Text: `&"; ` + word + strconv.Itoa(b.lastID) + `"`}, imm(sideEffects))
-	var written []ref
+	written := make([]ref, 0, 4)
 	for _, d := range defs {
 		kind, o := mir.AsmDef, b.defOp(d.ref)
 		if o.Flags |= flags; d.early {
@@ -62,7 +62,7 @@ func (b *builder) flagWord(kind mir.AsmKind, r ref) mir.Operand {
 	word := imm(1<<3 | int64(kind))
 	fixed := r.reg == nil && b.form != target.Physical
 	if r.class != nil && !fixed && !b.use(classlessAsm, 40) {
-		word.Imm, word.Comment = word.Imm|1<<16, asmKinds[kind]+r.class.Asm
+		word.Imm, word.Comment = word.Imm|1<<16, r.class.comments[kind]
 	}
 	return word
 }
@@ -121,7 +121,7 @@ func (b *builder) observe(r ref) {
 func (b *builder) observeLanes(r ref) bool {
 	var lanes []ref
 	if r.reg == nil {
-		lanes = slices.Clone(b.singles)
+		lanes = borrow(&b.refLists, b.singles)
 	} else if b.on&subregs != 0 {
 		for _, s := range r.reg.class.subs {
 			if s.class.Lanes == 1 {
@@ -139,7 +139,7 @@ func (b *builder) observeLanes(r ref) bool {
 
 // observeUnread observes most of the values from unread[from] on that nothing has read.
 func (b *builder) observeUnread(from int) {
-	refs := slices.Clone(b.unread[min(from, len(b.unread)):])
+	refs := borrow(&b.refLists, b.unread[min(from, len(b.unread)):])
 	for i, r := range slices.Backward(refs) {
 		if r.reg != nil && r.sub != "" && b.accepts(r.reg.whole(), observed, false) {
 			r = r.reg.whole()

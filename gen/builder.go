@@ -10,32 +10,22 @@ import (
 // A builder makes one function.
 type builder struct {
 	*Generator
+	buffers
 	ch       Choices
 	on, used Set
 
-	f     *mir.Func
-	block *mir.Block
-	state state
-	regs  []*vreg
-	// entries holds, in the physical form, the state in which each block starts.
-	entries []state
-	// unread are the values of this scope that may have no reader yet.
-	unread  []ref
+	f       *mir.Func
+	block   *mir.Block
 	pointer ref
 	// held are physical registers that stay live to the end.
 	held []ref
 
-	palette []*class // the classes that this function mostly uses
-	choices []choice
-	total   int // of the choices' weights
-	budget  int // steps left
-	depth   int // of diamonds and loops
-	loops   int // how many of those are loops
-	making  int // how deep the making of missing sources has gone
-	lastID  int // of the observers
-
-	instrs []mir.Instr // slabs
-	ops    []mir.Operand
+	total  int // of the choices' weights
+	budget int // steps left
+	depth  int // of diamonds and loops
+	loops  int // how many of those are loops
+	making int // how deep the making of missing sources has gone
+	lastID int // of the observers
 }
 
 // A choice is one kind of step.
@@ -45,8 +35,10 @@ type choice struct {
 	shapes []*shape
 }
 
-func newBuilder(g *Generator, name string, on Set, ch Choices) *builder {
-	b := &builder{Generator: g, ch: ch, on: on, f: mir.NewFunc(name), state: make(state, g.target.FileSize, g.target.FileSize+1024)}
+// start readies b, which may have made a function before, to make another.
+func (b *builder) start(g *Generator, name string, on Set, ch Choices) {
+	*b = builder{Generator: g, buffers: b.emptied(), ch: ch, on: on, f: mir.NewFunc(name)}
+	b.state = append(b.state, make(state, g.target.FileSize)...)
 	b.f.Fields = append(b.f.Fields, g.header...)
 	b.choices = append(b.choices, choice{weight: 7, row: &observeRow}, choice{weight: 4, row: &sourceRow})
 	for i := range g.rows {
@@ -68,7 +60,6 @@ func newBuilder(g *Generator, name string, on Set, ch Choices) *builder {
 	for _, c := range b.choices {
 		b.total += c.weight
 	}
-	return b
 }
 
 // The steps that every function has.
@@ -77,8 +68,15 @@ var (
 	sourceRow  = row{step: (*builder).sourceStep}
 )
 
+// allowed returns those of the shapes whose features are all on.
 func (b *builder) allowed(shapes []*shape) []*shape {
-	return slices.DeleteFunc(slices.Clone(shapes), func(s *shape) bool { return s.features&^b.on != 0 })
+	first := len(b.shapeLists)
+	for _, s := range shapes {
+		if s.features&^b.on == 0 {
+			b.shapeLists = append(b.shapeLists, s)
+		}
+	}
+	return slices.Clip(b.shapeLists[first:])
 }
 
 func (b *builder) function() {
@@ -142,7 +140,7 @@ func (b *builder) has(c *class) bool { return c.feature&^b.on == 0 }
 
 // choosePalette picks a few classes, so that the function's values can meet in copies.
 func (b *builder) choosePalette() {
-	var classes []*class
+	classes := make([]*class, 0, 64)
 	for _, c := range b.classes {
 		if b.has(c) && len(c.regs) > 0 {
 			classes = append(classes, c)
@@ -203,16 +201,10 @@ func (b *builder) addLiveIn(r ref) {
 
 // emit appends an instruction whose first numDefs operands stand left of the "=".
 func (b *builder) emit(opcode string, numDefs int, ops ...mir.Operand) *mir.Instr {
-	if len(b.instrs) == 0 {
-		b.instrs = make([]mir.Instr, 16)
-	}
-	if len(b.ops) < len(ops) {
-		b.ops = make([]mir.Operand, max(48, len(ops)))
-	}
-	in := &b.instrs[0]
-	*in = mir.Instr{Opcode: opcode, NumDefs: numDefs, Ops: b.ops[:len(ops):len(ops)]}
+	in := &carve(&b.instrs, 1)[0]
+	in.Opcode, in.NumDefs, in.Ops = opcode, numDefs, carve(&b.ops, len(ops))
 	copy(in.Ops, ops)
-	b.instrs, b.ops, b.block.Instrs = b.instrs[1:], b.ops[len(ops):], append(b.block.Instrs, in)
+	b.block.Instrs = append(b.block.Instrs, in)
 	return in
 }
 

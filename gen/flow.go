@@ -14,7 +14,7 @@ func (b *builder) newBlock() *mir.Block {
 	b.block = &mir.Block{ID: len(b.f.Blocks), Instrs: make([]*mir.Instr, 0, 16)}
 	b.f.Blocks = append(b.f.Blocks, b.block)
 	if b.form == target.Physical {
-		b.entries = append(b.entries, slices.Clone(b.state))
+		b.entries = append(b.entries, borrow(&b.saved, b.state))
 	} else {
 		clear(b.state[:b.target.FileSize])
 	}
@@ -170,12 +170,12 @@ func (b *builder) diamondStep() {
 		b.feed(merges)
 	}
 	taken, falls := b.branch(false)
-	other := slices.Clone(b.state)
+	other := borrow(&b.saved, b.state)
 	b.join(nil, falls)
 	b.arm(merges)
 	if !triangle {
 		jump := b.leave(b.jump)
-		then := slices.Clone(b.state)
+		then := borrow(&b.saved, b.state)
 		b.restore(other)
 		b.join(nil, taken)
 		b.arm(merges)
@@ -205,7 +205,7 @@ func (b *builder) loopStep() {
 	}
 	b.arm(nil)
 	out, falls := b.branch(true)
-	atExit := slices.Clone(b.state)
+	atExit := borrow(&b.saved, b.state)
 	b.join(nil, falls)
 	b.arm(merges)
 	b.leave(b.jump).to(head)

@@ -40,7 +40,8 @@ type class struct {
 	wider    []*class // those that have it as a subregister
 	from, to []*class // of a COPY
 	regs     []ref
-	makers   []*shape // shapes that define one
+	makers   []*shape              // shapes that define one
+	comments [len(asmKinds)]string // for the flag word of each kind of asm operand
 }
 
 type sub struct {
@@ -118,6 +119,9 @@ func (g *Generator) addClasses(p target.Pipeline, cpu string, d target.Dialect) 
 			continue
 		}
 		c := &class{Class: tc, id: len(g.classes)}
+		for kind, word := range asmKinds {
+			c.comments[kind] = word + tc.Asm
+		}
 		if tc.Feature != "" {
 			c.feature = g.rows[g.rowIndex(tc.Feature)].bit
 		}
@@ -180,7 +184,9 @@ func (g *Generator) findSupers() {
 
 // Func returns a function made with the features of on, and those of them that it uses.
 func (g *Generator) Func(name string, on Set, ch Choices) (f *mir.Func, used Set) {
-	b := newBuilder(g, name, on&g.usable, ch)
+	b := builders.Get().(*builder)
+	defer builders.Put(b)
+	b.start(g, name, on&g.usable, ch)
 	b.function()
 	return b.f, b.used
 }

@@ -17,7 +17,7 @@ func (b *builder) instantiate(s *shape) (result ref) {
 	srcs, dsts := append(srcBuf[:0], make([]ref, len(s.holes))...), append(dstBuf[:0], make([]ref, len(s.holes))...)
 	outcome := b.shapeSources(s, srcs)
 	for _, si := range s.instrs {
-		var defs []ref
+		defs := make([]ref, 0, 4)
 		var opsBuf [12]mir.Operand
 		ops := append(opsBuf[:0], si.Ops...)
 		for k, slot := range si.slots {

@@ -33,7 +33,7 @@ func (f *Func) Graph() Graph {
 			}
 			continue
 		}
-		falls := true
+		var last *Instr
 		for _, in := range b.Instrs {
 			if in.IsDebug() {
 				continue
@@ -43,9 +43,9 @@ func (f *Func) Graph() Graph {
 					edge(int(in.Ops[k].Imm))
 				}
 			}
-			falls = !in.IsBarrier()
+			last = in
 		}
-		if falls && i+1 < n {
+		if i+1 < n && (last == nil || !last.IsBarrier()) {
 			edge(f.Blocks[i+1].ID)
 		}
 	}

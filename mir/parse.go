@@ -91,7 +91,7 @@ func Parse(name, text string) (*File, error) {
 func (p *parser) function(start int) (*Func, error) {
 	keyPos := p.pos
 	src := &funcSource{lead: p.text[start:p.pos], keyIndent: indentOf(p.peekLine())}
-	f := &Func{Line: p.line, Fields: make([]Field, 0, 8), src: src}
+	f := &Func{Line: p.line, Fields: make([]Field, 0, 32), src: src}
 	for !p.done() && !isMarker(p.peekLine()) {
 		from, line := p.pos, p.peekLine()
 		key, rest, ok := splitKey(line)
@@ -214,9 +214,13 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 // isNameChar reports whether c may stand in a register's name.
 func isNameChar(c byte) bool { return nameChars[c] }
 
-var nameChars = func() (set [256]bool) {
-	for _, c := range "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-$" {
+const nameAlphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-$"
+
+var nameChars, wordChars = charSet(nameAlphabet), charSet(nameAlphabet + ".")
+
+func charSet(chars string) (set [256]bool) {
+	for _, c := range []byte(chars) {
 		set[c] = true
 	}
 	return set
-}()
+}

@@ -22,6 +22,7 @@ func (p *parser) body(f *Func) error {
 		}
 	}
 	p.dollar = false
+	p.reserve()
 	var b *Block
 	var last *Instr
 	lastStart, inBundle := 0, false
@@ -78,9 +79,19 @@ func (p *parser) body(f *Func) error {
 	}
 }
 
+// reserve makes slabs that are about right for the body at the cursor: an instruction has a line,
+// and an operand a comma or an "=" after it, unless it is the last.
+func (p *parser) reserve() {
+	const most = 1 << 12
+	text := p.text[p.pos:p.end]
+	lines := strings.Count(text, "\n") - 3*strings.Count(text, "  bb.")/2
+	p.instrs = make([]Instr, min(most, max(1, lines)))
+	p.ops = make([]Operand, 0, min(most, 8+max(0, lines)+strings.Count(text, ",")+strings.Count(text, "=")))
+}
+
 func (p *parser) newInstr() *Instr {
 	if len(p.instrs) == 0 {
-		p.instrs = make([]Instr, min(128, 1+(len(p.text)-p.pos)/32))
+		p.instrs = make([]Instr, min(128, 1+(p.end-p.pos)/32))
 	}
 	in := &p.instrs[0]
 	p.instrs = p.instrs[1:]
@@ -250,22 +261,20 @@ func (p *parser) skipBodyComments() {
 }
 
 // regName reads a run of the characters of a register's name.
-func (p *parser) regName() string {
-	start := p.pos
-	for isNameChar(p.peek()) {
-		p.pos++
+func (p *parser) regName() string { return p.span(&nameChars) }
+
+// span reads a run of the characters in a set.
+func (p *parser) span(set *[256]bool) string {
+	text, n := p.text[min(p.pos, p.end):p.end], 0
+	for n < len(text) && set[text[n]] {
+		n++
 	}
-	return p.text[start:p.pos]
+	p.pos += n
+	return text[:n]
 }
 
 // word reads an identifier, which unlike a register's name may hold dots.
-func (p *parser) word() string {
-	start := p.pos
-	for c := p.peek(); isNameChar(c) || c == '.'; c = p.peek() {
-		p.pos++
-	}
-	return p.text[start:p.pos]
-}
+func (p *parser) word() string { return p.span(&wordChars) }
 
 func (p *parser) number() (int, bool) {
 	start := p.pos

@@ -21,7 +21,7 @@ func ParseInstr(text string) (*Instr, error) {
 // instr parses an instruction, up to the end of its line or a bundle's brace.
 func (p *parser) instr(in *Instr) error {
 	if cap(p.ops)-len(p.ops) < 8 {
-		p.ops = make([]Operand, 0, min(512, 8+(len(p.text)-p.pos)/16))
+		p.ops = make([]Operand, 0, min(512, 8+(p.end-p.pos)/16))
 	}
 	ops := p.ops[len(p.ops):]
 	for p.atRegister() {
