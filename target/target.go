@@ -10,7 +10,7 @@ import (
 )
 
 // targets are the targets that have tables.
-var targets = []*Target{amdgpu(), aarch64()}
+var targets = []*Target{amdgpu(), aarch64(), x86()}
 
 // A Target is the tables of one LLVM backend.
 type Target struct {
@@ -70,7 +70,9 @@ type Feature struct {
 }
 
 // All returns the targets that have tables.
-func All() []*Target { return slices.Clone(targets) }
+func All() []*Target {
+	return slices.DeleteFunc(slices.Clone(targets), func(t *Target) bool { return t.Pipelines == nil })
+}
 
 // Named returns the target with this name, or with this as its triple's first word.
 func Named(name string) (*Target, error) {
@@ -81,7 +83,7 @@ func Named(name string) (*Target, error) {
 		}
 		names = append(names, t.Name)
 	}
-	return nil, fmt.Errorf("no tables for target %q; there are tables for %s", name, strings.Join(names, " and "))
+	return nil, fmt.Errorf("no tables for target %q; there are tables for %s", name, strings.Join(names, ", "))
 }
 
 // Of returns the target of a case, or nil if there are no tables for it. It goes by the arguments,
