@@ -22,7 +22,13 @@ type Limits struct {
 	Time time.Duration
 	// Memory is resident bytes. The default is 2 GB and 200 times the input.
 	Memory int64
+	// Roomy has llc's allocator take memory in large steps and keep it, which saves a large batch a quarter
+	// of its time with glibc. That moves the heap, so a failure must be seen again without it.
+	Roomy bool
 }
+
+const roomyHeap = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216:glibc.malloc.tcache_count=10000:" +
+	"glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=1073741824"
 
 func (lim Limits) orDefault(size int, sanitizer bool) Limits {
 	scale := int64(1)
@@ -135,8 +141,12 @@ func (b *build) commandLine(j job, file string) []string {
 }
 
 func environment(j job) []string {
-	// Of two values the later wins, so the user's own sanitizer options stand.
-	env := slices.Concat([]string{"ASAN_OPTIONS=detect_leaks=0", "UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1"}, os.Environ(), j.env)
+	// Of two values the later wins, so the user's own options stand.
+	env := []string{"ASAN_OPTIONS=detect_leaks=0", "UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1"}
+	if j.limits.Roomy {
+		env = append(env, roomyHeap)
+	}
+	env = slices.Concat(env, os.Environ(), j.env)
 	if j.symbolize {
 		return slices.DeleteFunc(env, func(v string) bool { return strings.HasPrefix(v, "LLVM_DISABLE_SYMBOLIZATION=") })
 	}

@@ -12,6 +12,7 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/internal/progress"
+	"mirfuzz/target"
 )
 
 // Config says what a run is to do.
@@ -64,6 +65,8 @@ type run struct {
 	busy, reducing time.Duration
 	// latency is how long llc has lately taken on one function. It is long for a debug build and on a busy machine.
 	latency time.Duration
+	// dialects hold what every llc reads, for each "target/cpu".
+	dialects map[string]target.Dialect
 	// stored maps each finding's signature to its ID.
 	stored map[string]string
 	// unplaced are the hits of each family of miscompiles that came while it had no finding to fit them.
@@ -75,6 +78,8 @@ type run struct {
 // error. Whatever ends the run, the store holds all that could be saved.
 func Run(ctx context.Context, plan *Plan, store *corpus.Store, display *progress.Display) error {
 	r := &run{Plan: plan, display: display, start: time.Now(), store: store, stored: map[string]string{}, unplaced: map[string]corpus.Hits{}}
+	r.dialects = map[string]target.Dialect{}
+	defer paceCollector()()
 	r.finished = sync.NewCond(&r.mu)
 	if err := r.resume(); err != nil {
 		return err

@@ -14,7 +14,6 @@ import (
 	"mirfuzz/check"
 	"mirfuzz/corpus"
 	"mirfuzz/gen"
-	"mirfuzz/target"
 )
 
 // An llc is one of those under test.
@@ -84,6 +83,7 @@ func (r *run) noticeRebuilds(ctx context.Context) error {
 		r.display.Note("llc has changed; going on with " + l.about().Name())
 		r.mu.Lock()
 		r.noteLLC(l.about())
+		clear(r.dialects)
 		for _, t := range r.tracks() {
 			t.generator = nil
 		}
@@ -107,25 +107,29 @@ func (r *run) missingLLC(ctx context.Context) error {
 // generatorFor returns a track's generator, which uses only what every llc reads.
 func (r *run) generatorFor(ctx context.Context, t *track) (*gen.Generator, error) {
 	r.mu.Lock()
+	key := t.target.Name + "/" + t.cpu
 	g := t.generator
+	all, known := r.dialects[key]
 	r.mu.Unlock()
 	if g != nil {
 		return g, nil
 	}
-	var all target.Dialect
-	for i, l := range r.llcs {
-		d, err := l.Dialect(ctx, t.target, t.cpu)
-		if err != nil {
-			return nil, err
+	if !known {
+		for i, l := range r.llcs {
+			d, err := l.Dialect(ctx, t.target, t.cpu)
+			if err != nil {
+				return nil, err
+			}
+			if i > 0 {
+				d = all.Union(d)
+			}
+			all = d
 		}
-		if i > 0 {
-			d = all.Union(d)
-		}
-		all = d
 	}
 	g = gen.New(t.target, t.Pipeline, t.cpu, all)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.dialects[key] = all
 	t.generator = cmp.Or(t.generator, g)
 	return t.generator, nil
 }

@@ -20,7 +20,7 @@ type pace struct {
 const firstBatch, maxBatch = 48, 1000
 
 // The share of a pipeline's time that goes to bold batches: least if it has turned up nothing for long.
-const leastBold, mostBold = 0.2, 0.7
+const leastBold, mostBold = 0.45, 0.75
 
 // moodOf returns the mood of a pipeline's next batch.
 func (r *run) moodOf(p *pipeline) mood {

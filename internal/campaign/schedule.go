@@ -150,4 +150,3 @@ func (r *run) release(b *batch, spent time.Duration) {
 	b.clock += spent.Seconds() / weight
 	b.paces[b.mood].spent += spent
 }
-

@@ -111,8 +111,9 @@ func (r *run) judge(ctx context.Context, b *batch, trials []*trial) error {
 	}
 	c := mir.Case{File: fileOf(trials), Args: b.args()}
 	for n, l := range r.llcs {
-		printed := false
-		results, err := l.Sift(ctx, c, func(i int, output *mir.Func) {
+		bulk, printed := l.Checker, false
+		bulk.Limits.Roomy = true
+		results, err := bulk.Sift(ctx, c, func(i int, output *mir.Func) {
 			if printed = true; n == 0 && r.Feedback {
 				trials[i].effects = effects(trials[i].f, output)
 			}

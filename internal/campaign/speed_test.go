@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -26,12 +27,6 @@ var (
 	benchFrom      = flag.String("from", "", "a campaign's `folder` for BenchmarkSpeed to go on from, in place of ten minutes of its own")
 	benchPipelines = flag.String("pipelines", "", "the pipelines of BenchmarkSpeed, with commas between (default all)")
 )
-
-// troublemakers are the features that the common failures of LLVM 19 to 22 need.
-var troublemakers = []string{
-	"identity-copies", "undef-lanes", "undef-uses", "implicit-def", "early-clobber", "tied", "kill-flags", "phys-copies",
-	"implicit-super", "debug-values",
-}
 
 // cpuTime is the CPU time of this process, and of the children that it has waited for.
 func cpuTime(b *testing.B) (own, children time.Duration) {
@@ -61,8 +56,8 @@ type recipe struct {
 
 // A measured campaign is what it judged, and the time that took.
 type measured struct {
-	functions, failed int
-	own, llc, wall    time.Duration
+	functions, failed, processes int
+	own, llc, wall               time.Duration
 	// survivors are the functions that llc got through.
 	survivors map[*track][]recipe
 }
@@ -74,11 +69,32 @@ func (m measured) report(b *testing.B) {
 	b.ReportMetric(m.perCPUSecond(), "funcs/CPU-s")
 	b.ReportMetric(float64(m.functions)/m.wall.Seconds(), "funcs/s")
 	b.ReportMetric(float64(m.own.Microseconds())/float64(m.functions), "own-µs/func")
+	b.ReportMetric(float64(m.functions)/float64(m.processes), "funcs/llc")
 	b.ReportMetric(100*float64(m.failed)/float64(m.functions), "%failed")
 }
 
+// maskCulprits does what --without would, for each pipeline: it masks the features that the
+// failures known there need.
+func maskCulprits(plan *Plan, state *corpus.State) {
+	for _, series := range state.Series {
+		for _, p := range plan.pipelines {
+			for _, key := range slices.Sorted(maps.Keys(series.Lessons)) {
+				lesson := series.Lessons[key]
+				names, together := culprits(lesson)
+				if _, here := lesson.Chance[p.key]; !here || together && p.masked&p.set(names...) != 0 {
+					continue
+				}
+				if together {
+					names = names[:1]
+				}
+				p.masked |= p.set(names...)
+			}
+		}
+	}
+}
+
 // measure runs a campaign in a folder.
-func measure(b *testing.B, dir string, cfg Config) measured {
+func measure(b *testing.B, dir string, cfg Config, masked bool) measured {
 	cfg.LLCs, cfg.Feedback = []*backend.LLC{findLLC(b)}, true
 	if *benchPipelines != "" {
 		cfg.Pipelines = strings.Split(*benchPipelines, ",")
@@ -92,6 +108,9 @@ func measure(b *testing.B, dir string, cfg Config) measured {
 		b.Fatal(err)
 	}
 	defer store.Close() //nolint:errcheck // the folder is a temporary one
+	if masked {
+		maskCulprits(plan, store.State)
+	}
 	m := measured{survivors: map[*track][]recipe{}}
 	plan.counted = func(t *track, trials []*trial) {
 		m.functions += len(trials)
@@ -106,7 +125,7 @@ func measure(b *testing.B, dir string, cfg Config) measured {
 	if err := Run(b.Context(), plan, store, progress.New(io.Discard)); err != nil {
 		b.Fatal(err)
 	}
-	m.wall = time.Since(start)
+	m.wall, m.processes = time.Since(start), int(cfg.LLCs[0].Stats().Processes)
 	m.own, m.llc = cpuTime(b)
 	m.own, m.llc = m.own-own, m.llc-llc
 	return m
@@ -157,31 +176,31 @@ func BenchmarkSpeed(b *testing.B) {
 	from := *benchFrom
 	if from == "" {
 		from = b.TempDir()
-		b.Run("young", func(b *testing.B) { measure(b, from, Config{Time: 10 * time.Minute, Jobs: 2}).report(b) })
+		b.Run("young", func(b *testing.B) { measure(b, from, Config{Time: 10 * time.Minute, Jobs: 2}, false).report(b) })
 	}
-	resume := func(b *testing.B, jobs int, without []string) measured {
+	resume := func(b *testing.B, jobs int, masked bool) measured {
 		dir := b.TempDir()
 		if err := os.CopyFS(dir, os.DirFS(from)); err != nil {
 			b.Fatal(err)
 		}
-		m := measure(b, dir, Config{Time: *benchTime, Jobs: jobs, Without: without})
+		m := measure(b, dir, Config{Time: *benchTime, Jobs: jobs}, masked)
 		m.report(b)
 		return m
 	}
 	var masked measured
 	b.Run("masked", func(b *testing.B) {
-		masked = resume(b, 1, troublemakers)
+		masked = resume(b, 1, true)
 		bare := bareLLC(b, masked)
 		b.ReportMetric(bare, "bare-funcs/CPU-s")
 		b.ReportMetric(100*masked.perCPUSecond()/bare, "%of-bare")
 	})
 	b.Run("two-workers", func(b *testing.B) {
-		if m := resume(b, 2, troublemakers); masked.functions > 0 {
+		if m := resume(b, 2, true); masked.functions > 0 {
 			b.ReportMetric(float64(m.functions)/m.wall.Seconds()/(float64(masked.functions)/masked.wall.Seconds()), "x-one-worker")
 		}
 	})
 	b.Run("unmasked", func(b *testing.B) {
-		if m := resume(b, 1, nil); masked.functions > 0 {
+		if m := resume(b, 1, false); masked.functions > 0 {
 			b.ReportMetric(100*m.perCPUSecond()/masked.perCPUSecond(), "%of-masked")
 		}
 	})

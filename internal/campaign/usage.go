@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"os"
+	"runtime/debug"
 	"runtime/metrics"
 )
 
@@ -10,6 +11,16 @@ func memory() uint64 {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	metrics.Read(samples)
 	return samples[0].Value.Uint64() - samples[1].Value.Uint64()
+}
+
+// paceCollector has garbage collected half as often as is Go's habit, unless the user has set a pace.
+// Most of the heap is the batches that llc is working on, and each collection scans them again.
+func paceCollector() (restore func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	was := debug.SetGCPercent(200)
+	return func() { debug.SetGCPercent(was) }
 }
 
 // openFiles counts the process's file descriptors, or returns 0 where the system does not list them.
