@@ -15,12 +15,30 @@ const programArguments = "Program arguments:"
 // reads something other than the file, such as another program's output, is left out.
 // No shell is involved.
 func Commands(text string) [][]string {
-	var run, other [][]string
+	var commands [][]string
+	for _, r := range Runs(text) {
+		commands = append(commands, r.Args)
+	}
+	return commands
+}
+
+// A Run is one of a file's [Commands], and what lit expects of it.
+type Run struct {
+	Args []string
+	// Fails says that llc is expected to fail: it runs under "not", or the test has "XFAIL: *".
+	Fails bool
+	// Disabled says that the test has "UNSUPPORTED: true", so that lit never runs it.
+	Disabled bool
+}
+
+// Runs is [Commands] with lit's expectations.
+func Runs(text string) []Run {
+	var run, other []Run
 	var defined []string // lit's DEFINE substitutions, newest first: name, value, name, ...
-	add := func(list *[][]string, line string, isRun bool) {
-		for _, args := range llcCommands(line, isRun) {
-			if !slices.ContainsFunc(*list, func(a []string) bool { return slices.Equal(a, args) }) {
-				*list = append(*list, args)
+	add := func(list *[]Run, line string, isRun bool) {
+		for _, r := range llcCommands(line, isRun) {
+			if !slices.ContainsFunc(*list, func(old Run) bool { return slices.Equal(old.Args, r.Args) }) {
+				*list = append(*list, r)
 			}
 		}
 	}
@@ -57,10 +75,31 @@ func Commands(text string) [][]string {
 			break
 		}
 	}
-	if len(run) > 0 {
-		return run
+	if len(run) == 0 {
+		return other
 	}
-	return other
+	fails, disabled := always(text, "XFAIL:"), always(text, "UNSUPPORTED:")
+	for i := range run {
+		run[i].Fails, run[i].Disabled = run[i].Fails || fails, disabled
+	}
+	return run
+}
+
+// always reports whether text has one of lit's conditional keywords with a condition that holds everywhere.
+func always(text, keyword string) bool {
+	for {
+		var found bool
+		if _, text, found = strings.Cut(text, keyword); !found {
+			return false
+		}
+		line, _, _ := strings.Cut(text, "\n")
+		for condition := range strings.SplitSeq(line, ",") {
+			if condition = strings.TrimSpace(condition); condition == "*" || condition == "true" {
+				return true
+			}
+		}
+		text = text[len(line):]
+	}
 }
 
 // Limits on what Commands expands and returns.
@@ -86,8 +125,8 @@ func holdsCommand(line string) bool {
 		strings.Contains(line, "llc") && shownCommand.MatchString(line)
 }
 
-// llcCommands returns the arguments of each llc in a line of shell that reads the test itself.
-func llcCommands(line string, isRun bool) (commands [][]string) {
+// llcCommands returns each llc in a line of shell that reads the test itself.
+func llcCommands(line string, isRun bool) (commands []Run) {
 	var words []string
 	piped := false // the file is on standard input
 	for _, t := range append(shellWords(line), shellWord{";", true}) {
@@ -97,7 +136,7 @@ func llcCommands(line string, isRun bool) (commands [][]string) {
 		}
 		at := slices.IndexFunc(words, isLLC)
 		if at >= 0 && words[0] != "FileCheck" && (!isRun || piped || slices.Contains(words, "%s")) {
-			commands = append(commands, Args(words[at:]))
+			commands = append(commands, Run{Args: Args(words[at:]), Fails: slices.Contains(words[:at], "not")})
 		}
 		piped, words = t.text == "|" && slices.Equal(words, []string{"cat", "%s"}), nil
 	}

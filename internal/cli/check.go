@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 
@@ -11,78 +13,199 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
+	"mirfuzz/internal/suite"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
+const passHelp = "keep only the RUN lines that run nothing but these `passes` and analyses"
+
 func checkCommand() *cobra.Command {
-	var llc string
-	var asJSON bool
-	var limits backend.Limits
+	var c checking
+	var out verdictPrinter
+	var llc, targetName string
 	cmd := &cobra.Command{
-		Use:   "check [--llc L] [--json] FILE... [-- ARGS]",
-		Short: "Run llc on MIR files, and judge each function",
-		Long: "Check runs llc on each file, with ARGS or else with each of the file's RUN lines, and compares what\n" +
-			"each function computes before and after. A function that several RUN lines run gets its worst verdict.",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			paths, llcArgs := splitArgs(cmd, args)
-			if len(paths) == 0 {
-				return fmt.Errorf("name at least one file (see '%s --help')", cmd.CommandPath())
+		Use:   "check [flags] FILE|DIR... [-- ARGS]",
+		Short: "Run llc on MIR or IR files, and judge each function",
+		Long: `Check runs llc on each file, with ARGS or else with each of the file's RUN lines, and compares what
+each function computes before and after. A function that several RUN lines run gets its worst verdict.
+
+Of a folder it checks every .mir file, leaves out the commands that are expected to fail, and ends with counts.
+Of LLVM IR it checks each supported pass of llc's pipeline in turn, and names the first that goes wrong.`,
+		Example: `  mirfuzz check their.mir -- -mtriple=amdgcn -run-pass=machine-cp
+  mirfuzz check --pass register-coalescer,machine-cp llvm/test/CodeGen
+  mirfuzz check kernel.ll -- -mtriple=amdgcn -mcpu=gfx908`,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			args, c.selection.Args = splitArgs(cmd, args)
+			switch {
+			case len(args) == 0:
+				return fmt.Errorf("name at least one file or folder (see '%s --help')", cmd.CommandPath())
+			case c.jobs < 1:
+				return errors.New("-j must be at least 1")
+			case c.checker.Limits.Time < 0:
+				return errors.New("--timeout must not be negative")
+			case targetName != "":
+				if c.selection.Target, err = target.Named(targetName); err != nil {
+					return err
+				}
 			}
-			l, err := backend.Find(cmd.Context(), llc)
+			inputs, err := expand(args)
 			if err != nil {
 				return err
 			}
-			files := make([]judgedFile, len(paths))
-			g, ctx := errgroup.WithContext(cmd.Context())
-			g.SetLimit(runtime.NumCPU())
-			for i, path := range paths {
-				g.Go(func() (err error) {
-					files[i], err = checkFile(ctx, &check.Checker{LLC: l, Limits: limits}, path, llcArgs)
-					return err
-				})
-			}
-			if err := g.Wait(); err != nil {
+			if c.checker.LLC, err = backend.Find(cmd.Context(), llc); err != nil {
 				return err
 			}
-			return printVerdicts(cmd, files, asJSON)
+			c.selection.LLC = c.checker.LLC
+			out.cmd, out.summary = cmd, slices.ContainsFunc(inputs, func(in input) bool { return in.walked })
+			if err := c.all(cmd.Context(), inputs, out.add); err != nil {
+				return err
+			}
+			return out.finish()
 		},
 	}
-	cmd.Flags().StringVar(&llc, "llc", "", llcHelp)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the verdicts as JSON")
-	cmd.Flags().DurationVar(&limits.Time, "timeout", 0, "the CPU time after which llc hangs (default 4s, and 20s for each MB of input)")
+	flags := cmd.Flags()
+	flags.StringVar(&llc, "llc", "", llcHelp)
+	flags.BoolVar(&out.asJSON, "json", false, "print the verdicts as JSON")
+	flags.BoolVarP(&out.verbose, "verbose", "v", false, "of a folder, also print what is ok, inconclusive or skipped")
+	flags.IntVarP(&c.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "how many files to check at once")
+	flags.StringSliceVar(&c.selection.Passes, "pass", nil, passHelp+"; of IR, check only these")
+	flags.StringVar(&targetName, "target", "", "keep only the RUN lines for this target")
+	flags.DurationVar(&c.checker.Limits.Time, "timeout", 0, "the CPU time after which llc hangs (default 4s, and 20s for each MB of input)")
 	return cmd
 }
 
-// checkFile judges one file. Its error is for llc itself; a bad file is the file's own result.
-func checkFile(ctx context.Context, ck *check.Checker, path string, llcArgs []string) (judgedFile, error) {
-	judged := judgedFile{path: inputName(path)}
-	cases, err := loadCases(path, llcArgs)
-	if err == nil && len(cases[0].File.Funcs) == 0 {
-		err = fmt.Errorf("%s: there is no machine function in the file", judged.path)
+// An input is a file to check.
+type input struct {
+	path string
+	// walked says that it was found in a folder. A file that the user names is run even if it is expected to fail.
+	walked bool
+}
+
+// expand puts the files of each folder in its place.
+func expand(paths []string) (inputs []input, err error) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			inputs = append(inputs, input{path: path})
+			continue
+		}
+		found, err := suite.Walk(path)
+		if err != nil {
+			return nil, err
+		}
+		if len(found) == 0 {
+			return nil, fmt.Errorf("%s: there is no .mir file in the folder", path)
+		}
+		for _, path := range found {
+			inputs = append(inputs, input{path, true})
+		}
 	}
+	return inputs, nil
+}
+
+// A checking is one run of check.
+type checking struct {
+	checker   check.Checker
+	selection suite.Selection
+	jobs      int
+}
+
+// all judges the inputs in parallel, and shows each to visit in their order.
+func (c *checking) all(parent context.Context, inputs []input, visit func(judgedFile)) error {
+	judged := make([]chan judgedFile, len(inputs))
+	for i := range judged {
+		judged[i] = make(chan judgedFile, 1)
+	}
+	g, ctx := errgroup.WithContext(parent)
+	g.SetLimit(c.jobs + 1)
+	g.Go(func() error {
+		for _, next := range judged {
+			select {
+			case file := <-next:
+				visit(file)
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		return nil
+	})
+	for i := 0; i < len(inputs) && ctx.Err() == nil; i++ {
+		g.Go(func() error {
+			file, err := c.file(ctx, inputs[i])
+			if err == nil {
+				judged[i] <- file
+			}
+			return err
+		})
+	}
+	if err := g.Wait(); parent.Err() == nil {
+		return err
+	}
+	return errors.New("interrupted")
+}
+
+// file judges one file. Its error is for llc itself; a bad file is the file's own result.
+func (c *checking) file(ctx context.Context, in input) (judgedFile, error) {
+	judged := judgedFile{path: inputName(in.path), walked: in.walked}
+	cases, err := c.load(ctx, in)
 	if judged.err = err; err != nil {
-		return judged, nil
+		return judged, ctx.Err()
 	}
-	for _, c := range cases {
-		results, err := ck.Case(ctx, c)
+	for _, each := range cases {
+		results, err := c.command(ctx, each)
 		if err != nil {
 			return judged, err
 		}
-		for i := range results {
-			if results[i], err = ck.BlameFunc(ctx, c, i, results[i]); err != nil {
-				return judged, err
-			}
-			if i == len(judged.results) {
-				judged.results = append(judged.results, results[i])
-			} else if severity(results[i].Verdict) > severity(judged.results[i].Verdict) {
-				judged.results[i] = results[i]
-			}
+		if in.walked && results[0].Failure.Refused() {
+			judged.err = suite.Refusal(results[0].Failure)
+			continue
+		}
+		judged.merge(results)
+	}
+	if len(judged.results) > 0 {
+		judged.err = nil
+	}
+	if !in.walked {
+		judged.warnings = undefinedReads(judged.path, cases[0])
+	}
+	return judged, nil
+}
+
+// load returns the cases of an input, at least one.
+func (c *checking) load(ctx context.Context, in input) ([]mir.Case, error) {
+	if in.walked {
+		return c.selection.Load(ctx, in.path)
+	}
+	cases, err := loadCases(in.path, c.selection.Args)
+	if err != nil {
+		return nil, err
+	}
+	if len(cases[0].File.Funcs) == 0 {
+		return nil, fmt.Errorf("%s: there is no machine function in the file", inputName(in.path))
+	}
+	return c.selection.Filter(ctx, cases)
+}
+
+// command judges each function of a case, and finds the pass at fault.
+func (c *checking) command(ctx context.Context, each mir.Case) ([]check.Result, error) {
+	results, err := c.checker.Case(ctx, each)
+	for i := 0; i < len(results) && err == nil; i++ {
+		results[i], err = c.checker.BlameFunc(ctx, each, i, results[i])
+		results[i].Output = nil
+	}
+	return results, err
+}
+
+// merge gives each function the worse of the verdict that it has and that of another command.
+func (file *judgedFile) merge(results []check.Result) {
+	for i, r := range results {
+		if i == len(file.results) {
+			file.results = append(file.results, r)
+		} else if severity(r.Verdict) > severity(file.results[i].Verdict) {
+			file.results[i] = r
 		}
 	}
-	judged.warnings = undefinedReads(judged.path, cases[0])
-	return judged, nil
 }
 
 // severity orders verdicts as the exit status does.

@@ -2,12 +2,15 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mirfuzz/check"
+	"mirfuzz/internal/suite"
 	"mirfuzz/verdict"
 )
 
@@ -16,7 +19,8 @@ type judgedFile struct {
 	path     string
 	results  []check.Result
 	warnings []string
-	err      error // why it could not be read
+	err      error // why it could not be read, or a suite.Skip
+	walked   bool  // it was found in a folder
 }
 
 type verdictJSON struct {
@@ -28,42 +32,116 @@ type verdictJSON struct {
 	Line    int          `json:"line,omitempty"`
 }
 
-// printVerdicts prints a line or an object for each function, and returns the exit status.
+type skipJSON struct {
+	File   string `json:"file"`
+	Reason string `json:"reason"`
+}
+
+// A verdictPrinter prints a line or an object for each function.
+type verdictPrinter struct {
+	cmd *cobra.Command
+	// summary says to end with counts, and verbose to print every line of a folder's files.
+	asJSON, summary, verbose bool
+
+	report struct {
+		Functions []verdictJSON `json:"functions"`
+		Skipped   []skipJSON    `json:"skipped,omitempty"`
+	}
+	files int
+	err   error // the first in writing
+}
+
+// printVerdicts prints the verdicts on some files, and returns the exit status.
 func printVerdicts(cmd *cobra.Command, files []judgedFile, asJSON bool) error {
-	var text strings.Builder
-	var kinds []verdict.Kind
-	rows := []verdictJSON{}
+	p := verdictPrinter{cmd: cmd, asJSON: asJSON}
 	for _, file := range files {
-		for _, warning := range file.warnings {
-			cmd.PrintErrln(warning)
+		p.add(file)
+	}
+	return p.finish()
+}
+
+// add takes the next file, and prints its lines at once.
+func (p *verdictPrinter) add(file judgedFile) {
+	var text strings.Builder
+	all := p.verbose || !file.walked
+	for _, warning := range file.warnings {
+		p.cmd.PrintErrln(warning)
+	}
+	if reason := suite.AsSkip(file.err); reason != "" {
+		if p.report.Skipped = append(p.report.Skipped, skipJSON{file.path, reason}); all {
+			fmt.Fprintf(&text, "%s: skipped: %s\n", file.path, reason)
 		}
-		if file.err != nil {
-			cmd.PrintErrf("%s: %v\n", cmd.Root().Name(), file.err)
-			rows, kinds = append(rows, verdictJSON{File: file.path, Verdict: verdict.Invalid, Reason: file.err.Error()}), append(kinds, verdict.Invalid)
+	} else if p.files++; file.err != nil {
+		p.cmd.PrintErrf("%s: %v\n", p.cmd.Root().Name(), file.err)
+		p.report.Functions = append(p.report.Functions, verdictJSON{File: file.path, Verdict: verdict.Invalid, Reason: file.err.Error()})
+	}
+	for _, r := range file.results {
+		row := verdictJSON{File: file.path, Name: r.Name, Verdict: r.Verdict, Reason: r.Reason, Pass: r.Pass}
+		if r.Mismatch != nil && r.Mismatch.Before != nil {
+			row.Line = r.Mismatch.Before.Line
 		}
-		for _, r := range file.results {
-			row := verdictJSON{File: file.path, Name: r.Name, Verdict: r.Verdict, Reason: r.Reason, Pass: r.Pass}
-			if r.Mismatch != nil && r.Mismatch.Before != nil {
-				row.Line = r.Mismatch.Before.Line
-			}
-			if r.Pass != "" && r.Failure == nil {
-				row.Reason += "; first wrong after " + r.Pass
-			}
-			rows, kinds = append(rows, row), append(kinds, r.Verdict)
+		if r.Pass != "" && r.Failure == nil {
+			row.Reason += "; first wrong after " + r.Pass
+		}
+		if p.report.Functions = append(p.report.Functions, row); all || r.Verdict.Failed() || r.Verdict == verdict.Invalid {
 			writeVerdict(&text, row, r)
 		}
 	}
-	if asJSON {
-		enc := json.NewEncoder(cmd.OutOrStdout())
+	if !p.asJSON && p.err == nil {
+		_, p.err = io.WriteString(p.cmd.OutOrStdout(), text.String())
+	}
+}
+
+// finish prints what is left, and returns the exit status.
+func (p *verdictPrinter) finish() error {
+	summary := p.cmd.OutOrStdout()
+	if p.asJSON {
+		if summary = p.cmd.ErrOrStderr(); p.report.Functions == nil {
+			p.report.Functions = []verdictJSON{}
+		}
+		enc := json.NewEncoder(p.cmd.OutOrStdout())
 		enc.SetIndent("", "  ")
 		enc.SetEscapeHTML(false)
-		if err := enc.Encode(map[string][]verdictJSON{"functions": rows}); err != nil {
-			return err
-		}
-	} else if _, err := fmt.Fprint(cmd.OutOrStdout(), text.String()); err != nil {
-		return err
+		p.err = enc.Encode(p.report)
+	}
+	if p.summary && p.err == nil {
+		_, p.err = io.WriteString(summary, p.counts())
+	}
+	if p.err != nil {
+		return p.err
+	}
+	if p.files == 0 {
+		return errors.New("nothing was checked: every file was skipped")
+	}
+	kinds := make([]verdict.Kind, len(p.report.Functions))
+	for i, row := range p.report.Functions {
+		kinds[i] = row.Verdict
 	}
 	return statusOf(kinds)
+}
+
+// shownReasons is how many reasons a summary gives for each count.
+const shownReasons = 10
+
+// counts returns the summary: how many functions got each verdict, and the commonest reasons for having none.
+func (p *verdictPrinter) counts() string {
+	verdicts, inconclusive, skipped := suite.Tally{}, suite.Tally{}, suite.Tally{}
+	for _, row := range p.report.Functions {
+		if verdicts.Add(string(row.Verdict)); row.Verdict == verdict.Inconclusive {
+			inconclusive.Add(row.Reason)
+		}
+	}
+	for _, skip := range p.report.Skipped {
+		skipped.Add(skip.Reason)
+	}
+	text := fmt.Sprintf("\nfiles checked: %d; functions: %d\n%s", p.files, verdicts.Total(), verdicts.Top(len(verdicts)))
+	if len(inconclusive) > 0 {
+		text += "commonest reasons for inconclusive:\n" + inconclusive.Top(shownReasons)
+	}
+	if len(skipped) > 0 {
+		text += fmt.Sprintf("files skipped: %d\n%s", skipped.Total(), skipped.Top(shownReasons))
+	}
+	return text
 }
 
 func writeVerdict(w *strings.Builder, row verdictJSON, r check.Result) {

@@ -1,0 +1,164 @@
+// Package suite reads a folder of MIR tests as lit would run them: which files there are, and which
+// of their commands are expected to work. "mirfuzz check DIR" and "mirfuzz run --corpus" share it.
+package suite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mirfuzz/backend"
+	"mirfuzz/mir"
+	"mirfuzz/target"
+)
+
+// A Skip is the error for a file that is left out. Files with one reason are counted together.
+type Skip struct{ Reason string }
+
+func (s Skip) Error() string { return s.Reason }
+
+// Walk returns the MIR and IR files under dir, in the order of their names. It passes over hidden
+// files and folders, and follows links to files but not to folders. A folder that cannot be read
+// is returned as if it were a file, for Load to say so.
+func Walk(dir string) ([]string, error) {
+	var paths []string
+	root := dir + string(filepath.Separator) // which follows a link
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch ext := strings.ToLower(filepath.Ext(path)); {
+		case path == root:
+			return err
+		case err != nil:
+			paths = append(paths, path)
+		case strings.HasPrefix(entry.Name(), "."):
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+		case !entry.IsDir() && (ext == ".mir" || ext == ".ll"):
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths, err
+}
+
+// A Selection says which commands to run on a folder's files.
+type Selection struct {
+	LLC *backend.LLC
+	// Args, if there are any, stand in for each file's RUN lines.
+	Args []string
+	// Passes, if there are any, keep only the commands that run nothing else.
+	Passes []string
+	// Target, if it is not nil, keeps only the commands for it.
+	Target *target.Target
+}
+
+// Load reads a file that Walk found, and returns a case for each selected command that is expected
+// to work. They share one File. If there is none, the error is a Skip.
+func (s Selection) Load(ctx context.Context, path string) ([]mir.Case, error) {
+	if strings.EqualFold(filepath.Ext(path), ".ll") {
+		return nil, Skip{"LLVM IR, which only 'mirfuzz check FILE.ll' takes"}
+	}
+	data, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := mir.Decode(path, data)
+	if err != nil {
+		return nil, err
+	}
+	// The RUN lines come first, since a file that is invalid on purpose need not parse.
+	commands, err := s.commands(text)
+	if err != nil {
+		return nil, err
+	}
+	file, err := mir.Read(path, data)
+	if err != nil {
+		return nil, err
+	}
+	if len(file.Funcs) == 0 {
+		return nil, Skip{"no machine function"}
+	}
+	cases := make([]mir.Case, len(commands))
+	for i, args := range commands {
+		cases[i] = mir.Case{File: file, Args: args}
+	}
+	return s.Filter(ctx, cases)
+}
+
+func read(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return nil, Skip{"not a regular file"}
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close() //nolint:errcheck // only read
+	return io.ReadAll(io.LimitReader(f, mir.MaxSize+1))
+}
+
+func (s Selection) commands(text string) (commands [][]string, err error) {
+	if len(s.Args) > 0 {
+		return [][]string{mir.Args(s.Args)}, nil
+	}
+	err = Skip{"no RUN line runs llc on the file"}
+	for _, run := range mir.Runs(text) {
+		args := backend.Quiet(run.Args)
+		switch {
+		case run.Disabled:
+			err = Skip{"marked UNSUPPORTED"}
+		case run.Fails:
+			err = Skip{"llc is expected to fail"}
+		case !slices.ContainsFunc(commands, func(old []string) bool { return slices.Equal(old, args) }):
+			commands = append(commands, args)
+		}
+	}
+	if len(commands) == 0 {
+		return nil, err
+	}
+	return commands, nil
+}
+
+// Filter returns the cases that are for the selected target and passes. If there is none, the error is a Skip.
+func (s Selection) Filter(ctx context.Context, cases []mir.Case) (kept []mir.Case, err error) {
+	skip := Skip{"for another target"}
+	for _, c := range cases {
+		if s.Target != nil && target.Of(c) != s.Target {
+			continue
+		}
+		if len(s.Passes) > 0 {
+			only, err := s.LLC.RunsOnly(ctx, c, s.Passes)
+			if err != nil {
+				return nil, err
+			}
+			if skip.Reason = "runs other passes"; !only {
+				continue
+			}
+		}
+		kept = append(kept, c)
+	}
+	if len(kept) == 0 {
+		return nil, skip
+	}
+	return kept, nil
+}
+
+// Refusal is the Skip for a command that llc refuses.
+func Refusal(f *backend.Failure) Skip {
+	if strings.Contains(f.Title, "target") {
+		return Skip{"this llc lacks the target"}
+	}
+	return Skip{fmt.Sprintf("this llc refuses the command: %s", f.Title)}
+}
+
+// AsSkip returns the reason of a Skip, or "" for another error.
+func AsSkip(err error) string {
+	skip, _ := errors.AsType[Skip](err)
+	return skip.Reason
+}
