@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"mirfuzz/backend"
 	"mirfuzz/mir"
@@ -101,7 +102,10 @@ func Compare(t *target.Target, before, after *mir.Func, opts oracle.Options) Res
 		r.Reason = "llc did not fail, and there are no tables to interpret this target with"
 		return r
 	}
-	in := t.Resolve(before)
+	pair := codes.Get().(*[2]target.Code)
+	defer codes.Put(pair)
+	in, out := &pair[0], &pair[1]
+	in.Load(t, before)
 	inLints := in.Lint()
 	if i := slices.IndexFunc(inLints, func(p target.Problem) bool { return p.Rule == target.RuleCopyWidth }); i >= 0 {
 		r.lint(inInput+inLints[i].Rule, inInput+inLints[i].String())
@@ -115,7 +119,7 @@ func Compare(t *target.Target, before, after *mir.Func, opts oracle.Options) Res
 		r.Reason = "GlobalISel does not support this function, and would leave it to SelectionDAG"
 		return r
 	}
-	out := t.Resolve(after)
+	out.Load(t, after)
 	answer := oracle.Compare(in, out, opts)
 	r.Verdict, r.Reason, r.Compared, r.Mismatch = answer.Verdict, answer.Reason, answer.Compared, answer.Mismatch
 	if m := r.Mismatch; m != nil {
@@ -126,6 +130,9 @@ func Compare(t *target.Target, before, after *mir.Func, opts oracle.Options) Res
 	}
 	return r
 }
+
+// codes keeps the storage of comparisons that have ended.
+var codes = sync.Pool{New: func() any { return new([2]target.Code) }}
 
 const inInput = "in the input, "
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -28,10 +29,12 @@ type Result struct {
 	Mismatch *Mismatch
 }
 
-// How many runs a function gets: at least the first figure, or the second if it compares values,
-// and then more until each edge has been taken, up to the last.
+// How many runs a function gets at least. One that compares values needs special ones: a few show
+// an operand that was mixed up, and it takes many to tell two computations apart.
+// More runs follow until each edge has been taken, up to maxRuns.
 const (
 	minRuns     = 2
+	operandRuns = 6
 	compareRuns = 20
 	maxRuns     = 24
 )
@@ -61,24 +64,28 @@ func withoutLiveness(code *target.Code) *target.Code {
 }
 
 func compare(before, after *target.Code, opts Options) Result {
-	in, err := compile(before, nil)
-	if err != nil {
+	c := comparisons.Get().(*comparison)
+	defer comparisons.Put(c)
+	in, out := &c.programs[0], &c.programs[1]
+	if err := in.compile(before, nil); err != nil {
 		return Result{Verdict: verdict.Inconclusive, Reason: err.Error()}
 	}
-	out, err := compile(after, in)
-	if err != nil {
+	if err := out.compile(after, in); err != nil {
 		return Result{Verdict: verdict.Inconclusive, Reason: "in the output, " + err.Error()}
 	}
-	c := &comparison{opts: opts, in: newMachine(in), out: newMachine(out)}
-	c.in.observe, c.out.observe = c.record, c.match
+	c.opts, c.compared = opts, false
+	c.in.load(in)
+	c.out.load(out)
 	least := minRuns
 	if in.compares || out.compares {
-		least = compareRuns
+		if least = compareRuns; in.digest == out.digest {
+			least = operandRuns
+		}
 	}
 	special := least > minRuns && !promisesNoAlias(before)
 	var doubt error
 	for run := 0; run < least || run < maxRuns && len(in.blocks) > 1 && (run < 2*minRuns || slices.Contains(c.in.taken, false)); run++ {
-		err := c.run(worldOf(run, special, before))
+		err := c.run(worldOf(run, special, before), run < max(least, 2*minRuns))
 		if m, ok := errors.AsType[*Mismatch](err); ok {
 			m.Run = run
 			return Result{verdict.Miscompile, m.Error(), true, m}
@@ -113,12 +120,20 @@ func promisesNoAlias(code *target.Code) bool {
 // A comparison records the input's trace, and then runs the output against it.
 type comparison struct {
 	opts     Options
-	in, out  *machine
+	programs [2]program
+	in, out  machine
 	events   []event
 	trace    target.Value // what the events read, end to end
 	next     int          // the event that the output must produce next
 	compared bool
 }
+
+// comparisons keeps the storage of those that have ended.
+var comparisons = sync.Pool{New: func() any {
+	c := new(comparison)
+	c.in.observe, c.out.observe = c.record, c.match
+	return c
+}}
 
 // An event is one execution of an observer of the input.
 type event struct {
@@ -128,12 +143,17 @@ type event struct {
 
 var errTraceEnded = errors.New("the input's trace ends here")
 
-// run compares one run. Its error is a *Mismatch, or the reason for which it proves nothing.
-func (c *comparison) run(w world) error {
+// run compares one run, if it is wanted or the input takes a new edge in it. Its error is a
+// *Mismatch, or the reason for which it proves nothing.
+func (c *comparison) run(w world, wanted bool) error {
 	c.events, c.trace, c.next = c.events[:0], c.trace.Slice(0, 0), 0
-	c.in.reset(w, c.in.code)
+	taken := c.in.edgesTaken()
+	c.in.reset(w, c.in.program)
 	inErr := c.in.run(stepLimit(c.in.code))
-	c.out.reset(w, c.in.code)
+	if inErr == nil && !wanted && c.in.edgesTaken() == taken {
+		return nil
+	}
+	c.out.reset(w, c.in.program)
 	outErr := c.out.run(8*c.in.steps + stepLimit(c.out.code))
 	if _, ok := errors.AsType[*Mismatch](outErr); ok {
 		return outErr

@@ -25,12 +25,12 @@ func (c *compiler) applyFlags(s *step, bundled bool) error {
 		case o.IsUse():
 			c.blank(s, k)
 			if o.Has(mir.Killed) && liveness && (c.input || !o.Has(mir.Undef)) {
-				s.before = append(s.before, target.Without(c.extent(o), c.kept(s))...)
+				s.before = c.add(s.before, target.Without(c.extent(o), c.kept(s)))
 			}
 		default:
 			c.define(s, k)
 			if o.Has(mir.Dead) && liveness {
-				s.after = append(s.after, target.Without(c.deadExtent(o), liveDefs(in))...)
+				s.after = c.add(s.after, target.Without(c.deadExtent(o), liveDefs(in)))
 			}
 		}
 	}
@@ -48,15 +48,24 @@ func (c *compiler) applyFlags(s *step, bundled bool) error {
 	return nil
 }
 
-// extent returns what a kill of o ends: all of a virtual register, whichever lanes o names.
-func (c *compiler) extent(o *target.Operand) []target.Span {
-	switch {
-	case o.Kind == mir.Virt:
-		return []target.Span{o.Whole}
-	case c.input:
-		return slices.Concat(o.Loc.Spans, o.Loc.Rest)
+// add appends to one of a step's lists, which starts in storage that the program shares out.
+func (c *compiler) add(list, spans []target.Span) []target.Span {
+	const room = 4
+	if list == nil && len(spans) > 0 && len(c.spare) >= room {
+		list, c.spare = c.spare[:0:room], c.spare[room:]
 	}
-	return slices.Clone(o.Loc.Spans)
+	return append(list, spans...)
+}
+
+// extent returns what a kill of o ends: all of a virtual register, whichever lanes o names.
+// The result is valid until the next call.
+func (c *compiler) extent(o *target.Operand) []target.Span {
+	if o.Kind == mir.Virt {
+		c.ended = append(c.ended[:0], o.Whole)
+	} else if c.ended = append(c.ended[:0], o.Loc.Spans...); c.input {
+		c.ended = append(c.ended, o.Loc.Rest...)
+	}
+	return c.ended
 }
 
 // deadExtent returns what a dead def ends. On a subregister, the flag may speak of its lanes alone.
@@ -64,14 +73,15 @@ func (c *compiler) deadExtent(o *target.Operand) []target.Span {
 	if c.input {
 		return c.extent(o)
 	}
-	return slices.Clone(o.Loc.Spans)
+	c.ended = append(c.ended[:0], o.Loc.Spans...)
+	return c.ended
 }
 
 // liveDefs returns the lanes that in defines without "dead".
 func liveDefs(in *target.Instr) []target.Span {
 	var spans []target.Span
-	for _, o := range in.Operands {
-		if o.IsDef() && !o.Has(mir.Dead) {
+	for k := range in.Operands {
+		if o := &in.Operands[k]; o.IsDef() && !o.Has(mir.Dead) {
 			spans = append(spans, o.Loc.Spans...)
 		}
 	}
@@ -81,8 +91,8 @@ func liveDefs(in *target.Instr) []target.Span {
 // kept returns the lanes that s declares defined and does not write, and so outlive a kill.
 func (c *compiler) kept(s *step) []target.Span {
 	var spans []target.Span
-	for k, o := range s.in.Operands {
-		if o.IsDef() && !o.Has(mir.Dead) && s.access[k] == none {
+	for k, access := range s.access {
+		if o := &s.in.Operands[k]; access == none && o.IsDef() && !o.Has(mir.Dead) {
 			spans = append(spans, o.Loc.Spans...)
 		}
 	}
@@ -107,18 +117,18 @@ func (c *compiler) define(s *step, k int) {
 	case kind != target.Real && kind != target.Move:
 		identity := kind == target.Copy && in.Ops[1].Text == o.Text && in.Ops[1].Sub == o.Sub
 		if c.input || o.Kind == mir.Phys && !identity {
-			s.before = append(s.before, o.Loc.Rest...)
+			s.before = c.add(s.before, o.Loc.Rest)
 		}
 	case c.input && o.Kind == mir.Virt && !o.Has(mir.Undef):
 		// LLVM takes the other lanes to be kept, and the machine zeroes them.
-		s.before = append(s.before, o.Loc.Rest...)
+		s.before = c.add(s.before, o.Loc.Rest)
 	case c.input && o.Kind == mir.Phys:
 		// Without an implicit-def of the wide register, LLVM may take a move for a mere copy.
 		undeclared := target.Without(slices.Clone(o.Loc.Rest), liveDefs(in))
 		s.before = append(s.before, undeclared...)
 		s.zero = append(s.zero, target.Without(slices.Clone(o.Loc.Rest), undeclared)...)
 	default:
-		s.zero = append(s.zero, o.Loc.Rest...)
+		s.zero = c.add(s.zero, o.Loc.Rest)
 	}
 }
 
@@ -150,8 +160,8 @@ func (c *compiler) blank(s *step, k int) {
 			}
 		}
 	}
-	for j, def := range in.Operands {
-		if def.Has(mir.EarlyClobber) && def.IsDef() && s.access[j] == write && !tied(in, j) && target.Overlap(def.Loc.Spans, use.Loc.Spans) {
+	for j := range in.Operands {
+		if def := &in.Operands[j]; def.Has(mir.EarlyClobber) && def.IsDef() && s.access[j] == write && !tied(in, j) && target.Overlap(def.Loc.Spans, use.Loc.Spans) {
 			spans = append(spans, def.Loc.Spans...)
 		}
 	}

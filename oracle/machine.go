@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"errors"
+	"slices"
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -15,9 +16,9 @@ type machine struct {
 	mem    memory
 	exec   target.Exec
 	world  world
-	steps  int // executed in this run
-	counts map[uint64]uint64
-	taken  []bool // for each edge, whether any run has taken it
+	steps  int      // executed in this run
+	counts []uint64 // for each observer's slot, how often it has defined values in this run
+	taken  []bool   // for each edge, whether any run has taken it
 
 	// observe is called at each observer, with its uses read. An error ends the run.
 	observe func(*observer, []target.Value) error
@@ -27,37 +28,56 @@ type machine struct {
 
 var errStepLimit = errors.New("the step limit was reached")
 
-func newMachine(p *program) *machine {
-	m := &machine{
-		program: p, regs: newValue(p.code.Size), buffer: newValue(p.scratch),
-		counts: make(map[uint64]uint64, len(p.observers)), taken: make([]bool, p.edges),
-	}
-	m.exec = target.Exec{Values: make([]target.Value, p.width), Memory: &m.mem, Input: p.input}
-	return m
+// load readies the machine for a program, in the storage that it has.
+func (m *machine) load(p *program) {
+	m.program, m.regs, m.buffer = p, resized(m.regs, p.code.Size), resized(m.buffer, p.scratch)
+	m.counts, m.taken = zeroed(m.counts, len(p.observers)), zeroed(m.taken, p.edges)
+	m.exec = target.Exec{Values: zeroed(m.exec.Values, p.width), Memory: &m.mem, Input: p.input}
+}
+
+// zeroed returns n zeros, in the storage of s if that is large enough.
+func zeroed[T any](s []T, n int) []T {
+	s = slices.Grow(s[:0], n)[:n]
+	clear(s)
+	return s
 }
 
 // reset starts a run. The live-ins are those of input, the function before the passes.
-func (m *machine) reset(w world, input *target.Code) {
+func (m *machine) reset(w world, input *program) {
 	m.world, m.steps = w, 0
 	clear(m.counts)
 	m.mem.reset(w.seed)
 	poison(m.regs, int(w.seed))
-	t := input.Target
-	if input.Func.Get("tracksRegLiveness") != "true" {
+	t := input.code.Target
+	if !input.tracksLiveness {
 		world{seed: w.seed}.fill(m.regs.Slice(0, t.FileSize), 0)
 	}
-	for _, l := range input.Blocks[0].LiveIns {
+	for _, l := range input.code.Blocks[0].LiveIns {
 		if r := t.Phys(l.Reg); r != nil {
 			for _, s := range r.Spans {
-				w.fill(m.regs.Slice(s.Off, s.Len), uint64(s.Off))
+				w.fill(m.at(s), uint64(s.Off))
 			}
 		}
 	}
 	for _, r := range t.Fixed() {
 		for _, s := range r.Spans {
-			m.regs.Slice(s.Off, s.Len).SetWord(target.Word{Bits: fixedValues[r.Role]})
+			m.at(s).SetWord(target.Word{Bits: fixedValues[r.Role]})
 		}
 	}
+}
+
+func (m *machine) edgesTaken() (n int) {
+	for _, taken := range m.taken {
+		if taken {
+			n++
+		}
+	}
+	return n
+}
+
+// at returns a span of the registers.
+func (m *machine) at(s target.Span) target.Value {
+	return target.Value{Bits: m.regs.Bits[s.Off : s.Off+s.Len], Poison: m.regs.Poison[s.Off : s.Off+s.Len]}
 }
 
 var fixedValues = [...]uint64{target.Zero: 0, target.Frame: target.StackTop, target.Mode: ^uint64(0)}
@@ -136,6 +156,10 @@ func take(free target.Value, n int) (v, rest target.Value) {
 
 func (m *machine) execute(s *step) error {
 	m.steps++
+	if s.plainCopy && m.watch == nil {
+		m.at(s.in.Operands[0].Loc.Spans[0]).Copy(m.at(s.in.Operands[1].Loc.Spans[0]))
+		return nil
+	}
 	x := &m.exec
 	x.Instr, x.Values = s.in, x.Values[:len(s.access)]
 	free := m.buffer
@@ -148,9 +172,11 @@ func (m *machine) execute(s *step) error {
 		switch {
 		case access == write:
 			x.Values[k], free = take(free, loc.Size)
-			poison(x.Values[k], m.salt()+loc.Spans[0].Off+1)
+			if s.in.Op.Kind != target.Asm {
+				poison(x.Values[k], m.salt()+loc.Spans[0].Off+1)
+			}
 		case len(loc.Spans) == 1 && s.blank == nil && m.watch == nil:
-			x.Values[k] = m.regs.Slice(loc.Spans[0].Off, loc.Size)
+			x.Values[k] = m.at(loc.Spans[0])
 		default:
 			x.Values[k], free = take(free, loc.Size)
 			m.gather(x.Values[k], s, k)
@@ -170,7 +196,7 @@ func (m *machine) execute(s *step) error {
 	}
 	m.poison(s.before)
 	for _, span := range s.zero {
-		v := m.regs.Slice(span.Off, span.Len)
+		v := m.at(span)
 		clear(v.Bits)
 		clear(v.Poison)
 	}
@@ -195,8 +221,8 @@ func (m *machine) supply(s *step) {
 			continue
 		}
 		if id == 0 {
-			m.counts[s.observer.key]++
-			id = mix(s.observer.key, m.counts[s.observer.key])
+			m.counts[s.observer.slot]++
+			id = mix(s.observer.key, m.counts[s.observer.slot])
 		}
 		switch o := &s.in.Operands[k]; {
 		case s.in.Op.Kind != target.Call:
@@ -218,14 +244,14 @@ func (m *machine) salt() int { return 331*m.steps + int(m.world.seed>>40) }
 
 func (m *machine) poison(spans []target.Span) {
 	for _, s := range spans {
-		poison(m.regs.Slice(s.Off, s.Len), m.salt()+s.Off)
+		poison(m.at(s), m.salt()+s.Off)
 	}
 }
 
 // gather reads operand k of s. What is blank gets noise that depends on the step and the lane alone.
 func (m *machine) gather(into target.Value, s *step, k int) {
 	for _, span := range s.in.Operands[k].Loc.Spans {
-		into.Copy(m.regs.Slice(span.Off, span.Len))
+		into.Copy(m.at(span))
 		if s.blank != nil {
 			for _, b := range s.blank[k] {
 				if from, to := max(b.Off, span.Off), min(b.Off+b.Len, span.Off+span.Len); from < to {
@@ -238,9 +264,10 @@ func (m *machine) gather(into target.Value, s *step, k int) {
 }
 
 func (m *machine) scatter(spans []target.Span, from target.Value) {
-	for _, s := range spans {
-		m.regs.Slice(s.Off, s.Len).Copy(from)
-		from = from.Slice(s.Len, len(from.Bits))
+	for i, s := range spans {
+		if m.at(s).Copy(from); i+1 < len(spans) {
+			from = from.Slice(s.Len, len(from.Bits))
+		}
 	}
 }
 
@@ -249,7 +276,7 @@ func (m *machine) read(loc *target.Loc) target.Value {
 	v := newValue(loc.Size)
 	into := v
 	for _, s := range loc.Spans {
-		into.Copy(m.regs.Slice(s.Off, s.Len))
+		into.Copy(m.at(s))
 		into = into.Slice(s.Len, loc.Size)
 	}
 	return v

@@ -15,6 +15,7 @@ type observer struct {
 	in   *target.Instr
 	name string // for messages
 	key  uint64 // equal for observers that stand for each other
+	slot int    // the index in its program of the first observer with this key
 	// reads are the operands that it observes.
 	reads []int
 	// loose says that a pass may move or delete it, or that it may be mistaken for another.
@@ -26,7 +27,9 @@ type observer struct {
 // observe makes s an observer, and says which of its implicit operands it reads and writes.
 func (c *compiler) observe(s *step) error {
 	in := s.in
-	obs := &observer{in: in, reads: make([]int, 0, len(in.Ops)/2)}
+	c.observing = append(c.observing, observer{in: in, reads: c.unread[:0:len(in.Ops)]})
+	obs := &c.observing[len(c.observing)-1]
+	c.unread = c.unread[len(in.Ops):]
 	switch in.Op.Kind {
 	case target.Asm:
 		c.observeAsm(s, obs)
@@ -60,6 +63,10 @@ func (c *compiler) observe(s *step) error {
 		useAll(s, obs, len(in.Ops))
 	}
 	obs.key = keyOf(obs.name)
+	var known bool
+	if obs.slot, known = c.slots[obs.key]; !known {
+		obs.slot, c.slots[obs.key] = len(c.observers), len(c.observers)
+	}
 	s.observer, c.observers = obs, append(c.observers, obs)
 	return nil
 }

@@ -2,6 +2,8 @@ package oracle
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -17,6 +19,18 @@ type program struct {
 	width     int  // the most operands of a step
 	compares  bool // special values are worth trying
 	edges     int
+	// digest is the same for two programs whose real instructions differ only in order and registers.
+	digest         uint64
+	tracksLiveness bool
+
+	// The storage of the above, which the next compilation uses again.
+	steps     []step
+	accesses  []access
+	spans     []target.Span
+	observing []observer
+	reads     []int
+	index     map[int]int    // of a block, by its ID
+	slots     map[uint64]int // of an observer, by its key
 }
 
 type block struct {
@@ -37,6 +51,8 @@ type step struct {
 	before, zero, after []target.Span
 	observer            *observer
 	to, edge            int // of a branch
+	// plainCopy says that it copies one span to another of its size, and does nothing else.
+	plainCopy bool
 }
 
 type access uint8
@@ -47,22 +63,16 @@ const (
 	write
 )
 
-// compile prepares code. The output is compiled against its input, which is nil for the input itself.
-func compile(code *target.Code, input *program) (*program, error) {
-	p := &program{code: code, input: input == nil, blocks: make([]block, len(code.Blocks))}
+// compile makes p the program of code. The output is compiled against its input, which is nil for
+// the input itself.
+func (p *program) compile(code *target.Code, input *program) error {
 	if len(code.Blocks) == 0 {
-		return nil, fmt.Errorf("the function has no body")
+		return fmt.Errorf("the function has no body")
 	}
-	index := make(map[int]int, len(code.Blocks))
-	numOps := 0
-	for i, b := range code.Blocks {
-		index[b.ID] = i
-		for _, in := range b.Instrs {
-			numOps += len(in.Ops)
-		}
-	}
-	c := compiler{program: p, other: input, index: index, access: make([]access, numOps)}
-	steps := make([]step, 0, code.Func.NumInstrs())
+	p.empty(code)
+	p.input, p.tracksLiveness = input == nil, input == nil && code.Func.Get("tracksRegLiveness") == "true"
+	c := compiler{program: p, other: input, access: p.accesses, unread: p.reads, spare: p.spans}
+	steps := p.steps
 	for bi := range code.Blocks {
 		src, b := &code.Blocks[bi], &p.blocks[bi]
 		first, phis, phiBytes := len(steps), 0, 0
@@ -75,17 +85,17 @@ func compile(code *target.Code, input *program) (*program, error) {
 			bundled := in.Bundled || i+1 < len(src.Instrs) && src.Instrs[i+1].Bundled
 			size, err := c.step(&steps[len(steps)-1], bundled)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			if in.Op.Kind == target.Phi {
 				if phis, phiBytes = phis+1, phiBytes+size; first+phis != len(steps) {
-					return nil, fmt.Errorf("a PHI follows another instruction")
+					return fmt.Errorf("a PHI follows another instruction")
 				}
 			}
 			p.scratch, p.width = max(p.scratch, size, phiBytes), max(p.width, len(in.Ops), phis)
 		}
 		if err := checkCopyBundles(src); err != nil {
-			return nil, err
+			return err
 		}
 		*b = block{id: src.ID, phis: steps[first : first+phis], steps: steps[first+phis:], fallEdge: -1}
 		b.falls = bi+1 < len(code.Blocks) && mayFall(src.Block, code.Blocks[bi+1].ID)
@@ -97,9 +107,30 @@ func compile(code *target.Code, input *program) (*program, error) {
 	if p.input {
 		c.poisonNonLiveIns()
 	} else if n, m := len(c.nops), len(input.nops()); n != m {
-		return nil, fmt.Errorf("the input has %d no-ops that observe, and the output %d", m, n)
+		return fmt.Errorf("the input has %d no-ops that observe, and the output %d", m, n)
 	}
-	return p, nil
+	return nil
+}
+
+// empty leaves p with no program, and with room for that of code.
+func (p *program) empty(code *target.Code) {
+	if p.index == nil {
+		p.index, p.slots = map[int]int{}, map[uint64]int{}
+	}
+	clear(p.index)
+	clear(p.slots)
+	instrs, operands := 0, 0
+	for i, b := range code.Blocks {
+		p.index[b.ID] = i
+		for _, in := range b.Instrs {
+			instrs, operands = instrs+1, operands+len(in.Ops)
+		}
+	}
+	*p = program{
+		code: code, blocks: zeroed(p.blocks, len(code.Blocks)), observers: p.observers[:0],
+		steps: slices.Grow(p.steps[:0], instrs), accesses: zeroed(p.accesses, operands), spans: slices.Grow(p.spans[:0], 4*instrs)[:4*instrs],
+		observing: slices.Grow(p.observing[:0], instrs), reads: zeroed(p.reads, operands), index: p.index, slots: p.slots,
+	}
 }
 
 func mayFall(b *mir.Block, next int) bool {
@@ -113,7 +144,7 @@ func mayFall(b *mir.Block, next int) bool {
 
 // checkCopyBundles refuses a bundle of copies whose meaning depends on whether they run at once.
 func checkCopyBundles(b *target.Block) error {
-	var written []target.Span
+	written := make([]target.Span, 0, 8)
 	for i := range b.Instrs {
 		in := &b.Instrs[i]
 		if !in.Bundled {
@@ -134,8 +165,10 @@ func checkCopyBundles(b *target.Block) error {
 type compiler struct {
 	*program
 	other   *program
-	index   map[int]int
-	access  []access
+	access  []access      // what is left of accesses
+	unread  []int         // what is left of reads
+	spare   []target.Span // what is left of spans
+	ended   []target.Span
 	groups  []mir.AsmGroup
 	nops    []*observer
 	theirs  []*observer // the input's no-ops
@@ -199,7 +232,36 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 	if err == nil && (flagged || in.Opcode == "SUBREG_TO_REG" || in.Opcode == "INSERT_SUBREG") {
 		err = c.applyFlags(s, bundled)
 	}
+	s.plainCopy = err == nil && isPlainCopy(s)
+	c.digest += digestOf(in)
 	return size, err
+}
+
+func isPlainCopy(s *step) bool {
+	if s.in.Op.Kind != target.Copy || len(s.access) != 2 || s.access[0] != write || s.access[1] != read {
+		return false
+	}
+	dst, src := &s.in.Operands[0], &s.in.Operands[1]
+	return len(dst.Loc.Spans) == 1 && len(src.Loc.Spans) == 1 && dst.Loc.Size == src.Loc.Size && dst.Role != target.Zero &&
+		s.blank == nil && len(s.before)+len(s.zero)+len(s.after) == 0
+}
+
+// digestOf hashes what an instruction computes, whatever its registers. It is 0 for one that only
+// moves a value, to or from the stack too.
+func digestOf(in *target.Instr) uint64 {
+	if kind := in.Op.Kind; kind != target.Real && kind != target.Branch && !strings.HasPrefix(in.Opcode, "G_") {
+		return 0
+	}
+	h := keyOf(in.Opcode)
+	for k := range in.Ops {
+		switch o := &in.Ops[k]; {
+		case o.Kind == mir.Stack:
+			return 0
+		case !o.IsReg():
+			h = mix(h+keyOf(o.Text), uint64(o.Imm))
+		}
+	}
+	return h
 }
 
 func (c *compiler) describe(o *target.Operand) string {
@@ -219,7 +281,7 @@ func (c *compiler) touch(loc *target.Loc) {
 // poisonNonLiveIns ends, at each block, the physical registers that it does not list. A pass is
 // free to believe the lists.
 func (c *compiler) poisonNonLiveIns() {
-	if c.code.Func.Get("tracksRegLiveness") != "true" {
+	if !c.tracksLiveness {
 		return
 	}
 	t := c.code.Target

@@ -18,11 +18,11 @@ type Step struct {
 // Trace runs a function as the input of a comparison, and calls visit after each instruction.
 // Each run has inputs of its own. The error says why the run did not reach a return.
 func Trace(code *target.Code, run int, visit func(Step)) error {
-	p, err := compile(code, nil)
-	if err != nil {
+	p, m := new(program), new(machine)
+	if err := p.compile(code, nil); err != nil {
 		return err
 	}
-	m := newMachine(p)
+	m.load(p)
 	m.observe = func(*observer, []target.Value) error { return nil }
 	m.watch = func(s *step, values []target.Value) {
 		step := Step{Instr: s.in.Instr, Values: values}
@@ -31,7 +31,7 @@ func Trace(code *target.Code, run int, visit func(Step)) error {
 		}
 		visit(step)
 	}
-	m.reset(worldOf(run, p.compares && !promisesNoAlias(code), code), code)
+	m.reset(worldOf(run, p.compares && !promisesNoAlias(code), code), p)
 	return m.run(stepLimit(code))
 }
 

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"encoding/binary"
 	"math"
 
 	"mirfuzz/target"
@@ -30,10 +31,28 @@ func newValue(n int) target.Value {
 	return target.Value{Bits: bytes[:n:n], Poison: bytes[n:]}
 }
 
+// resized returns a value of n bytes, in the storage of v if that is large enough.
+func resized(v target.Value, n int) target.Value {
+	if cap(v.Bits) < n {
+		return newValue(n)
+	}
+	return target.Value{Bits: v.Bits[:n], Poison: v.Poison[:n]}
+}
+
 // poison fills v with the noise that starts at seed.
 func poison(v target.Value, seed int) {
-	for off := 0; off < len(v.Bits); off += noiseSize {
-		v.Slice(off, noiseSize).Copy(noise.Slice(seed&(noiseSize-1), noiseSize))
+	bits, poison, from := v.Bits, v.Poison, noise.Bits[seed&(noiseSize-1):]
+	switch len(bits) {
+	case 4:
+		*(*[4]byte)(bits), *(*[4]byte)(poison) = [4]byte(from), [4]byte(noise.Poison)
+	case 8:
+		*(*[8]byte)(bits), *(*[8]byte)(poison) = [8]byte(from), [8]byte(noise.Poison)
+	default:
+		for len(bits) > 0 {
+			n := copy(bits, from[:noiseSize])
+			copy(poison, noise.Poison[:n])
+			bits, poison = bits[n:], poison[n:]
+		}
 	}
 }
 
@@ -58,8 +77,15 @@ func (w world) fill(v target.Value, id uint64) {
 		if w.special && len(v.Bits) > 1 {
 			n = w.specialValue(n, size)
 		}
-		v.Slice(off, size).SetWord(target.Word{Bits: n})
+		var word [8]byte
+		binary.LittleEndian.PutUint64(word[:], n)
+		if size == 8 && off+8 <= len(v.Bits) {
+			*(*[8]byte)(v.Bits[off:]) = word
+		} else {
+			copy(v.Bits[off:], word[:size])
+		}
 	}
+	clear(v.Poison)
 }
 
 // specialValue picks, by h, a value of size bytes that is likely to sit on an edge.

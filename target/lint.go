@@ -105,7 +105,8 @@ func lintDefOverlap(_ *Code, in *Instr) int {
 // lintEarlyClobber wants the use wholly within the def. A wider use may be a tuple whose lanes
 // there are undefined, which an allocator is free to reuse; the oracle sees it if they are not.
 func lintEarlyClobber(_ *Code, in *Instr) int {
-	for _, def := range in.Operands {
+	for j := range in.Operands {
+		def := &in.Operands[j]
 		if !def.Has(mir.EarlyClobber) || !def.isExplicitDef() {
 			continue
 		}

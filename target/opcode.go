@@ -48,8 +48,15 @@ func (v Value) Slice(off, n int) Value {
 
 // Copy sets the low bytes of v to those of from.
 func (v Value) Copy(from Value) {
-	copy(v.Bits, from.Bits)
-	copy(v.Poison, from.Poison)
+	switch min(len(v.Bits), len(from.Bits)) {
+	case 4:
+		*(*[4]byte)(v.Bits), *(*[4]byte)(v.Poison) = [4]byte(from.Bits), [4]byte(from.Poison)
+	case 8:
+		*(*[8]byte)(v.Bits), *(*[8]byte)(v.Poison) = [8]byte(from.Bits), [8]byte(from.Poison)
+	default:
+		copy(v.Bits, from.Bits)
+		copy(v.Poison, from.Poison)
+	}
 }
 
 // Word returns the low eight bytes of v, or all that it has.

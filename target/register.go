@@ -44,23 +44,23 @@ type PhysReg struct {
 
 // Phys returns the register with this name, such as "$vgpr0", or nil if the tables lack it.
 func (t *Target) Phys(name string) *PhysReg {
-	if r, ok := t.physCache.Load(name); ok {
-		return r.(*PhysReg)
-	}
-	r := t.phys(name[1:])
-	if r != nil {
-		t.physCache.Store(strings.Clone(name), r)
+	r := t.physCache.get(name)
+	if r == nil {
+		if r = t.phys(name[1:]); r != nil {
+			t.physCache.put(name, r)
+		}
 	}
 	return r
 }
 
-// Fixed returns the reserved registers that hold a value in every function.
+// Fixed returns the reserved registers that hold a value in every function. The slice is shared.
 func (t *Target) Fixed() []*PhysReg {
-	regs := make([]*PhysReg, len(t.fixed))
-	for i, name := range t.fixed {
-		regs[i] = t.Phys(name)
-	}
-	return regs
+	t.fixedOnce.Do(func() {
+		for _, name := range t.fixed {
+			t.fixedRegs = append(t.fixedRegs, t.Phys(name))
+		}
+	})
+	return t.fixedRegs
 }
 
 // MayReserve reports whether byte off of loc is in a register that llc may keep as a temporary.

@@ -1,9 +1,9 @@
 package target
 
 import (
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"mirfuzz/mir"
 )
@@ -17,6 +17,11 @@ type Code struct {
 	Size int
 	// HasVirtual says that there is at least one virtual register.
 	HasVirtual bool
+
+	// The storage of the above, which Load uses again.
+	instrs   []Instr
+	operands []Operand
+	resolver resolver
 }
 
 // A Block is a block of a Code.
@@ -56,33 +61,30 @@ type Operand struct {
 type classInfo struct {
 	Class
 	whole *Loc
-	subs  sync.Map
+	subs  memo[*Loc]
 }
 
 func (t *Target) classInfo(name string) *classInfo {
-	if info, ok := t.classCache.Load(name); ok {
-		return info.(*classInfo)
+	info := t.classCache.get(name)
+	if info != nil {
+		return info
 	}
 	bank, n := t.classSize(name)
 	if n == 0 {
 		return nil
 	}
-	name = strings.Clone(name)
-	info := &classInfo{Class: Class{Name: name, Bank: bank, Bytes: n}, whole: run(0, n)}
-	t.classCache.Store(name, info)
-	return info
+	return t.classCache.put(name, &classInfo{Class: Class{Name: strings.Clone(name), Bank: bank, Bytes: n}, whole: run(0, n)})
 }
 
 func (t *Target) lanes(info *classInfo, index string) *Loc {
 	if index == "" {
 		return info.whole
 	}
-	if loc, ok := info.subs.Load(index); ok {
-		return loc.(*Loc)
-	}
-	loc := t.subreg(info.Name, index, info.Bytes)
-	if loc != nil {
-		info.subs.Store(strings.Clone(index), loc)
+	loc := info.subs.get(index)
+	if loc == nil {
+		if loc = t.subreg(info.Name, index, info.Bytes); loc != nil {
+			info.subs.put(index, loc)
+		}
 	}
 	return loc
 }
@@ -92,28 +94,37 @@ const maxTypeBytes = 256
 
 // resolver gives out the storage of one Code.
 type resolver struct {
-	code  *Code
-	regs  map[string]mir.VirtReg
-	seen  map[string]*Operand // the first operand on each virtual register
-	locs  []Loc
-	spans []Span
+	code   *Code
+	regs   virtTable
+	listed map[string]mir.VirtReg // filled only if an operand does not give a register's class
+	locs   []Loc
+	spans  []Span
 }
 
 // Resolve looks up the registers and opcodes of f. What the tables lack is left nil.
 func (t *Target) Resolve(f *mir.Func) *Code {
-	code := &Code{Target: t, Func: f, Blocks: make([]Block, len(f.Blocks)), Size: t.FileSize}
-	numOps := 0
+	code := new(Code)
+	code.Load(t, f)
+	return code
+}
+
+// Load is Resolve into the storage of c, of which nothing may be in use any more.
+func (c *Code) Load(t *Target, f *mir.Func) {
+	numInstrs, numOps := 0, 0
 	for in := range f.Instrs {
-		numOps += len(in.Ops)
+		numInstrs, numOps = numInstrs+1, numOps+len(in.Ops)
 	}
-	instrs, operands := make([]Instr, f.NumInstrs()), make([]Operand, numOps)
-	r := resolver{code: code}
+	c.Target, c.Func, c.Size, c.HasVirtual = t, f, t.FileSize, false
+	c.Blocks, c.instrs, c.operands = sized(c.Blocks, len(f.Blocks)), sized(c.instrs, numInstrs), sized(c.operands, numOps)
+	clear(c.operands)
+	instrs, operands, r := c.instrs, c.operands, &c.resolver
+	r.code, r.listed, r.locs, r.spans = c, nil, r.locs[:0], r.spans[:0]
 	for bi, b := range f.Blocks {
 		n := len(b.Instrs)
-		code.Blocks[bi], instrs = Block{b, instrs[:n:n]}, instrs[n:]
+		c.Blocks[bi], instrs = Block{b, instrs[:n:n]}, instrs[n:]
 		for i, in := range b.Instrs {
 			n := len(in.Ops)
-			out := &code.Blocks[bi].Instrs[i]
+			out := &c.Blocks[bi].Instrs[i]
 			*out, operands = Instr{in, t.opcode(in.Opcode), operands[:n:n]}, operands[n:]
 			for k := range in.Ops {
 				r.operand(&out.Operands[k], &in.Ops[k])
@@ -121,8 +132,10 @@ func (t *Target) Resolve(f *mir.Func) *Code {
 			t.resolveIndexes(out)
 		}
 	}
-	return code
 }
+
+// sized returns n elements of any value, in the storage of s if that is large enough.
+func sized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 func (r *resolver) operand(out *Operand, o *mir.Operand) {
 	t := r.code.Target
@@ -141,16 +154,22 @@ func (r *resolver) operand(out *Operand, o *mir.Operand) {
 
 func (r *resolver) virtual(out *Operand, o *mir.Operand) {
 	t := r.code.Target
-	if r.regs == nil {
-		r.regs, r.code.HasVirtual = r.code.Func.VirtRegs(), true
-		r.seen = make(map[string]*Operand, len(r.regs))
+	if !r.code.HasVirtual {
+		r.code.HasVirtual = true
+		r.regs.load(r.code.Func)
 	}
-	if first := r.seen[o.Text]; first != nil {
+	reg := r.regs.get(o.Text)
+	if first := reg.first; first != nil {
 		if *out = *first; first.Sub == o.Sub {
 			return
 		}
 	} else {
-		reg := r.regs[o.Text]
+		if reg.Class == "" {
+			if r.listed == nil {
+				r.listed = r.code.Func.VirtRegs()
+			}
+			reg.Class = r.listed[o.Text].Class
+		}
 		out.Elems, out.Bits = parseType(reg.Type, t.pointer)
 		size := out.Elems * ((out.Bits + 7) / 8)
 		if out.class = t.classInfo(reg.Class); out.class != nil {
@@ -158,7 +177,7 @@ func (r *resolver) virtual(out *Operand, o *mir.Operand) {
 		}
 		out.Whole = Span{r.code.Size, size}
 		r.code.Size += size
-		r.seen[o.Text] = out
+		reg.first = out
 	}
 	switch out.Loc = nil; {
 	case o.Sub == "" && out.Whole.Len > 0:
@@ -170,28 +189,24 @@ func (r *resolver) virtual(out *Operand, o *mir.Operand) {
 	}
 }
 
-// place returns loc moved up by base.
+// place returns loc moved up by base. What it returned before stays valid if the storage grows.
 func (r *resolver) place(loc *Loc, base int) *Loc {
-	if len(r.locs) == 0 {
-		r.locs = make([]Loc, 48)
+	if len(r.locs) == cap(r.locs) {
+		r.locs = make([]Loc, 0, 48+2*len(r.locs))
 	}
-	placed := &r.locs[0]
-	r.locs = r.locs[1:]
-	*placed = Loc{r.shift(loc.Spans, base), r.shift(loc.Rest, base), loc.Size}
-	return placed
+	r.locs = append(r.locs, Loc{r.shift(loc.Spans, base), r.shift(loc.Rest, base), loc.Size})
+	return &r.locs[len(r.locs)-1]
 }
 
 func (r *resolver) shift(spans []Span, base int) []Span {
-	n := len(spans)
-	if len(r.spans) < n {
-		r.spans = make([]Span, 48+n)
+	if len(r.spans)+len(spans) > cap(r.spans) {
+		r.spans = make([]Span, 0, 48+2*len(r.spans)+len(spans))
 	}
-	out := r.spans[:n:n]
-	r.spans = r.spans[n:]
-	for i, s := range spans {
-		out[i] = Span{s.Off + base, s.Len}
+	start := len(r.spans)
+	for _, s := range spans {
+		r.spans = append(r.spans, Span{s.Off + base, s.Len})
 	}
-	return out
+	return slices.Clip(r.spans[start:])
 }
 
 // resolveIndexes finds the subregisters that the "%subreg." operands of in name. They lie in its

@@ -50,8 +50,11 @@ type Target struct {
 	spare     []string // registers that llc may reserve as temporaries, by the function's attributes
 	fixed     []string // the reserved registers that hold a value from the start
 
-	physCache, classCache sync.Map
-	classesOf             sync.Map // CPU name to []*Class
+	physCache  memo[*PhysReg]
+	classCache memo[*classInfo]
+	classesOf  sync.Map // CPU name to []*Class
+	fixedOnce  sync.Once
+	fixedRegs  []*PhysReg
 }
 
 // A CPU is a value of -mcpu.

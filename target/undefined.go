@@ -110,8 +110,8 @@ func (c *Code) transfer(in *Instr, state ByteSet, lenient, strictRest bool) {
 			}
 		}
 	}
-	for _, o := range in.Operands {
-		switch {
+	for k := range in.Operands {
+		switch o := &in.Operands[k]; {
 		case o.Kind == mir.RegMask:
 			if mask, ok := c.Target.Mask(o.Text); ok {
 				state.Put(Without([]Span{{0, c.Target.FileSize}}, mask.Ever), false)
@@ -121,12 +121,12 @@ func (c *Code) transfer(in *Instr, state ByteSet, lenient, strictRest bool) {
 			state.Put([]Span{o.Whole}, false)
 		case o.Kind == mir.Phys && o.Has(mir.Killed) && !in.Bundled:
 			state.Put(o.Loc.Spans, false)
-		case !lenient && in.onlyDeclares(&o) && !in.readsImplicitly(&o):
+		case !lenient && in.onlyDeclares(o) && !in.readsImplicitly(o):
 			state.Put(o.Loc.Spans, false)
 		}
 	}
-	for _, o := range in.Operands {
-		if o.IsDef() && o.Loc != nil && (lenient || !in.onlyDeclares(&o) || in.readsImplicitly(&o)) {
+	for k := range in.Operands {
+		if o := &in.Operands[k]; o.IsDef() && o.Loc != nil && (lenient || !in.onlyDeclares(o) || in.readsImplicitly(o)) {
 			state.Put(o.Loc.Spans, true)
 			state.Put(o.Loc.Rest, !strictRest || in.Op == nil || in.Op.Kind <= Move)
 		}
