@@ -82,6 +82,9 @@ func New(t *target.Target, p target.Pipeline, cpu string, d target.Dialect) *Gen
 			g.usable |= r.bit
 		}
 	}
+	if !slices.ContainsFunc(g.classes, func(c *class) bool { return c.Lanes > 1 }) {
+		g.usable &^= wideSubregs
+	}
 	if !p.TakesKillFlags() {
 		g.usable &^= killFlags
 	}

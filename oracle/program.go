@@ -204,7 +204,7 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 			return 0, fmt.Errorf("no lanes are known for register %s", c.describe(o))
 		case o.Role == target.Mode && o.IsDef():
 			return 0, fmt.Errorf("a write of %s is not modelled", o.Text)
-		case !o.Has(mir.Implicit) || o.Role == target.Status:
+		case !o.Has(mir.Implicit) || in.Op.Touches(o):
 			if s.access[k] = read; o.IsDef() {
 				s.access[k] = write
 			}

@@ -2,6 +2,7 @@ package target
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"mirfuzz/mir"
 )
@@ -15,6 +16,17 @@ type Opcode struct {
 	Operands int
 	// Compares says that the result turns on special values, which random inputs seldom hit.
 	Compares bool
+	// Reads and Writes name the data registers that Eval reaches through implicit operands.
+	Reads, Writes []string
+}
+
+// Touches reports whether op really reads or writes an implicit operand, which else only declares
+// that a register is live.
+func (op *Opcode) Touches(o *Operand) bool {
+	if o.IsDef() {
+		return o.Role == Status || slices.Contains(op.Writes, o.Text)
+	}
+	return o.Role == Status || slices.Contains(op.Reads, o.Text)
 }
 
 // An OpKind says how an opcode differs from one that computes values.
@@ -118,7 +130,7 @@ const (
 type Exec struct {
 	Instr *Instr
 	// Values holds, for each register operand, what it read or what it is to write. The latter
-	// starts as poison. Implicit operands have one only if they are Status registers.
+	// starts as poison. Implicit operands have one only if the opcode Touches them.
 	Values []Value
 	Memory Memory
 	// Input says that this is the function before the passes. Where it is unclear whether a bit is

@@ -138,7 +138,7 @@ func (c *Code) transfer(in *Instr, state ByteSet, lenient, strictRest bool) {
 
 // onlyDeclares reports whether o is an implicit def that in is known not to write.
 func (in *Instr) onlyDeclares(o *Operand) bool {
-	return o.IsDef() && o.Has(mir.Implicit) && o.Role == Data && in.Op != nil && in.Op.Kind <= Copy
+	return o.IsDef() && o.Has(mir.Implicit) && o.Role == Data && in.Op != nil && in.Op.Kind <= Copy && !in.Op.Touches(o)
 }
 
 func (in *Instr) readsImplicitly(def *Operand) bool {

@@ -1,0 +1,80 @@
+package target
+
+import (
+	"fmt"
+	"strings"
+)
+
+// x86Classes returns the generator's classes. Each key ends in its bits:
+//
+//	r8 to r512   general and vector registers
+//	i64          an index, which cannot be the stack pointer
+//	a16 to a64   the four registers that have a second byte
+//	h8           such a byte
+//	f32, f64     a scalar in a vector register
+func x86Classes(cpu CPU) []*Class {
+	var classes []*Class
+	byKey := map[string]*Class{}
+	add := func(key, name, feature string, regs []string, subclasses ...string) {
+		c := &Class{Name: strings.ToLower(name), Asm: name, Key: key, Lanes: 1, Feature: feature, Forms: Selected, Regs: regs, Subclasses: subclasses}
+		c.Bank, c.Bytes = x86ClassSize(c.Name)
+		classes, byKey[key] = append(classes, c), c
+	}
+	// Registers 3 and 14 are callee-saved, and from 6 on a low byte needs a REX prefix.
+	general, abcd := []int{0, 1, 2, 3, 6, 7, 8, 14}, []int{0, 1, 2, 3}
+	add("r32", "GR32", "", x86GPRNames(general, 4), "gr32_nosp", "gr32_norex")
+	// GR64 itself holds RIP, so it has no subregisters that an instruction could use.
+	add("r64", "GR64_with_sub_8bit", "", x86GPRNames(general, 8), "gr64_nosp", "gr64_norex_nosp")
+	add("i64", "GR64_NOSP", "", x86GPRNames(general, 8))
+	add("r16", "GR16", "", x86GPRNames(general, 2), "gr16_norex")
+	add("r8", "GR8", "", x86GPRNames(general, 1), "gr8_abcd_l")
+	add("h8", "GR8_NOREX", "high-bytes", each("$#h", "a c d b"))
+	for _, n := range x86Widths[1:] {
+		add(ofBits("a#", n), ofBits("GR#_ABCD", n), "high-bytes", x86GPRNames(abcd, n/8))
+	}
+	extended, numbers := "", "0 1 2 3 8 15"
+	if cpu.can("evex") {
+		extended, numbers = "X", "0 1 2 15 16 31"
+	}
+	add("r128", "VR128"+extended, "vector-registers", each("$xmm#", numbers))
+	if cpu.can("vex") || cpu.can("evex") {
+		add("r256", "VR256"+extended, "vector-registers", each("$ymm#", numbers))
+	}
+	if cpu.can("evex") {
+		add("r512", "VR512", "vector-registers", each("$zmm#", numbers))
+	}
+	relateX86Classes(classes, byKey)
+	for _, n := range x86Widths[2:] {
+		add(ofBits("f#", n), fmt.Sprint("FR", n, extended), "vector-registers", nil)
+		byKey[ofBits("f#", n)].Forms = SSA | Virtual
+	}
+	return classes
+}
+
+func x86GPRNames(numbers []int, size int) (names []string) {
+	for _, n := range numbers {
+		names = append(names, "$"+x86GPR(n, size))
+	}
+	return names
+}
+
+// relateX86Classes fills in the subregisters and the copies. A second byte never meets another
+// kind of byte, since no instruction with a REX prefix can name it.
+func relateX86Classes(classes []*Class, byKey map[string]*Class) {
+	for _, c := range classes {
+		word, double := "r16", "r32"
+		if c.Key[0] == 'a' {
+			word, double = "a16", "a32"
+		}
+		for index, key := range ordered("sub_8bit", "r8", "sub_8bit_hi", "h8", "sub_16bit", word, "sub_32bit", double, "sub_xmm", "r128", "sub_ymm", "r256") {
+			if part := byKey[key]; part != nil && part.Bank == c.Bank && part.Bytes < c.Bytes && (key != "h8" || c.Key[0] == 'a') {
+				c.Subs = append(c.Subs, Sub{index, part, x86Subreg(c.Name, index, c.Bytes)})
+			}
+		}
+		for _, other := range classes {
+			if other.Bytes == c.Bytes && (other.Key == "h8") == (c.Key == "h8") {
+				c.From = append(c.From, other)
+			}
+		}
+	}
+}
