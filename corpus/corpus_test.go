@@ -122,7 +122,7 @@ func campaign(t *testing.T, functions int, sizes map[string]int) *Campaign {
 		series.Hits[ID(signature)] = &Hits{Count: 10}
 		f := &Finding{ID: ID(signature), Signature: signature, Kind: verdict.Crash, Reduced: true, Instructions: size,
 			Reason: fmt.Sprint(functions), Seconds: float64(functions), Found: time.Unix(int64(functions), 0).UTC()}
-		must(t, s.SaveFinding(f, "original", fmt.Sprintf("%d instructions from %d", size, functions)))
+		must(t, s.Add(f, "original", fmt.Sprintf("%d instructions from %d", size, functions)))
 	}
 	must(t, (&Input{Pipeline: "p", Choices: []uint32{uint32(functions)}}).Save(s.InputsDir()))
 	must(t, s.SaveState())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"time"
 
 	"mirfuzz/verdict"
@@ -15,10 +16,14 @@ const (
 	Reduced  = "reduced.mir"
 )
 
-// A Finding is a signature and its best reproducer. It is stored as finding.json.
+// A Finding is one cause, described by the worst of its symptoms and that symptom's best reproducer.
+// It is stored as finding.json.
 type Finding struct {
-	Version   int    `json:"version"`
-	ID        string `json:"id"`
+	Version int    `json:"version,omitempty"`
+	ID      string `json:"id"`
+	// Cause is what the symptoms share: the first pass at fault and a shape that tells, or else the
+	// signature of the first thing that goes wrong. It is "" until the test is reduced.
+	Cause     string `json:"cause,omitempty"`
 	Signature string `json:"signature"`
 	// Family is the signature less what holds for one build only: the place of a crash, a miscompile's shape.
 	Family string       `json:"family"`
@@ -26,10 +31,12 @@ type Finding struct {
 	Pass   string       `json:"pass"`
 	Title  string       `json:"title"`
 	// Count is a copy of the State's count, brought up to date when a run ends.
-	Count int `json:"count"`
+	Count int `json:"count,omitempty"`
 	// Found is when it was first hit, and Seconds how far into its series that was.
-	Found   time.Time `json:"found"`
+	Found   time.Time `json:"found,omitzero"`
 	Seconds float64   `json:"seconds"`
+	// Symptoms are the cause's other signatures, the worst first. Each has a reduced test, and no count or time.
+	Symptoms []*Finding `json:"symptoms,omitempty"`
 
 	// The rest describes the reproducer.
 
@@ -44,6 +51,8 @@ type Finding struct {
 	OriginalInstructions int  `json:"original_instructions"`
 	// Shape is the most telling thing in the reduced test, such as "an identity copy", or "" if nothing stands out.
 	Shape string `json:"shape,omitempty"`
+	// FlagOnly says that a miscompile's output would be right without its killed and dead flags.
+	FlagOnly bool `json:"flag_only,omitempty"`
 	// Reason says what goes wrong, and Stderr is what llc printed.
 	Reason string `json:"reason"`
 	Stderr string `json:"stderr,omitempty"`
@@ -79,13 +88,36 @@ func ID(text string) string {
 	return hex.EncodeToString(sum[:5])
 }
 
-// Better reports whether f's reproducer is to be kept in place of old's: a reduced one beats an
-// unreduced one, then one from the stock pipeline a hand-made shape, then a smaller one a larger.
-func (f *Finding) Better(old *Finding) bool { return compareReproducers(f, old) < 0 }
+// Failures returns f and its other symptoms.
+func (f *Finding) Failures() []*Finding { return append([]*Finding{f}, f.Symptoms...) }
 
+// TestOf returns the name, in f's folder, of the reduced test of one of f's failures.
+func (f *Finding) TestOf(failure *Finding) string {
+	if failure.Signature == f.Signature {
+		return Reduced
+	}
+	return symptomFile(failure)
+}
+
+func symptomFile(f *Finding) string { return "symptom-" + ID(f.Signature) + ".mir" }
+
+// lesserKinds are the kinds of failure other than wrong code, the worst first.
+var lesserKinds = []verdict.Kind{verdict.Crash, verdict.Assertion, verdict.Hang, verdict.Verifier, verdict.Fatal, verdict.Lint}
+
+// Severity is 0 for a wrong value, 1 for a wrong killed or dead flag, and more for each lesser kind of failure.
+func (f *Finding) Severity() int {
+	if f.Kind == verdict.Miscompile && !f.FlagOnly {
+		return 0
+	}
+	return 2 + slices.Index(lesserKinds, f.Kind)
+}
+
+// compareReproducers puts first the one to keep: a reduced one beats an unreduced one, then a worse
+// failure a lesser, then one from the stock pipeline a hand-made shape, then a smaller one a larger.
 func compareReproducers(a, b *Finding) int {
 	return cmp.Or(
 		trueFirst(a.Reduced, b.Reduced),
+		cmp.Compare(a.Severity(), b.Severity()),
 		trueFirst(a.Stock, b.Stock),
 		trueFirst(a.Regression, b.Regression),
 		cmp.Compare(a.Instructions, b.Instructions),

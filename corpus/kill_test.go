@@ -22,7 +22,7 @@ func TestWriteUntilKilled(t *testing.T) {
 		// Every other write replaces a finding that is there.
 		for _, n := range []int{i, i / 2} {
 			f := &Finding{ID: ID(fmt.Sprint(n))}
-			must(t, s.SaveFinding(f, textOf(f.ID), textOf(f.ID)))
+			must(t, s.Add(f, textOf(f.ID), textOf(f.ID)))
 			fmt.Println(f.ID)
 		}
 		must(t, s.SaveState())

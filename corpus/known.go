@@ -3,6 +3,7 @@ package corpus
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -35,10 +36,18 @@ func ReadKnown(path string) (Known, error) {
 // Has reports whether a signature is known, by its text or by its ID.
 func (k Known) Has(signature string) bool { return k[squeeze(signature)] || k[ID(signature)] }
 
-// Covers reports whether a finding is known, by its ID, its signature or its family. A miscompile that
-// is not reduced yet has only its family to go by, and is covered by any signature of that family.
+// Covers reports whether a finding is known: by its ID, by its cause, or by the signature or family of each symptom.
 func (k Known) Covers(f *Finding) bool {
-	if k[f.ID] || k.Has(f.Signature) || k.Has(f.Family) {
+	if k[f.ID] || f.Cause != "" && k.Has(f.Cause) {
+		return true
+	}
+	return !slices.ContainsFunc(f.Failures(), func(failure *Finding) bool { return !k.lists(failure) })
+}
+
+// lists reports whether one failure is known. A miscompile that is not reduced yet has only its
+// family to go by, and is covered by any signature of that family.
+func (k Known) lists(f *Finding) bool {
+	if k.Has(f.Signature) || k.Has(f.Family) {
 		return true
 	}
 	if !f.Reduced {

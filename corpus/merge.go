@@ -20,7 +20,8 @@ func (s *Store) Merge(other *Campaign) error {
 		}
 	}
 	for _, id := range sortedKeys(other.Findings) {
-		if err := s.mergeFinding(other, id); err != nil {
+		read := func(name string) (string, error) { return other.Reproducer(id, name) }
+		if err := s.join(other.Findings[id], read); err != nil {
 			return err
 		}
 	}
@@ -37,42 +38,6 @@ func (s *Store) Merge(other *Campaign) error {
 		return err
 	}
 	return s.SaveCounts()
-}
-
-// mergeFinding keeps the better reproducer of a finding, and the earlier time.
-func (s *Store) mergeFinding(other *Campaign, id string) error {
-	theirs, own := other.Findings[id], s.Findings[id]
-	var merged Finding
-	var original, reduced string
-	if own != nil && cmp.Or(compareReproducers(own, theirs), compareJSON(timeless(own), timeless(theirs))) <= 0 {
-		merged = *own
-	} else {
-		merged = *theirs
-		var err error
-		if original, err = other.Reproducer(id, Original); err != nil {
-			return err
-		}
-		if reduced, err = other.Reproducer(id, Reduced); err != nil {
-			return err
-		}
-	}
-	if own != nil {
-		merged.Seconds = min(own.Seconds, theirs.Seconds)
-		if merged.Found = own.Found; theirs.Found.Before(own.Found) {
-			merged.Found = theirs.Found
-		}
-		if reduced == "" && compareJSON(&merged, own) == 0 {
-			return nil
-		}
-	}
-	return s.SaveFinding(&merged, original, reduced)
-}
-
-// timeless returns f without the fields that a merge changes.
-func timeless(f *Finding) Finding {
-	g := *f
-	g.Count, g.Seconds, g.Found = 0, 0, Finding{}.Found
-	return g
 }
 
 // compareJSON orders values that are otherwise tied, so that the order of merging cannot matter.

@@ -33,13 +33,17 @@ type Series struct {
 	// Tracks are keyed by "target/pipeline/cpu", and Pipelines by "target/pipeline".
 	Tracks    map[string]*Track  `json:"tracks"`
 	Pipelines map[string]*Counts `json:"pipelines"`
-	// Hits are keyed by the finding's ID.
+	// Hits are keyed by the finding's ID or, while a signature waits for its first reduction, by that signature's.
 	Hits     map[string]*Hits `json:"hits"`
 	Timeline []Sample         `json:"timeline"`
 	// Lessons are keyed by "target/form/signature".
 	Lessons map[string]*Lesson `json:"lessons"`
 	// Pay is how much each pipeline has lately turned up.
 	Pay map[string]float64 `json:"pay"`
+	// Sampled counts, for each sort of hit of a stored signature, the reductions that showed no new
+	// cause. Sampling is the seconds that such reductions have taken.
+	Sampled  map[string]int `json:"sampled"`
+	Sampling float64        `json:"sampling"`
 }
 
 // Own returns this folder's series for a seed and a shard, starting one if need be.
@@ -61,6 +65,9 @@ func (s *Series) fill() {
 	ensure(&s.Lessons)
 	if s.Pay == nil {
 		s.Pay = map[string]float64{}
+	}
+	if s.Sampled == nil {
+		s.Sampled = map[string]int{}
 	}
 }
 

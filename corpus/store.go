@@ -70,6 +70,7 @@ func Read(dir string) (*Campaign, error) {
 			return nil, err
 		}
 		f.ID = entry.Name()
+		f.Symptoms = slices.DeleteFunc(f.Symptoms, func(s *Finding) bool { return s == nil })
 		c.Findings[f.ID] = f
 	}
 	return c, nil
@@ -81,7 +82,7 @@ func (c *Campaign) FindingDir(id string) string { return filepath.Join(c.Dir, fi
 // InputsDir returns the folder in which a campaign keeps its inputs unless told otherwise.
 func (c *Campaign) InputsDir() string { return filepath.Join(c.Dir, inputsDir) }
 
-// Reproducer returns the text of a finding's Original or Reduced file.
+// Reproducer returns the text of one of a finding's tests: Original, Reduced, or a symptom's.
 func (c *Campaign) Reproducer(id, name string) (string, error) {
 	text, err := os.ReadFile(filepath.Join(c.FindingDir(id), name))
 	return string(text), err
@@ -149,8 +150,11 @@ func (s *Store) SaveState() error {
 	return s.write(filepath.Join(s.Dir, stateFile), text)
 }
 
-// SaveFinding stores a finding, new or not. An empty text leaves that reproducer as it is.
-func (s *Store) SaveFinding(f *Finding, original, reduced string) error {
+// A file is one of a finding's tests.
+type file struct{ name, text string }
+
+// saveFinding stores a finding, new or not, with those of its tests that have changed.
+func (s *Store) saveFinding(f *Finding, files []file) error {
 	f.Version, f.Count = Version, s.State.Hits(f.ID).Count
 	var text strings.Builder
 	enc := json.NewEncoder(&text)
@@ -164,7 +168,7 @@ func (s *Store) SaveFinding(f *Finding, original, reduced string) error {
 	final := s.FindingDir(f.ID)
 	dir := final
 	if _, err := os.Stat(final); err != nil {
-		if original == "" || reduced == "" {
+		if len(files) == 0 {
 			delete(s.Findings, f.ID) // the user has thrown it away
 			return nil
 		}
@@ -173,11 +177,8 @@ func (s *Store) SaveFinding(f *Finding, original, reduced string) error {
 			return err
 		}
 	}
-	for _, file := range [][2]string{{Original, original}, {Reduced, reduced}, {findingFile, text.String()}} {
-		if file[1] == "" {
-			continue
-		}
-		if err := s.write(filepath.Join(dir, file[0]), []byte(file[1])); err != nil {
+	for _, file := range append(files, file{findingFile, text.String()}) {
+		if err := s.write(filepath.Join(dir, file.name), []byte(file.text)); err != nil {
 			return err
 		}
 	}
@@ -194,7 +195,7 @@ func (s *Store) SaveFinding(f *Finding, original, reduced string) error {
 func (s *Store) SaveCounts() error {
 	for id, f := range s.Findings {
 		if f.Count != s.State.Hits(id).Count {
-			if err := s.SaveFinding(f, "", ""); err != nil {
+			if err := s.saveFinding(f, nil); err != nil {
 				return err
 			}
 		}

@@ -67,17 +67,13 @@ type run struct {
 	latency time.Duration
 	// dialects hold what every llc reads, for each "target/cpu".
 	dialects map[string]target.Dialect
-	// stored maps each finding's signature to its ID.
-	stored map[string]string
-	// unplaced are the hits of each family of miscompiles that came while it had no finding to fit them.
-	unplaced map[string]corpus.Hits
 	saved    time.Time
 }
 
 // Run carries out a plan in a store, until the plan's limits or the end of ctx. An interrupt is no
 // error. Whatever ends the run, the store holds all that could be saved.
 func Run(ctx context.Context, plan *Plan, store *corpus.Store, display *progress.Display) error {
-	r := &run{Plan: plan, display: display, start: time.Now(), store: store, stored: map[string]string{}, unplaced: map[string]corpus.Hits{}}
+	r := &run{Plan: plan, display: display, start: time.Now(), store: store}
 	r.dialects = map[string]target.Dialect{}
 	defer paceCollector()()
 	r.finished = sync.NewCond(&r.mu)
@@ -126,11 +122,6 @@ func (r *run) resume() error {
 	r.before = r.series.Seconds
 	for _, l := range r.llcs {
 		r.noteLLC(l.about())
-	}
-	for id, f := range r.store.Findings {
-		if old, ok := r.stored[f.Signature]; !ok || id < old {
-			r.stored[f.Signature] = id
-		}
 	}
 	r.deal()
 	if r.Feedback {

@@ -11,11 +11,11 @@
 //   - functions that make a pass do something new are kept and mutated (pool.go);
 //   - pipelines that turn things up get more time (schedule.go).
 //
-// A failure of llc's is grouped by its message. A miscompile has none, and is grouped by the first pass
-// at fault and the shape of its reduced test (shape.go). Most are never reduced: one that could have
-// the shape of a stored finding is counted there, and ever sparser samples of those are reduced to
-// look for another bug behind the first. A miscompile's count is therefore an estimate, except in a run
-// with a count, no time limit and no feedback, which reduces them all.
+// The first hit of a signature is reduced, and then joins the finding of its cause: the first pass at
+// fault and the shape of the reduced test (cause.go, shape.go). Later hits are counted under the finding
+// whose shape they could have, and a few are reduced to look for another cause behind the first
+// (sample.go). So counts are estimates. A run with a count, no time limit and no feedback reduces every
+// miscompile, and gives each of llc's messages a finding, so that the seed alone decides the findings.
 //
 // One mutex guards the store and all that is learned. It is never held while llc runs.
 package campaign

@@ -105,7 +105,7 @@ func TestRunawayLLC(t *testing.T) {
 				return slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Kind == verdict.Hang })
 			})
 			must(t, p.Process.Signal(os.Interrupt))
-			p.ends(1).says("findings, each in")
+			p.ends(1).says(", each in")
 			noStrays(t)
 			keeps(t, before, read(t, dir))
 		})

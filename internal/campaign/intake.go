@@ -19,12 +19,13 @@ import (
 // A hit is one failure of a generated function.
 type hit struct {
 	kind verdict.Kind
-	// id and signature are those of its finding. A miscompile that fits none has no id, and its family for a signature.
+	// id and signature are those of its finding. One that has none yet has no id, and if it is a miscompile its family for a signature.
 	id, signature, family string
 	pipeline              *pipeline
 	llcs                  []string
-	// traits are those of a miscompile.
-	traits []string
+	traits                []string
+	// fits says that it has the shape of its finding, and not only the signature.
+	fits bool
 	// task is its reduction, if it is to have one, and queued says that it is in the queue already.
 	task   *task
 	queued bool
@@ -59,13 +60,12 @@ func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t
 		return result, nil
 	}
 
-	if h.kind == verdict.Miscompile {
-		h.traits = traitsOf(p.target, t.f, result.Output)
-	}
+	h.traits = traitsOf(p.target, result.Pass, t.f, result.Output)
 	r.mu.Lock()
-	sample, wanted := r.place(h)
+	r.match(h)
+	h.task = r.taskFor(h)
 	r.mu.Unlock()
-	if wanted {
+	if h.task != nil {
 		confirmed, draft, err := r.confirm(ctx, l, p, c, result)
 		if err != nil || draft == nil {
 			return confirmed, err
@@ -74,7 +74,7 @@ func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t
 			// Alone it fails in another way, and that is what its RUN line shows.
 			h.kind, h.signature, h.family, h.id = confirmed.Verdict, draft.Draft.Signature, draft.Draft.Family, ""
 		}
-		h.task = &task{Suspect: *draft, sample: sample, traits: h.traits}
+		h.task.Suspect = *draft
 		if err := r.storeIfNew(h); err != nil {
 			return result, err
 		}
@@ -83,36 +83,30 @@ func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t
 	return result, nil
 }
 
-// match finds the finding that a hit belongs to. For a miscompile that is a guess: the first whose shape it has.
+// match finds the finding that a hit probably belongs to: of those that have its signature for a
+// symptom, the one with the most telling shape that the hit has too.
 func (r *run) match(h *hit) {
-	for _, shape := range h.traits {
-		if signature := h.family + corpus.ShapeSeparator + shape; r.stored[signature] != "" {
-			h.signature = signature
-			break
+	var best *corpus.Finding
+	misfit := len(h.traits)
+	place := misfit + 1
+	h.id = ""
+	for id, f := range r.store.Findings {
+		for _, s := range f.Failures() {
+			if s.Signature != h.signature && (h.kind != verdict.Miscompile || s.Family != h.family) {
+				continue
+			}
+			i := slices.Index(h.traits, neededShape(s))
+			if i < 0 {
+				i = misfit
+			}
+			if i < place || i == place && id < h.id {
+				best, place, h.id = s, i, id
+			}
 		}
 	}
-	if h.id = r.stored[h.signature]; r.store.Findings[h.id] == nil {
-		h.id = ""
+	if h.fits = place < misfit; h.fits {
+		h.signature = best.Signature
 	}
-}
-
-// place matches a hit, and says whether to reduce it, and whether as a sample.
-func (r *run) place(h *hit) (sample, wanted bool) {
-	r.match(h)
-	old := r.store.Findings[h.id]
-	switch {
-	case h.kind == verdict.Miscompile && (r.exhaustive() || old == nil):
-		return false, r.exhaustive() || r.queue.waiting(h.signature) < maxWaiting
-	case old == nil:
-		return false, true
-	}
-	// Hits are sampled apart by each thing that could make one a different bug, or a better reproducer.
-	stream := fmt.Sprint(h.pipeline.Stock, h.llcs, h.traits[:min(1, len(h.traits))])
-	first := 8
-	if h.kind == verdict.Miscompile || h.pipeline.Stock && !old.Stock {
-		first = 1
-	}
-	return true, !r.exhaustive() && r.queue.takes(h.signature, stream, h.kind, first)
 }
 
 // confirm checks that the verifier accepts a failing case, and that the file to be stored fails too.
@@ -175,53 +169,68 @@ func (r *run) draft(l *llc, c mir.Case, result check.Result) *corpus.Finding {
 		Signature: signatureOf(result), Family: familyOf(result), Kind: result.Verdict, Pass: result.Pass, Title: result.Title,
 		Found: time.Now().UTC().Truncate(time.Second), Seconds: r.seconds(),
 		LLC: l.about(), Args: c.Args, Instructions: c.File.NumInstrs(), Reason: result.Reason,
+		FlagOnly: result.Mismatch != nil && result.Mismatch.FlagOnly,
 	}
 	addEvidence(f, c, result)
 	return f
 }
 
-// storeIfNew stores what a hit shows, if that is new, and queues its reduction. This does not wait for
-// the batch to be counted, which may never happen. A miscompile is no finding until it has a shape.
+// storeIfNew saves what a hit shows, if that is new, and queues its reduction. This does not wait for
+// the batch to be counted, which may never happen.
+//
+// A failure is no finding until reduction has shown its cause, since a finding's ID is for good. But
+// a hang is slow to reduce, and in an exhaustive run it would take the reduction of every hit to make
+// the causes depend on the seed alone. There, llc's message is the finding.
 func (r *run) storeIfNew(h *hit) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	t := h.task
-	if h.kind == verdict.Miscompile {
-		if h.id != "" {
-			return nil
-		}
-		h.queued = true
-		r.enqueue(t)
-		return r.save()
-	}
-	if h.id = r.stored[h.signature]; r.store.Findings[h.id] != nil {
-		t.sample = true
+	if h.id != "" {
 		return nil
 	}
-	h.id, h.queued = corpus.ID(h.signature), true
-	t.Draft.ID, t.CountedAs, t.sample = h.id, h.id, false
+	if r.match(h); h.id != "" || !r.wantsFirst(h) { // another worker was quicker
+		h.task = r.taskFor(h)
+		if h.task != nil {
+			h.task.Suspect = t.Suspect
+		}
+		return nil
+	}
+	h.queued, t.sample, t.stream = true, false, ""
 	r.enqueue(t)
+	if h.kind == verdict.Miscompile || h.kind != verdict.Hang && !r.exhaustive() {
+		return r.save()
+	}
+	h.id = corpus.ID(h.signature)
+	t.Draft.ID, t.CountedAs = h.id, h.id
 	f := t.Draft
 	return r.add(&f, t.Text, t.Text)
 }
 
-// add stores a new finding.
+// add stores a failure under its ID, and announces it if it is a new finding or a new symptom.
 func (r *run) add(f *corpus.Finding, original, reduced string) error {
-	if err := r.store.SaveFinding(f, original, reduced); err != nil {
+	old := r.store.Findings[f.ID]
+	if err := r.store.Add(f, original, reduced); err != nil {
 		return err
 	}
-	r.stored[f.Signature] = f.ID
-	r.addHits(f.ID, r.unplaced[f.Family])
-	delete(r.unplaced, f.Family)
-	if r.Feedback {
-		r.series.Pay[f.Pipeline] += findingPay
-	}
 	word := "new"
-	if r.Known.Covers(f) {
+	switch {
+	case old != nil && (!old.Reduced || shows(old, f.Signature)):
+		return nil
+	case old != nil:
+		word = "also"
+	case r.Known.Covers(f):
 		word = "known"
+	}
+	if r.Feedback && old == nil {
+		r.series.Pay[f.Pipeline] += findingPay
 	}
 	r.display.Note(fmt.Sprintf("%s %s  %s  %s  %s", word, f.ID, f.Kind, f.Pass, f.Title))
 	return nil
+}
+
+// shows reports whether a signature is one of a finding's.
+func shows(f *corpus.Finding, signature string) bool {
+	return slices.ContainsFunc(f.Failures(), func(s *corpus.Finding) bool { return s.Signature == signature })
 }
 
 // count adds a hit to its finding, and queues its reduction.
@@ -234,8 +243,7 @@ func (r *run) count(h *hit) {
 	case h.id != "":
 		r.addHits(h.id, one)
 	case !h.queued: // one that is queued is counted when it has been reduced
-		one.Add(r.unplaced[h.family])
-		r.unplaced[h.family] = one
+		r.addHits(corpus.ID(h.signature), one)
 	}
 	if h.task != nil && !h.queued {
 		h.task.CountedAs = h.id

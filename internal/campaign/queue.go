@@ -14,7 +14,8 @@ type task struct {
 	corpus.Suspect
 	// sample says that it is counted under a finding already, and may at best be another bug or a smaller test.
 	sample bool
-	// traits are those of a miscompile from this run.
+	// stream is the sort of hit that it is, if it is counted under a finding, and traits are those of a hit of this run.
+	stream string
 	traits []string
 	// started is when its turn began, or zero if it is waiting, and spent the time of its earlier turns.
 	started time.Time
@@ -25,45 +26,25 @@ type task struct {
 // A queue holds the tasks, oldest first.
 type queue struct {
 	tasks []*task
-	// hits counts the hits of each signature and stream, and next is the count at which one is sampled.
-	hits, next map[[2]string]int
-	// sampling is the time spent on samples.
-	sampling time.Duration
+	// taken is the run's busy time when the last sample was taken. That is queued only when its
+	// batch ends, so no other is taken until some job has.
+	taken time.Duration
 	// lead is how much more time has gone to miscompiles than to other tasks.
 	lead time.Duration
 }
 
-// maxWaiting bounds the tasks of one signature, and maxSamples the samples of all.
-const maxWaiting, maxSamples = 3, 32
+// maxWaiting bounds the tasks for one family of miscompiles that has no finding yet.
+const maxWaiting = 3
 
-// waiting counts the tasks that have, or are counted under, a signature.
-func (q *queue) waiting(signature string) int {
-	n, id := 0, corpus.ID(signature)
-	for _, t := range q.tasks {
-		if t.CountedAs == id || t.CountedAs == "" && t.Draft.Signature == signature {
+// wantsFirst reports whether to reduce a hit that has no finding.
+func (r *run) wantsFirst(h *hit) bool {
+	n := 0
+	for _, t := range r.queue.tasks {
+		if t.CountedAs == "" && t.Draft.Signature == h.signature {
 			n++
 		}
 	}
-	return n
-}
-
-// takes counts a hit of a stored finding, and reports whether to reduce it. The gaps between samples
-// grow with the count: slowly for miscompiles, which may hide another bug, and fast for the rest.
-// The first is at that many hits.
-func (q *queue) takes(signature, stream string, kind verdict.Kind, first int) bool {
-	if q.hits == nil {
-		q.hits, q.next = map[[2]string]int{}, map[[2]string]int{}
-	}
-	key := [2]string{signature, stream}
-	q.hits[key]++
-	n := q.hits[key]
-	if n < q.next[key] || n < first || kind == verdict.Hang || q.waiting(signature) >= maxWaiting || len(q.tasks) >= maxSamples {
-		return false
-	}
-	if q.next[key] = 4 * (n + 1); kind == verdict.Miscompile {
-		q.next[key] = n + 1 + n/4
-	}
-	return true
+	return n == 0 || h.kind == verdict.Miscompile && (n < maxWaiting || r.exhaustive())
 }
 
 func (r *run) enqueue(t *task) {
@@ -104,42 +85,38 @@ func (q *queue) rank(t *task) []int {
 	return rank
 }
 
-// suspects returns the miscompiles in the queue. Other tasks need no saving: a finding says whether it is reduced.
+// suspects returns the tasks that are no findings yet. The others need no saving: a finding says whether it is reduced.
 func (q *queue) suspects() []*corpus.Suspect {
 	var suspects []*corpus.Suspect
 	for _, t := range q.tasks {
-		if t.Draft.Kind == verdict.Miscompile && t.Draft.ID == "" {
+		if t.Draft.ID == "" {
 			suspects = append(suspects, &t.Suspect)
 		}
 	}
 	return suspects
 }
 
-// The shares of the workers' time that reduction may have while there is searching to do, and that samples may.
-const reduceShare, sampleShare = 0.5, 0.08
+// reduceShare is the share of the workers' time that reduction may have while there is searching to do.
+const reduceShare = 0.5
 
 // reductionDue reports whether a task is to start now, in place of a batch.
 func (r *run) reductionDue(t *task) bool {
 	// Tasks that are under way count as if they had had a second at least.
-	var running, sampling time.Duration
+	var running time.Duration
 	for _, other := range r.queue.tasks {
 		if !other.started.IsZero() {
-			spent := max(time.Second, time.Since(other.started))
-			if running += spent; other.sample {
-				sampling += spent
-			}
+			running += max(time.Second, time.Since(other.started))
 		}
 	}
-	all := (r.busy + running).Seconds()
 	tail := min(r.Time/5, time.Minute)
 	inTail := r.Time > 0 && time.Since(r.start) > r.Time-tail
 	switch {
-	case t.sample && (r.queue.sampling+sampling).Seconds() > sampleShare*all:
+	case t.sample && r.credit() < sampleCost:
 		return false
 	case !t.sample && (inTail || r.exhaustive()):
 		return true
 	}
-	return (r.reducing + running).Seconds() <= reduceShare*all
+	return (r.reducing + running).Seconds() <= reduceShare*(r.busy+running).Seconds()
 }
 
 // loadQueue queues what earlier runs left unreduced.

@@ -1,17 +1,16 @@
 package campaign
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/internal/triage"
-	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
@@ -36,8 +35,8 @@ func (r *run) reduce(ctx context.Context, t *task) error {
 	defer r.mu.Unlock()
 	spent := time.Since(t.started)
 	t.started, t.spent, t.turns = time.Time{}, t.spent+spent, t.turns+1
-	if r.reducing += spent; t.sample {
-		r.queue.sampling += spent
+	if r.reducing += spent; t.CountedAs != "" && t.Draft.ID == "" {
+		r.series.Sampling += spent.Seconds()
 	} else if t.Draft.Kind == verdict.Miscompile {
 		r.queue.lead += spent
 	} else {
@@ -116,51 +115,31 @@ func (r *run) shrink(ctx context.Context, t *task) (*corpus.Finding, string, err
 		f.Others, f.Regression = t.Draft.Others, t.Draft.Regression
 		return f, text, nil
 	}
-	shape := plain
-	if tables := target.Of(c); tables != nil {
-		shape = traitsOf(tables, c.File.Func(result.Name), result.Output)[0]
-	}
-	if shape != plain {
-		f.Shape = shape
-	}
-	if f.Kind == verdict.Miscompile {
-		f.Signature += corpus.ShapeSeparator + shape
-		if f.Shape != "" {
-			f.Title += corpus.ShapeSeparator + shape
-		}
+	if err := l.addCause(ctx, f, c, result); err != nil {
+		return nil, "", err
 	}
 	return f, text, r.compareLLCs(ctx, l, f, text, t.Original)
 }
 
-// settle stores a task's result: as a new finding, or as a better reproducer of an old one.
+// settle stores a task's result: as a new finding, as a new symptom of an old one, or as a better test.
 func (r *run) settle(t *task, f *corpus.Finding, text string) error {
-	// A finding that was stored unreduced keeps its ID, even if it only now gets its shape.
+	// A finding that was stored unreduced keeps its ID, even if it only now gets its cause.
 	if f.ID = t.Draft.ID; f.ID == "" {
-		f.ID = r.stored[f.Signature]
+		f.ID = r.home(f)
 	}
-	old := r.store.Findings[f.ID]
-	if old == nil {
-		f.ID = corpus.ID(f.Signature)
+	if r.store.Findings[f.ID] == nil && t.stream != "" {
+		delete(r.series.Sampled, t.stream) // there may be more where this came from
 	}
 	r.recount(t, f.ID)
-	if old == nil {
-		return r.add(f, t.Original, text)
-	}
-	if !f.Better(old) {
-		return nil
-	}
-	if old.Signature != f.Signature {
-		delete(r.stored, old.Signature)
-	}
-	if r.stored[f.Signature] == "" {
-		r.stored[f.Signature] = f.ID
-	}
-	f.Found, f.Seconds = old.Found, old.Seconds
-	return r.store.SaveFinding(f, t.Original, text)
+	return r.add(f, t.Original, text)
 }
 
-// recount moves a task's hit to the finding that it has turned out to belong to.
+// recount moves a task's hit, and those that have waited for it, to the finding that it has turned out to belong to.
 func (r *run) recount(t *task, id string) {
+	if from := corpus.ID(t.Draft.Signature); from != id && r.store.Findings[from] == nil && r.series.Hits[from] != nil {
+		r.addHits(id, *r.series.Hits[from])
+		delete(r.series.Hits, from)
+	}
 	if t.CountedAs == id {
 		return
 	}
@@ -171,36 +150,41 @@ func (r *run) recount(t *task, id string) {
 	r.addHits(id, corpus.Hits{Count: 1, Pipelines: []string{t.Draft.Pipeline}, LLCs: []string{t.Draft.LLC.Name()}})
 }
 
-// reconsider makes samples of the waiting miscompiles that a new finding may explain.
+// reconsider drops the waiting miscompiles that a new finding may explain, and counts them there.
 func (r *run) reconsider(f *corpus.Finding) {
-	if r.exhaustive() {
+	if r.exhaustive() || f.Kind != verdict.Miscompile {
 		return
 	}
-	for _, t := range r.queue.tasks {
-		if t.CountedAs == "" && t.Draft.Family == f.Family && slices.Contains(t.traits, cmp.Or(f.Shape, plain)) {
-			r.recount(t, f.ID)
-			t.sample = true
+	r.queue.tasks = slices.DeleteFunc(r.queue.tasks, func(t *task) bool {
+		if t.CountedAs != "" || !t.started.IsZero() || t.Draft.Family != f.Family || !slices.Contains(t.traits, neededShape(f)) {
+			return false
 		}
-	}
+		r.recount(t, f.ID)
+		return true
+	})
 }
 
-// keepUnreduced stores a miscompile that fits no finding and has no shape, under its family.
+// keepUnreduced stores a failure that fits no finding and has no cause, under its signature.
 func (r *run) keepUnreduced(t *task) error {
 	if t.CountedAs != "" {
 		return nil
 	}
-	if id := r.stored[t.Draft.Signature]; r.store.Findings[id] != nil {
-		r.recount(t, id)
-		return nil
+	for _, id := range slices.Sorted(maps.Keys(r.store.Findings)) {
+		if shows(r.store.Findings[id], t.Draft.Signature) {
+			r.recount(t, id)
+			return nil
+		}
 	}
-	// The ID is not the family's, since in another shard that may come to name another shape.
-	t.Draft.ID = corpus.ID(t.Original)
+	// A miscompile's ID is not its family's, since in another shard that may come to name another shape.
+	if t.Draft.ID = corpus.ID(t.Draft.Signature); t.Draft.Kind == verdict.Miscompile {
+		t.Draft.ID = corpus.ID(t.Original)
+	}
 	r.recount(t, t.Draft.ID)
 	f := t.Draft
 	return r.add(&f, t.Original, t.Text)
 }
 
-// promoteSuspects makes findings of the new miscompiles that the run had no time to reduce.
+// promoteSuspects makes findings of the new failures that the run had no time to reduce.
 func (r *run) promoteSuspects() error {
 	for _, t := range r.queue.tasks {
 		if err := r.keepUnreduced(t); err != nil {

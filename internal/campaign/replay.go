@@ -27,14 +27,30 @@ type Replayed struct {
 	Reason  string       `json:"reason"`
 }
 
-// Replay runs a finding's reduced test on an llc.
+// Replay runs a finding's reduced test on an llc. Unless that still fails it runs those of the other
+// symptoms too, since they may not have had the same cause after all.
 func Replay(ctx context.Context, l *backend.LLC, c *corpus.Campaign, id string) (Replayed, error) {
+	f, on := c.Findings[id], newestFirst([]*backend.LLC{l})[0]
 	reduced, err := c.Reproducer(id, corpus.Reduced)
 	if err != nil {
 		return Replayed{Unknown, verdict.Invalid, err.Error()}, nil
 	}
 	original, _ := c.Reproducer(id, corpus.Original) // without it there is no second opinion
-	return newestFirst([]*backend.LLC{l})[0].replay(ctx, c.Findings[id], reduced, original)
+	answer, err := on.replay(ctx, f, reduced, original)
+	if err != nil || answer.Verdict.Failed() {
+		return answer, err
+	}
+	for _, symptom := range f.Symptoms {
+		text, err := c.Reproducer(id, f.TestOf(symptom))
+		if err != nil {
+			continue // the user has thrown it away
+		}
+		other, err := on.replay(ctx, symptom, text, "")
+		if err != nil || other.Verdict.Failed() {
+			return Replayed{Changed, other.Verdict, f.TestOf(symptom) + ": " + other.Reason}, err
+		}
+	}
+	return answer, nil
 }
 
 // replay runs a finding's reduced test. Reduction may have left it nothing to observe once the bug is

@@ -5,40 +5,89 @@ import (
 	"slices"
 	"strings"
 
+	"mirfuzz/backend"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 )
 
-// traits are the things that can set one bug of a pass apart from another, the most telling first.
-// Each names an instruction that has it, and gives "" for others. Reduction removes all that a bug
-// does not need, so the first trait that is left is the reduced test's shape.
+// A weight says how much a trait tells of a failure's cause.
+type weight int
+
+const (
+	// A hint only tells one miscompile from another.
+	hint weight = iota
+	// A sign gives one cause to all the bad code that a pass makes of it: miscompiles, lints and the verifier's errors.
+	sign
+	// A proof gives one cause to all the failures of a pass, crashes and assertions too.
+	proof
+)
+
+// A trait is something in a test that can set one bug of a pass apart from another.
+type trait struct {
+	// name is "" if find gives it.
+	name   string
+	weight weight
+	// passes are those for which it counts, or nil for all. In others it is as a rule only a means to an
+	// end: a call is one of many ways to force a spill.
+	passes []string
+	// find returns "" for an instruction that does not have the trait.
+	find func(s *subject, in *target.Instr) string
+}
+
+func is(name string, w weight, passes string, has func(*subject, *target.Instr) bool) trait {
+	return trait{name, w, strings.Fields(passes), func(s *subject, in *target.Instr) string {
+		if has(s, in) {
+			return name
+		}
+		return ""
+	}}
+}
+
+// traits are in order, the most telling first. Reduction removes all that a bug does not need, so the
+// first trait that is left is the reduced test's shape.
 //
 // They are coarse on purpose: one bug has many minimal tests, which differ in their blocks, classes
 // and subregisters. Undefined values come late, since reduction itself puts them in place of others.
-var traits = []func(s *subject, in *target.Instr) string{
-	named("a debug value", (*mir.Instr).IsDebug),
-	named("a bundle", func(in *mir.Instr) bool { return in.Bundled }),
-	named("an identity copy", func(in *mir.Instr) bool {
-		return in.Opcode == "COPY" && len(in.Ops) > 1 && in.Ops[0].Text == in.Ops[1].Text && in.Ops[0].Sub == in.Ops[1].Sub
+var traits = []trait{
+	is("a debug value", sign, "", func(_ *subject, in *target.Instr) bool { return in.IsDebug() }),
+	is("a bundle", sign, "", func(_ *subject, in *target.Instr) bool { return in.Bundled }),
+	is("an identity copy", proof, "register-coalescer", identityCopy),
+	is("overlapping physical registers", proof, "livevars", (*subject).overlaps),
+	is("a physical register that is copied and then overwritten", sign, "register-coalescer peephole-opt machine-sink", (*subject).overwritten),
+	is("a partial def from a physical register", sign, "machine-scheduler", func(s *subject, in *target.Instr) bool {
+		return partialDef(s, in) && in.Opcode == "COPY" && len(in.Ops) > 1 && in.Ops[1].Kind == mir.Phys
 	}),
-	named("an early-clobber def", operand(func(o mir.Operand) bool { return o.Has(mir.EarlyClobber) })),
-	named("a call", operand(func(o mir.Operand) bool { return o.Kind == mir.RegMask })),
-	named("implicit operands on a copy", func(in *mir.Instr) bool { return in.Opcode == "COPY" && len(in.Ops) > 2 }),
-	(*subject).overwritten,
-	(*subject).rewritten,
-	named("tied operands", operand(func(o mir.Operand) bool { return o.Tied != 0 })),
-	named("SUBREG_TO_REG", opcode("SUBREG_TO_REG")),
-	named("an undefined value", func(in *mir.Instr) bool {
-		return opcode("IMPLICIT_DEF", "G_IMPLICIT_DEF")(in) || operand(func(o mir.Operand) bool { return o.IsUse() && o.Has(mir.Undef) })(in)
+	is("a partial def", sign, "machine-scheduler greedy", partialDef),
+	is("part of a constant", sign, "si-fold-operands twoaddressinstruction peephole-opt", (*subject).readsPartOfConstant),
+	is("an early-clobber def", sign, "", flagged(mir.EarlyClobber)),
+	is("tied operands", sign, "regallocfast twoaddressinstruction machine-cp", tied),
+	is("a dead flag", sign, "peephole-opt machine-cse machine-sink virtregrewriter", flagged(mir.Dead)),
+	is("a kill flag", sign, "peephole-opt machine-cse machine-sink si-fold-operands", flagged(mir.Killed)),
+	is("implicit operands on a copy", sign, "", func(_ *subject, in *target.Instr) bool { return in.Opcode == "COPY" && len(in.Ops) > 2 }),
+	is("a copy of an undef operand", sign, "peephole-opt machine-cse machine-sink si-fold-operands machine-cp", func(_ *subject, in *target.Instr) bool {
+		return in.Opcode == "COPY" && len(in.Ops) > 1 && in.Ops[1].Has(mir.Undef)
 	}),
-	(*subject).expanded,
-	named("INSERT_SUBREG", opcode("INSERT_SUBREG")),
-	named("REG_SEQUENCE", opcode("REG_SEQUENCE")),
-	named("a PHI", (*mir.Instr).IsPHI),
+	is("a call", hint, "", operand(func(o mir.Operand) bool { return o.Kind == mir.RegMask })),
+	{find: func(s *subject, in *target.Instr) string { return s.rewritten(in, false) }},
+	{find: func(s *subject, in *target.Instr) string { return s.rewritten(in, true) }},
+	is("SUBREG_TO_REG", hint, "", opcode("SUBREG_TO_REG")),
+	is("an undefined value", hint, "register-coalescer detect-dead-lanes rename-independent-subregs processimpdefs", func(s *subject, in *target.Instr) bool {
+		return opcode("IMPLICIT_DEF")(s, in) || operand(func(o mir.Operand) bool { return o.IsUse() && o.Has(mir.Undef) })(s, in)
+	}),
+	{find: (*subject).expanded},
+	is("a PHI", hint, "", opcode("PHI", "G_PHI")),
 }
 
 // plain is the shape of a test that has none of the traits.
 const plain = "plain code"
+
+// weigh returns the weight of a shape.
+func weigh(shape string) weight {
+	if i := slices.IndexFunc(traits, func(t trait) bool { return t.name == shape }); i >= 0 {
+		return traits[i].weight
+	}
+	return hint
+}
 
 // A subject is a function whose traits are wanted.
 type subject struct {
@@ -47,8 +96,8 @@ type subject struct {
 	change map[string]int
 }
 
-// traitsOf returns the traits of a function in order, and plain last. What the passes made of it may be nil.
-func traitsOf(t *target.Target, f, output *mir.Func) []string {
+// traitsOf returns in order the traits of a function that a pass fails on, and plain last. The output may be nil.
+func traitsOf(t *target.Target, pass string, f, output *mir.Func) []string {
 	s := &subject{Code: t.Resolve(f)}
 	if output != nil {
 		s.change = map[string]int{}
@@ -61,22 +110,83 @@ func traitsOf(t *target.Target, f, output *mir.Func) []string {
 	}
 	var names []string
 	for _, trait := range traits {
-		// The last instruction is the one nearest to the observer.
-		for _, b := range slices.Backward(s.Blocks) {
-			for i := range slices.Backward(b.Instrs) {
-				if name := trait(s, &b.Instrs[i]); name != "" && !slices.Contains(names, name) {
-					names = append(names, name)
-				}
+		if len(trait.passes) > 0 && !slices.Contains(trait.passes, backend.CommonName(pass)) {
+			continue
+		}
+		// Reduction can put an opaque value in place of what comes before the instruction at fault,
+		// more often than it can bypass what comes after.
+		for in := range s.instrs {
+			if name := trait.find(s, in); name != "" && !slices.Contains(names, name) {
+				names = append(names, name)
 			}
 		}
 	}
 	return append(names, plain)
 }
 
-// overwritten names a copy from a physical register that is written again later in its block.
-func (s *subject) overwritten(in *target.Instr) string {
+func (s *subject) instrs(yield func(*target.Instr) bool) {
+	for _, b := range s.Blocks {
+		for i := range b.Instrs {
+			if !yield(&b.Instrs[i]) {
+				return
+			}
+		}
+	}
+}
+
+func identityCopy(_ *subject, in *target.Instr) bool {
+	return in.Opcode == "COPY" && len(in.Ops) > 1 && in.Ops[0].Text == in.Ops[1].Text && in.Ops[0].Sub == in.Ops[1].Sub
+}
+
+var partialDef = operand(func(o mir.Operand) bool { return o.Kind == mir.Virt && o.IsDef() && o.Sub != "" })
+
+// tied takes a real instruction, which does not spell its ties out, to have one if it reads the register that it defines.
+func tied(s *subject, in *target.Instr) bool {
+	return operand(func(o mir.Operand) bool {
+		return o.Tied != 0 || in.Opcode != "COPY" && in.NumDefs > 0 && o.IsUse() && o.Kind == mir.Virt && o.Text == in.Ops[0].Text
+	})(s, in)
+}
+
+// overlaps reports whether an operand is a physical register that overlaps another of the function's.
+func (s *subject) overlaps(in *target.Instr) bool {
+	return slices.ContainsFunc(in.Operands, func(o target.Operand) bool {
+		if o.Kind != mir.Phys || o.Loc == nil {
+			return false
+		}
+		clashes := func(name string) bool {
+			other := s.Target.Phys(name)
+			return name != o.Text && other != nil && target.Overlap(other.Spans, o.Loc.Spans)
+		}
+		for other := range s.instrs {
+			if slices.ContainsFunc(other.Ops, func(p mir.Operand) bool { return p.Kind == mir.Phys && clashes(p.Text) }) {
+				return true
+			}
+		}
+		return slices.ContainsFunc(s.Blocks[0].LiveIns, func(l mir.LiveIn) bool { return clashes(l.Reg) })
+	})
+}
+
+// readsPartOfConstant reports whether a subregister is read, in a function that moves an immediate.
+// The two may be any number of copies apart.
+func (s *subject) readsPartOfConstant(in *target.Instr) bool {
+	part := func(o mir.Operand) bool {
+		return o.IsUse() && o.Kind == mir.Virt && (o.Sub != "" || in.Opcode == "EXTRACT_SUBREG")
+	}
+	if !slices.ContainsFunc(in.Ops, part) {
+		return false
+	}
+	for def := range s.instrs {
+		if def.Op != nil && def.Op.Kind == target.Move && len(def.Ops) > 1 && def.Ops[1].Kind == mir.Imm {
+			return true
+		}
+	}
+	return false
+}
+
+// overwritten reports whether a copy is from a physical register that is written again later in its block.
+func (s *subject) overwritten(in *target.Instr) bool {
 	if in.Opcode != "COPY" || len(in.Ops) < 2 || in.Ops[0].Kind != mir.Virt || in.Ops[1].Kind != mir.Phys || in.Operands[1].Loc == nil {
-		return ""
+		return false
 	}
 	for _, b := range s.Blocks {
 		at := slices.Index(b.Block.Instrs, in.Instr)
@@ -84,18 +194,21 @@ func (s *subject) overwritten(in *target.Instr) string {
 			if slices.ContainsFunc(b.Instrs[i].Operands, func(o target.Operand) bool {
 				return o.IsDef() && o.Loc != nil && target.Overlap(o.Loc.Spans, in.Operands[1].Loc.Spans)
 			}) {
-				return "a physical register that is copied and then overwritten"
+				return true
 			}
 		}
 	}
-	return ""
+	return false
 }
 
-// rewritten names an operation on registers that the passes have replaced.
-func (s *subject) rewritten(in *target.Instr) string {
+// glue are the operations that only give a value the type that another needs.
+var glue = strings.Fields("G_TRUNC G_ZEXT G_SEXT G_ANYEXT G_BITCAST G_BUILD_VECTOR G_MERGE_VALUES G_UNMERGE_VALUES G_EXTRACT_VECTOR_ELT")
+
+// rewritten names an operation on registers that the passes have replaced, and that is glue or is not.
+func (s *subject) rewritten(in *target.Instr, isGlue bool) string {
 	computes := in.Op != nil && (in.Op.Kind == target.Real || strings.HasPrefix(in.Opcode, "G_") && in.Op.Kind == target.Pseudo)
-	reads := operand(func(o mir.Operand) bool { return o.IsUse() && !o.Has(mir.Implicit) })(in.Instr)
-	if name := stem(in.Opcode); computes && reads && s.change[name] < 0 {
+	reads := operand(func(o mir.Operand) bool { return o.IsUse() && !o.Has(mir.Implicit) })(s, in)
+	if name := stem(in.Opcode); computes && reads && s.change[name] < 0 && slices.Contains(glue, name) == isGlue {
 		return name
 	}
 	return ""
@@ -117,21 +230,19 @@ func (s *subject) expanded(in *target.Instr) string {
 // variant is what follows the operation in an opcode: "_F32_e64" in V_MAC_F32_e64, "Wrr" in ADDWrr.
 var variant = regexp.MustCompile(`(_[A-Z]?\d|_?[WX]?[a-z]).*`)
 
-func stem(opcode string) string { return variant.ReplaceAllString(opcode, "") }
+// mirrors are the operations that a pass treats as it does their mirror image.
+var mirrors = strings.NewReplacer("G_ROTR", "G_ROTL", "G_FSHR", "G_FSHL")
 
-func named(name string, has func(*mir.Instr) bool) func(*subject, *target.Instr) string {
-	return func(_ *subject, in *target.Instr) string {
-		if has(in.Instr) {
-			return name
-		}
-		return ""
-	}
+func stem(opcode string) string { return mirrors.Replace(variant.ReplaceAllString(opcode, "")) }
+
+func opcode(names ...string) func(*subject, *target.Instr) bool {
+	return func(_ *subject, in *target.Instr) bool { return slices.Contains(names, in.Opcode) }
 }
 
-func opcode(names ...string) func(*mir.Instr) bool {
-	return func(in *mir.Instr) bool { return slices.Contains(names, in.Opcode) }
+func operand(is func(mir.Operand) bool) func(*subject, *target.Instr) bool {
+	return func(_ *subject, in *target.Instr) bool { return slices.ContainsFunc(in.Ops, is) }
 }
 
-func operand(is func(mir.Operand) bool) func(*mir.Instr) bool {
-	return func(in *mir.Instr) bool { return slices.ContainsFunc(in.Ops, is) }
+func flagged(flag mir.Flags) func(*subject, *target.Instr) bool {
+	return operand(func(o mir.Operand) bool { return o.Has(flag) })
 }

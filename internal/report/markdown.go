@@ -40,6 +40,9 @@ func (r *Report) Markdown(f Finding) (string, error) {
 	if f.Stock {
 		b.WriteString("It was found in SSA form, through the stock pipeline.\n")
 	}
+	for _, other := range f.Symptoms {
+		fmt.Fprintf(&b, "A similar test fails with %s.\n", code(fmt.Sprintf("%s: %s", other.Kind, other.Title)))
+	}
 	for _, o := range s.Others {
 		fmt.Fprintf(&b, "With LLVM %s the verdict is `%s`.\n", release(o.LLC), o.Verdict)
 	}

@@ -59,10 +59,8 @@ func (r *Report) WritePage(path string) error {
 		if f.Kind == verdict.Miscompile {
 			p.Wrong++
 		}
-	}
-	for _, kind := range severity {
-		if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == kind }) {
-			p.Kinds = append(p.Kinds, kind)
+		if !slices.Contains(p.Kinds, f.Kind) {
+			p.Kinds = append(p.Kinds, f.Kind)
 		}
 	}
 	for _, pipeline := range r.Pipelines {

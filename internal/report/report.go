@@ -16,11 +16,13 @@ type Report struct {
 	Dir     string `json:"dir"`
 	Counts
 	// Seconds is how long the campaign ran, added up over its shards.
-	Seconds   float64      `json:"seconds"`
-	Seeds     []uint64     `json:"seeds"`
-	LLCs      []corpus.LLC `json:"llcs"`
-	Findings  []Finding    `json:"findings"`
-	Pipelines []Pipeline   `json:"pipelines"`
+	Seconds  float64      `json:"seconds"`
+	Seeds    []uint64     `json:"seeds"`
+	LLCs     []corpus.LLC `json:"llcs"`
+	Findings []Finding    `json:"findings"`
+	// Waiting holds the signatures of the failures that will be findings or symptoms once they are reduced.
+	Waiting   []string   `json:"waiting"`
+	Pipelines []Pipeline `json:"pipelines"`
 	// Timelines has one timeline for each seed and shard.
 	Timelines [][]corpus.Sample `json:"timelines"`
 
@@ -74,10 +76,25 @@ type Finding struct {
 	Regression   bool     `json:"regression"`
 	Known        bool     `json:"known"`
 	Seconds      float64  `json:"seconds"`
-	// Like is the ID of a finding that ranks higher and has the same pass and shape, and so is probably the same bug.
+	// Cause is what its symptoms share, and Symptoms are those other than the one described above.
+	Cause    string    `json:"cause"`
+	Symptoms []Symptom `json:"symptoms"`
+	// FlagOnly says that a miscompile is no more than a wrong killed or dead flag.
+	FlagOnly bool `json:"flag_only"`
+	// Like is the ID of a finding that ranks higher and has the same cause. The two were stored before that was known.
 	Like string `json:"like,omitempty"`
 
 	stored *corpus.Finding
+}
+
+// A Symptom is one more way in which a finding's cause shows.
+type Symptom struct {
+	Kind      verdict.Kind `json:"kind"`
+	Title     string       `json:"title"`
+	Signature string       `json:"signature"`
+	// File is the name of its reduced test in the finding's folder.
+	File         string `json:"file"`
+	Instructions int    `json:"instructions"`
 }
 
 // New sums up a campaign, and ranks its findings.
@@ -88,7 +105,7 @@ func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
 	}
 	c = &corpus.Campaign{Dir: dir, State: c.State, Findings: c.Findings}
 	r := &Report{Version: corpus.Version, Dir: dir, campaign: c,
-		Seeds: []uint64{}, LLCs: []corpus.LLC{}, Findings: []Finding{}, Pipelines: []Pipeline{}, Timelines: [][]corpus.Sample{}}
+		Seeds: []uint64{}, LLCs: []corpus.LLC{}, Findings: []Finding{}, Waiting: []string{}, Pipelines: []Pipeline{}, Timelines: [][]corpus.Sample{}}
 
 	var total corpus.Counts
 	pipelines := map[string]corpus.Counts{}
@@ -122,13 +139,23 @@ func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
 		}
 		// A bug that an older llc hit with another function is no regression.
 		regression := f.Regression && !slices.ContainsFunc(f.Others, func(o corpus.Outcome) bool { return slices.Contains(hits.LLCs, o.LLC.Name()) })
-		r.Findings = append(r.Findings, Finding{
+		row := Finding{
 			ID: f.ID, Kind: f.Kind, Pass: f.Pass, Title: f.Title, Count: hits.Count, Dir: c.FindingDir(f.ID),
 			Signature: f.Signature, Pipelines: hits.Pipelines, LLCs: hits.LLCs, Instructions: f.Instructions,
 			Reduced: f.Reduced, Stock: f.Stock, Regression: regression, Known: known.Covers(f), Seconds: f.Seconds, stored: f,
-		})
+			Cause: f.Cause, Symptoms: []Symptom{}, FlagOnly: f.FlagOnly,
+		}
+		for _, s := range f.Symptoms {
+			row.Symptoms = append(row.Symptoms, Symptom{s.Kind, s.Title, s.Signature, f.TestOf(s), s.Instructions})
+		}
+		r.Findings = append(r.Findings, row)
 	}
 	rank(r.Findings)
+	for _, s := range c.State.Suspects {
+		if s.CountedAs == "" && !slices.Contains(r.Waiting, s.Draft.Signature) {
+			r.Waiting = append(r.Waiting, s.Draft.Signature)
+		}
+	}
 
 	for _, name := range slices.Sorted(maps.Keys(pipelines)) {
 		counts := pipelines[name]
@@ -151,28 +178,35 @@ func countsOf(c corpus.Counts) Counts {
 		Compared: c.Compared, Inconclusive: c.Inconclusive, Passed: c.Functions - c.Rejected - c.Discarded - c.Died}
 }
 
-// severity lists the kinds of finding, the worst first.
-var severity = []verdict.Kind{verdict.Miscompile, verdict.Crash, verdict.Assertion, verdict.Hang, verdict.Verifier, verdict.Fatal, verdict.Lint}
-
 // rank sorts findings, and moves those that are like a better one down.
 func rank(findings []Finding) {
 	order := func(a, b Finding) int { return cmp.Or(slices.Compare(a.key(), b.key()), cmp.Compare(a.ID, b.ID)) }
 	slices.SortFunc(findings, order)
 	type kin struct {
-		pass, shape       string
+		cause             string
 		known, regression bool
 	}
 	first := map[kin]string{}
 	for i, f := range findings {
-		k := kin{f.Pass, f.stored.Shape, f.Known, f.Regression}
-		if findings[i].Like = first[k]; first[k] == "" && k.pass != "" && k.shape != "" {
+		k := kin{f.Cause, f.Known, f.Regression}
+		if findings[i].Like = first[k]; first[k] == "" && k.cause != "" {
 			first[k] = f.ID
+		}
+	}
+	// One that is not reduced has no cause yet, but another shard may have found that of its signature.
+	for i, f := range findings {
+		if k := slices.IndexFunc(findings, func(g Finding) bool { return !f.Reduced && g.Reduced && g.shows(f.Signature) }); k >= 0 {
+			findings[i].Like = findings[k].ID
 		}
 	}
 	slices.SortFunc(findings, order)
 }
 
-// key is a finding's place: new before known and unlike before like, then wrong code first, then regressions,
+func (f Finding) shows(signature string) bool {
+	return slices.ContainsFunc(f.stored.Failures(), func(s *corpus.Finding) bool { return s.Signature == signature })
+}
+
+// key is a finding's place: new before known and unlike before like, then wrong values, wrong flags, regressions,
 // then those that the stock pipeline reaches from SSA, then by kind, and the smallest test first.
 func (f Finding) key() []int {
 	last := func(b bool) int {
@@ -181,8 +215,8 @@ func (f Finding) key() []int {
 		}
 		return 0
 	}
-	return []int{last(f.Known), last(f.Like != ""), last(f.Kind != verdict.Miscompile), last(!f.Regression), last(!f.Stock),
-		slices.Index(severity, f.Kind), last(!f.Reduced), f.Instructions}
+	return []int{last(f.Known), last(f.Like != ""), min(f.stored.Severity(), 2), last(!f.Regression), last(!f.Stock),
+		f.stored.Severity(), last(!f.Reduced), f.Instructions}
 }
 
 // Tags are the words that qualify a finding.
@@ -191,7 +225,7 @@ func (f Finding) Tags() []string {
 	for _, t := range []struct {
 		on  bool
 		tag string
-	}{{f.Regression, "regression"}, {f.Stock, "stock"}, {f.Known, "known"}, {f.Like != "", "like " + f.Like}, {!f.Reduced, "unreduced"}} {
+	}{{f.Regression, "regression"}, {f.Stock, "stock"}, {f.FlagOnly, "flag only"}, {f.Known, "known"}, {f.Like != "", "like " + f.Like}, {!f.Reduced, "unreduced"}} {
 		if t.on {
 			tags = append(tags, t.tag)
 		}

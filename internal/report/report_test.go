@@ -41,13 +41,14 @@ func reportOn(t *testing.T, known corpus.Known, test string, findings ...corpus.
 func TestRank(t *testing.T) {
 	findings := []corpus.Finding{
 		{Title: "wrong code from SSA", Kind: verdict.Miscompile, Stock: true, Instructions: 20},
-		{Title: "wrong code", Kind: verdict.Miscompile, Instructions: 3, Pass: "greedy", Shape: "a bundle"},
+		{Title: "wrong code", Kind: verdict.Miscompile, Instructions: 3, Cause: "greedy, with a bundle"},
+		{Title: "a wrong flag from SSA", Kind: verdict.Miscompile, FlagOnly: true, Stock: true},
 		{Title: "a regression", Kind: verdict.Verifier, Regression: true},
 		{Title: "bad code from SSA", Kind: verdict.Verifier, Stock: true},
 		{Title: "a small crash", Kind: verdict.Crash, Instructions: 2},
 		{Title: "a large crash", Kind: verdict.Crash, Instructions: 9},
 		{Title: "a lint", Kind: verdict.Lint},
-		{Title: "a crash like the wrong code", Kind: verdict.Crash, Pass: "greedy", Shape: "a bundle"},
+		{Title: "a crash like the wrong code", Kind: verdict.Crash, Cause: "greedy, with a bundle"},
 		{Title: "known wrong code", Kind: verdict.Miscompile, Stock: true},
 	}
 	r := reportOn(t, corpus.Known{"known wrong code": true}, "test", findings...)
@@ -56,11 +57,11 @@ func TestRank(t *testing.T) {
 			t.Errorf("place %d has %q, want %q", i, f.Title, findings[i].Title)
 		}
 	}
-	if like := r.Findings[7].Like; like != r.Findings[1].ID {
+	if like := r.Findings[8].Like; like != r.Findings[1].ID {
 		t.Errorf("the crash is like %q", like)
 	}
-	if r.Unknown() != 8 {
-		t.Errorf("%d findings are unknown, want 8", r.Unknown())
+	if r.Unknown() != 9 {
+		t.Errorf("%d findings are unknown, want 9", r.Unknown())
 	}
 }
 
@@ -86,10 +87,13 @@ func TestJSONHasTheFixedFields(t *testing.T) {
 
 const hostile = "</pre><script>document.title='owned'</script>\x1b[2J```"
 
+var kinds = []verdict.Kind{verdict.Miscompile, verdict.Crash, verdict.Assertion, verdict.Hang, verdict.Verifier, verdict.Fatal, verdict.Lint}
+
 func hostileFinding(i int) corpus.Finding {
 	listing := corpus.Listing{Lines: []string{hostile, "  INLINEASM 9, %1.sub0"}, Line: 2, Start: 15, End: 22, Note: hostile}
-	return corpus.Finding{Title: fmt.Sprint(i, hostile), Kind: severity[i%len(severity)], Pass: hostile, Reason: hostile, Stderr: hostile,
-		Args: []string{hostile}, Seconds: float64(i * i / 8), Input: listing, Output: listing}
+	return corpus.Finding{Title: fmt.Sprint(i, hostile), Kind: kinds[i%len(kinds)], Pass: hostile, Reason: hostile, Stderr: hostile,
+		Args: []string{hostile}, Seconds: float64(i * i / 8), Input: listing, Output: listing,
+		Cause: fmt.Sprint(hostile, i), Symptoms: []*corpus.Finding{{Kind: verdict.Lint, Title: hostile, Signature: hostile}}}
 }
 
 func TestTextStaysText(t *testing.T) {

@@ -23,7 +23,7 @@ func (r *Report) Totals() string {
 // FindingsTable is the table of findings, in order of rank.
 func (r *Report) FindingsTable() string {
 	if len(r.Findings) == 0 {
-		return "No findings.\n"
+		return "No findings.\n" + r.waiting()
 	}
 	rows := [][]string{{"ID", "KIND", "PASS", "HITS", "INSTRS", "TITLE"}}
 	for _, f := range r.Findings {
@@ -32,6 +32,9 @@ func (r *Report) FindingsTable() string {
 			title = "[" + strings.Join(tags, ", ") + "] " + title
 		}
 		rows = append(rows, []string{f.ID, string(f.Kind), f.Pass, number(f.Count), number(f.Instructions), title})
+		for _, s := range f.Symptoms {
+			rows = append(rows, []string{"  also", string(s.Kind), "", "", number(s.Instructions), shorten(s.Title, 110)})
+		}
 	}
 	summary := plural(len(r.Findings), "finding")
 	if like := r.Alike(); like > 0 {
@@ -40,7 +43,15 @@ func (r *Report) FindingsTable() string {
 	if known := len(r.Findings) - r.Unknown(); known > 0 {
 		summary += fmt.Sprintf(" (%d known)", known)
 	}
-	return Table(rows) + fmt.Sprintf("%s, each in %s\n", summary, r.campaign.FindingDir("ID"))
+	return Table(rows) + fmt.Sprintf("%s, each in %s\n", summary, r.campaign.FindingDir("ID")) + r.waiting()
+}
+
+// waiting is a line on the failures of a campaign that is running, or was killed.
+func (r *Report) waiting() string {
+	if len(r.Waiting) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Not yet reduced, and not listed: %s. The run does that, or the next with this --out.\n", plural(len(r.Waiting), "signature"))
 }
 
 // PipelinesTable is the table of pipelines, and the commonest reasons for which functions were not judged.
@@ -82,7 +93,13 @@ func (p Pipeline) Rate() int {
 func (r *Report) Signatures() string {
 	var b strings.Builder
 	for _, f := range r.Findings {
-		fmt.Fprintf(&b, "# %s\n%s\n", f.ID, Printable(f.Signature))
+		fmt.Fprintf(&b, "# %s\n", f.ID)
+		if f.Cause != "" && !f.shows(f.Cause) {
+			fmt.Fprintln(&b, Printable(f.Cause))
+		}
+		for _, s := range f.stored.Failures() {
+			fmt.Fprintln(&b, Printable(s.Signature))
+		}
 	}
 	return b.String()
 }

@@ -194,6 +194,9 @@ func (s *session) inputOf(ctx context.Context, c mir.Case, k int, text []byte, l
 	if slices.ContainsFunc(lints(mir.Case{File: file, Args: c.Args}), func(rule string) bool { return !slices.Contains(had, rule) }) {
 		return nil
 	}
+	if s.spoiled(c, file) {
+		return nil
+	}
 	return file
 }
 

@@ -99,7 +99,7 @@ func (s *session) judgeOutputs(ctx context.Context, cases []mir.Case, outcomes [
 	results, err := (&check.Checker{LLC: s.LLC, Limits: s.limits}).Case(ctx, combine(cases))
 	for i, r := range results {
 		// Where several passes run, which of them is at fault is checked with the result.
-		same := r.Verdict == s.want.Verdict && r.Title == s.want.Title && s.matches(r)
+		same := r.Verdict == s.want.Verdict && r.Title == s.want.Title && s.matches(r) && !s.milder(r)
 		switch i = min(i, len(cases)-1); {
 		case same:
 			outcomes[i] = reduce.Same

@@ -56,7 +56,7 @@ func (s *session) observe(ctx context.Context, c mir.Case, plain bool) (check.Re
 // same reports whether r is the failure that is being held.
 func (s *session) same(r check.Result) bool {
 	switch {
-	case r.Verdict != s.want.Verdict || !s.matches(r):
+	case r.Verdict != s.want.Verdict || !s.matches(r) || s.milder(r):
 		return false
 	case s.byFamily:
 		return r.Failure != nil && r.Failure.Family == s.want.Failure.Family
@@ -64,6 +64,11 @@ func (s *session) same(r check.Result) bool {
 		return false
 	}
 	return r.Signature == s.want.Signature
+}
+
+// milder reports whether r has only a wrong killed or dead flag, where the input has a wrong value.
+func (s *session) milder(r check.Result) bool {
+	return r.Mismatch != nil && r.Mismatch.FlagOnly && s.want.Mismatch != nil && !s.want.Mismatch.FlagOnly
 }
 
 func (s *session) matches(r check.Result) bool {

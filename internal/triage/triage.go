@@ -97,6 +97,8 @@ type session struct {
 	pending []mir.Case
 	// careful says to check each one at once, and unbatched not to share processes either.
 	careful, unbatched bool
+	// renarrow says that narrowing was held back by wrong code, which reduction may remove.
+	renarrow bool
 	// fixedReads says that the fixed llc has read a case that was accepted.
 	fixedReads bool
 	notes      []string
@@ -108,6 +110,9 @@ func (s *session) reduce(ctx context.Context, narrow bool) (Result, error) {
 	err := s.readBack(ctx)
 	if err == nil {
 		err = s.shrink(ctx, narrow)
+	}
+	if err == nil && s.renarrow {
+		err = s.shrink(ctx, true)
 	}
 	if err == nil && s.want.Verdict == verdict.Hang {
 		// Candidates had a short limit. If the result is only slow, start again with the full one.

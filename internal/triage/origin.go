@@ -1,0 +1,116 @@
+package triage
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/oracle"
+	"mirfuzz/target"
+)
+
+// Origin returns the first thing that goes wrong in a narrowed case whose failure is r. That is the
+// failure of an earlier pass whose output is wrong already, or r with the blame on an earlier pass
+// that has left an analysis broken, or else r.
+func Origin(ctx context.Context, ck *check.Checker, c mir.Case, r check.Result) (check.Result, error) {
+	passes, err := ck.LLC.Passes(ctx, c)
+	if err != nil {
+		return r, ctx.Err()
+	}
+	for i := range passes {
+		passes[i], _, _ = strings.Cut(passes[i], ",")
+	}
+	// In a range, llc cannot stop between livevars, which sets flags, and the pass that asks for it.
+	if r.Pass == "phi-node-elimination" && !slices.Contains(passes, "livevars") {
+		alone, err := ck.Blame(ctx, mir.Case{File: c.File, Args: backend.WithVerifiers(backend.WithPasses(c.Args, "livevars"))})
+		if err != nil || alone.Verdict.Failed() {
+			return alone, err
+		}
+	}
+	k := slices.Index(passes, r.Pass)
+	if k <= 0 {
+		return r, nil
+	}
+	args, err := ck.LLC.Prefix(ctx, c, k)
+	if err != nil {
+		return r, ctx.Err() // llc cannot stop there
+	}
+	prefix := mir.Case{File: c.File, Args: backend.WithVerifiers(args)}
+	earlier, err := ck.Blame(ctx, prefix)
+	switch {
+	case err != nil:
+		return r, err
+	case earlier.Verdict.Failed() && earlier.Pass != "":
+		return Origin(ctx, ck, prefix, earlier)
+	case r.Failure != nil && strings.HasSuffix(r.Failure.Family, "(before the pass)"):
+		r.Pass = passes[k-1]
+	case r.Pass == rewriter && r.Mismatch != nil && !r.Mismatch.FlagOnly && hasNewOpcodes(c.File.Func(r.Name), earlier.Output):
+		r.Pass = passes[k-1] // what the allocator has assigned shows only once it is written out
+	// livevars only provides an analysis, and the rewriter has nothing to do without the allocator's.
+	case len(passes) <= lookBack && passes[0] != "livevars" && passes[1] != rewriter:
+		stale, err := curedByPrinting(ctx, ck, c, passes)
+		if stale {
+			r.Pass = passes[0]
+		}
+		return r, err
+	}
+	return r, nil
+}
+
+const rewriter = "virtregrewriter"
+
+// hasNewOpcodes reports whether the passes have added or replaced instructions, as an allocator
+// does when it splits, spills or rematerializes.
+func hasNewOpcodes(before, after *mir.Func) bool {
+	if before == nil || after == nil {
+		return false
+	}
+	left := map[string]int{}
+	for in := range before.Instrs {
+		left[in.Opcode]++
+	}
+	for in := range after.Instrs {
+		if left[in.Opcode]--; left[in.Opcode] < 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// curedByPrinting reports whether a failing case passes when the output of its first pass is printed
+// and given to the rest in another llc, which computes its analyses anew.
+func curedByPrinting(ctx context.Context, ck *check.Checker, c mir.Case, passes []string) (bool, error) {
+	s := &session{Options: Options{LLC: ck.LLC, Limits: ck.Limits}}
+	file := s.inputOf(ctx, c, 1, c.File.Bytes(), backend.MIR)
+	if file == nil {
+		return false, ctx.Err()
+	}
+	results, err := ck.Case(ctx, mir.Case{File: file, Args: backend.WithPasses(c.Args, passes[1:]...)})
+	return err == nil && !slices.ContainsFunc(results, func(r check.Result) bool { return r.Verdict.Failed() || r.Failure != nil }), err
+}
+
+// spoiled reports whether some passes have made wrong code of a case. Their output is then no fair
+// input for the next pass: the bug may be theirs, so they must stay in the command.
+func (s *session) spoiled(c mir.Case, output *mir.File) bool {
+	t := target.Of(c)
+	for _, before := range c.File.Funcs {
+		after := output.Func(before.Name())
+		if t == nil || after == nil {
+			continue
+		}
+		if check.Compare(t, before, after, oracle.Options{}).Mismatch != nil || readsUnset(t, after) && !readsUnset(t, before) {
+			s.renarrow = true
+			return true
+		}
+	}
+	return false
+}
+
+// readsUnset reports whether a function that is not yet allocated reads a physical register that may have no def.
+func readsUnset(t *target.Target, f *mir.Func) bool {
+	code := t.Resolve(f)
+	return code.HasVirtual && slices.ContainsFunc(code.Undefined(false), func(p target.Problem) bool { return p.Instr.Ops[p.Operand].Kind == mir.Phys })
+}
