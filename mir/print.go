@@ -8,7 +8,7 @@ import (
 
 // Bytes returns the file's text.
 func (file *File) Bytes() []byte {
-	buf := make([]byte, 0, len(file.Head)+len(file.IR)+48*file.NumInstrs()+256*len(file.Funcs))
+	buf := make([]byte, 0, len(file.Head)+len(file.IR)+80*file.NumInstrs()+256*len(file.Funcs))
 	buf = appendLines(append(buf, file.Head...), file.IR)
 	for i, f := range file.Funcs {
 		buf = f.append(buf, i == 0)

@@ -86,21 +86,27 @@ func (r *run) keepInputs(p *pipeline, trials []*trial) error {
 // effects hashes what the passes did to a function: for each kind of instruction, whether there are
 // more or fewer of them in the output, and roughly by how many.
 func effects(in, out *mir.Func) []uint32 {
-	change := make(map[uint32]int, 64)
-	for instr := range in.Instrs {
-		change[kindOf(instr)]--
+	// Each instruction is its kind, and in the lowest bit its side.
+	instrs := make([]uint64, 0, 256)
+	for side, f := range [...]*mir.Func{in, out} {
+		for instr := range f.Instrs {
+			instrs = append(instrs, uint64(kindOf(instr))<<1|uint64(side))
+		}
 	}
-	for instr := range out.Instrs {
-		change[kindOf(instr)]++
-	}
+	slices.Sort(instrs)
 	var effects []uint32
-	for kind, n := range change {
-		switch {
-		case n > 0:
-			effects = append(effects, mix(kind, uint32(bits.Len(uint(n))/2))%effectCount)
-		case n < 0:
+	change := 0
+	for i, instr := range instrs {
+		if change += 2*int(instr&1) - 1; i+1 < len(instrs) && instrs[i+1]>>1 == instr>>1 {
+			continue
+		}
+		switch kind := uint32(instr >> 1); {
+		case change > 0:
+			effects = append(effects, mix(kind, uint32(bits.Len(uint(change))/2))%effectCount)
+		case change < 0:
 			effects = append(effects, mix(kind, 64)%effectCount)
 		}
+		change = 0
 	}
 	slices.Sort(effects)
 	return effects
