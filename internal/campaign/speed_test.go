@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"io"
 	"maps"
@@ -73,21 +74,25 @@ func (m measured) report(b *testing.B) {
 	b.ReportMetric(100*float64(m.failed)/float64(m.functions), "%failed")
 }
 
-// maskCulprits does what --without would, for each pipeline: it masks the features that the
-// failures known there need.
-func maskCulprits(plan *Plan, state *corpus.State) {
+// maskKnown does what --without would, for each pipeline. For each failure that has recurred there
+// it masks the rarest feature that nearly all hits used, and failing that its culprits.
+func maskKnown(plan *Plan, state *corpus.State) {
 	for _, series := range state.Series {
 		for _, p := range plan.pipelines {
 			for _, key := range slices.Sorted(maps.Keys(series.Lessons)) {
 				lesson := series.Lessons[key]
-				names, together := culprits(lesson)
-				if _, here := lesson.Chance[p.key]; !here || together && p.masked&p.set(names...) != 0 {
+				if _, here := lesson.Chance[p.key]; !here {
 					continue
 				}
-				if together {
-					names = names[:1]
+				always := slices.DeleteFunc(slices.Sorted(maps.Keys(lesson.Used)), func(name string) bool {
+					return float64(lesson.Used[name]) < needed*float64(lesson.Hits)
+				})
+				if len(always) == 0 {
+					names, _ := culprits(lesson)
+					p.masked |= p.set(names...)
+				} else if p.masked&p.set(always...) == 0 {
+					p.masked |= p.set(slices.MinFunc(always, func(a, b string) int { return cmp.Compare(lesson.Expected[a], lesson.Expected[b]) }))
 				}
-				p.masked |= p.set(names...)
 			}
 		}
 	}
@@ -109,7 +114,7 @@ func measure(b *testing.B, dir string, cfg Config, masked bool) measured {
 	}
 	defer store.Close() //nolint:errcheck // the folder is a temporary one
 	if masked {
-		maskCulprits(plan, store.State)
+		maskKnown(plan, store.State)
 	}
 	m := measured{survivors: map[*track][]recipe{}}
 	plan.counted = func(t *track, trials []*trial) {
