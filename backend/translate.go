@@ -21,7 +21,8 @@ import (
 //
 // In the file it translates header fields, inline-asm class numbers (the class that the comment
 // names is the truth), operand comments, the sigil of physical registers, the sizes of memory
-// operands and, on AMDGPU, the operand of S_ENDPGM and implicit $mode. c.File may be nil.
+// operands, X86's conditional jumps and, on AMDGPU, the operand of S_ENDPGM and implicit $mode.
+// c.File may be nil.
 func (l *LLC) Translate(ctx context.Context, c mir.Case) (mir.Case, error) {
 	b, err := l.current(ctx)
 	if err != nil {
@@ -77,6 +78,7 @@ type syntax struct {
 	StackIDs      bool // stack-id: 0, for stack-id: default
 	BareEndpgm    bool // S_ENDPGM needs no operand
 	NoMode        bool // there is no register $mode
+	NamedJumps    bool // JE_1, for JCC_1 with a condition code
 	TypedPointers bool // IR has no "ptr" unless an option allows it
 }
 
@@ -95,6 +97,7 @@ var syntaxProbes = []struct {
 	{ir: "--- |\n  define void @f(ptr %p) { unreachable }\n...\n", shows: func(s *syntax) { s.TypedPointers = true }},
 	{arch: "amdgcn", instr: "KILL implicit undef $mode", shows: func(s *syntax) { s.NoMode = true }},
 	{arch: "amdgcn", instr: "S_ENDPGM 0", oldInstr: "S_ENDPGM", shows: func(s *syntax) { s.BareEndpgm = true }},
+	{arch: "x86_64", instr: "JCC_1 %bb.0, 4, implicit undef $eflags", shows: func(s *syntax) { s.NamedJumps = true }},
 }
 
 func probeText(ir, fields, instrs string) string {
@@ -312,6 +315,9 @@ func (t *translator) instr(in *mir.Instr) *mir.Instr {
 			edit().Ops = ops
 		}
 	}
+	if t.NamedJumps && in.Opcode == "JCC_1" {
+		return namedJump(to)
+	}
 	return to
 }
 
@@ -336,7 +342,7 @@ func (t *translator) operandText(o *mir.Operand) string {
 }
 
 // flagWord returns an inline asm's flag word with the number of the class that its comment names,
-// or with no class if this llc has none of that name.
+// or else of the class that it was split from, as GR32_NOREX2 was from GR32, or else with no class.
 func (t *translator) flagWord(o *mir.Operand) int64 {
 	kind, class, ok := strings.Cut(o.Comment, ":")
 	if !ok || kind != "reguse" && kind != "regdef" && kind != "regdef-ec" && kind != "clobber" {
@@ -350,8 +356,10 @@ func (t *translator) flagWord(o *mir.Operand) int64 {
 	}
 	const shift, mask = 16, 0x3fff << 16
 	class, _, _ = strings.Cut(class, " ")
-	if id, ok := t.classNumbers[class]; ok {
-		return o.Imm&^mask | (id+1)<<shift
+	for ; class != ""; class = class[:max(0, strings.LastIndexByte(class, '_'))] {
+		if id, ok := t.classNumbers[class]; ok {
+			return o.Imm&^mask | (id+1)<<shift
+		}
 	}
 	return o.Imm &^ mask
 }

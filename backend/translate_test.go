@@ -93,6 +93,24 @@ func TestClassNumbers(t *testing.T) {
 	})
 }
 
+func TestClassThatWasSplitLater(t *testing.T) {
+	onReleases(t, []int{14}, func(t *testing.T, l *LLC) {
+		c := newCase(t, "-mtriple=x86_64 -run-pass="+printerName, function("f", `INLINEASM &"", 1, 65546 /* regdef:GR32_NOREX2 */, def $eax`))
+		if log := run(t, l, translate(t, l, c), Limits{}).Stderr; !strings.Contains(log, "$0:[regdef:GR32]") {
+			t.Errorf("llc reads it as:\n%s", log)
+		}
+	})
+}
+
+func TestConditionalJump(t *testing.T) {
+	onReleases(t, []int{8, 9}, func(t *testing.T, l *LLC) {
+		c := newCase(t, "-mtriple=x86_64 -run-pass=none", "---\nname: f\nbody: |\n  bb.0:\n    JCC_1 %bb.0, 4, implicit undef $eflags\n  bb.1:\n    RET 0\n...\n")
+		if f := run(t, l, translate(t, l, c), Limits{}).Failure; f != nil {
+			t.Error(f)
+		}
+	})
+}
+
 func TestMisspeltFieldIsNotDropped(t *testing.T) {
 	l := find(t, testenv.LLC(t))
 	c := newCase(t, gfx900+"-run-pass=none", strings.Replace(good("f"), "tracksRegLiveness", "tracksRegLivenes", 1))

@@ -18,6 +18,7 @@ func x86() *Target {
 			{Name: "haswell", Has: []string{"vex", "bmi"}, Like: []string{"broadwell", "alderlake", "x86-64-v3", "znver1", "znver2", "znver3"}},
 			{Name: "skylake-avx512", Has: []string{"evex", "bmi"}, Like: []string{"skx", "cascadelake", "icelake", "sapphirerapids", "x86-64-v4", "znver4", "znver5"}},
 		},
+		Pipelines: x86Pipelines(),
 		Features: []Feature{
 			{"high-bytes", "AH to DH, and the four registers that have them", Selected},
 			{"extensions", "zero and sign extensions", Selected},
