@@ -179,6 +179,8 @@ var passSpellings = [][]string{
 	{"post-RA-sched", "post-ra-sched"},
 	{"removeredundantdebugvalues", "remove-redundant-debug-values"},
 	{"machineverifier", "verify"},
+	{"x86-fixup-LEAs", "x86-fixup-leas"},
+	{"x86-optimize-LEAs", "x86-optimize-leas"},
 	{"amdgpu-isel", "isel"},
 	{"init-undef", "riscv-init-undef"},
 	{"aarch64-expand-pseudo", "aarch64-expand-pseudos"},

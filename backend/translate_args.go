@@ -22,6 +22,7 @@ var optionSpellings = [][]string{
 	{"simplify-mir"},
 	{"mcp-use-is-copy-instr"},
 	{"enable-subreg-liveness"},
+	{"x86-cmov-converter-force-all"},
 }
 
 var (

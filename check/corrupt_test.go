@@ -198,7 +198,11 @@ func TestPlantedCorruptions(t *testing.T) {
 		wrapped = append(wrapped, checkerFor(t, path))
 	}
 	for _, tg := range target.All() {
-		for _, name := range []string{"scheduler", "greedy", "dead-lanes", "machine-cp"} {
+		ssa := "dead-lanes"
+		if _, err := tg.Select([]string{ssa}, "", nil); err != nil {
+			ssa = "fixup-setcc"
+		}
+		for _, name := range []string{"scheduler", "greedy", ssa, "machine-cp"} {
 			t.Run(tg.Name+"/"+name, func(t *testing.T) {
 				c := sample(t, honest, tg, pipeline(t, tg, name), *functions, "debug-values")
 				clean := judge(t, honest, c)

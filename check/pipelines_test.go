@@ -73,6 +73,8 @@ func TestKnownMiscompiles(t *testing.T) {
 		"aarch64-machine-cp-sub-reg-miscompile":    verdict.Miscompile,
 		"amdgpu-agpr-copy-reuse-writes-miscompile": verdict.Miscompile,
 		"amdgpu-mcp-use-before-def-miscompile":     verdict.Lint,
+		"x86-machine-copy-prop-miscompile":         verdict.Miscompile,
+		"x86-pr86880-miscompile":                   verdict.Miscompile,
 	} {
 		t.Run(name, func(t *testing.T) {
 			known := testenv.ReadCase(t, name)

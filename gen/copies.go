@@ -165,6 +165,7 @@ func (b *builder) implicitDef(in *mir.Instr, dst ref, zeroes bool) {
 	o := mir.Operand{Kind: mir.Phys, Flags: mir.Implicit, Text: wide.name}
 	if low, _ := b.state.levels(wide); low >= junk && len(dst.loc.Rest) == 0 && b.chance(50) {
 		in.Ops = append(in.Ops, o)
+		b.state.fill(0, wide.loc.Rest, hollow)
 	} else {
 		b.write(junk, wide)
 		b.state.assign(dst, levels)

@@ -85,6 +85,9 @@ func New(t *target.Target, p target.Pipeline, cpu string, d target.Dialect) *Gen
 	if !slices.ContainsFunc(g.classes, func(c *class) bool { return c.Lanes > 1 }) {
 		g.usable &^= wideSubregs
 	}
+	for _, name := range p.Without {
+		g.usable &^= g.rows[g.rowIndex(name)].bit
+	}
 	if !p.TakesKillFlags() {
 		g.usable &^= killFlags
 	}

@@ -27,7 +27,7 @@ func (b *builder) pieces() (*class, []piece) {
 		off += s.loc.Size
 		switch {
 		case len(pieces) > 0 && b.use(undefLanes, 10):
-		case splat && len(pieces) > 0:
+		case splat && len(pieces) > 0 && pieces[0].class == s.class:
 			pieces = append(pieces, piece{s, pieces[0].src})
 		case b.chance(25):
 			pieces = append(pieces, piece{s, b.make(s.class)})

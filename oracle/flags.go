@@ -108,7 +108,7 @@ func (c *compiler) define(s *step, k int) {
 	if s.access[k] == none {
 		// Declared and not written. After allocation that only says which tuple is being built.
 		if c.input || o.Kind == mir.Virt && in.Op.Kind != target.Kill {
-			s.before = append(s.before, target.Without(slices.Clone(o.Loc.Spans), carried(s))...)
+			s.before = append(s.before, target.Without(slices.Concat(o.Loc.Spans, o.Loc.Rest), carried(s))...)
 		}
 		return
 	}

@@ -20,6 +20,8 @@ type Pipeline struct {
 	// MaxLanes limits the lanes of one register, and of all operands of one instruction, where
 	// the passes have few registers to allocate. 0 leaves the limit to the generator.
 	MaxLanes int
+	// Without are the generator's features that the passes may assume never reach them.
+	Without []string
 }
 
 // LeavesSSA reports whether the passes may go on to two-address lowering.
@@ -35,6 +37,10 @@ func (p Pipeline) TakesKillFlags() bool { return !p.names("regallocfast") }
 func (p Pipeline) names(word string) bool {
 	return slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(strings.ReplaceAll(arg, "-", ""), word) })
 }
+
+// asSelected is for a target's passes that follow selection closely. There an operand is a whole
+// register that has a def, and a physical register lives only around the instruction that needs it.
+var asSelected = []string{"subregs", "phys-copies", "undef-uses"}
 
 func runPass(passes string, flags ...string) []string {
 	return append([]string{"-run-pass=" + passes}, flags...)

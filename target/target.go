@@ -73,9 +73,7 @@ type Feature struct {
 }
 
 // All returns the targets that have tables.
-func All() []*Target {
-	return slices.DeleteFunc(slices.Clone(targets), func(t *Target) bool { return t.Pipelines == nil })
-}
+func All() []*Target { return slices.Clone(targets) }
 
 // Named returns the target with this name, or with this as its triple's first word.
 func Named(name string) (*Target, error) {

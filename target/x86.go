@@ -1,6 +1,9 @@
 package target
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 func x86() *Target {
 	isa := &instructionSet{opcodes: opcodeTable{}}
@@ -9,6 +12,7 @@ func x86() *Target {
 	addX86Conditionals(isa)
 	addX86Moves(isa)
 	addX86MaskMoves(isa)
+	addX86MMXMoves(isa)
 	addX86Vector(isa)
 	return &Target{
 		Name:   "x86",
@@ -38,21 +42,24 @@ func x86() *Target {
 		pointer:   func(int) int { return 64 },
 		opcodes:   isa.opcodes,
 		masks:     x86RegMasks(),
-		fixed:     append(each("$#", "rsp ssp"), each("$#", "rip mxcsr fpcw cs ds es fs gs ss")...),
+		fixed:     each("$#", "rsp ssp cr0 "+strings.Join(x86Modes, " ")),
 	}
 }
 
 // x86Pipelines lack the passes that need subregister liveness. X86 cannot have it, since no lane
 // stands for the top half of a 64-bit register or of a vector.
 func x86Pipelines() []Pipeline {
-	pipelines := slices.DeleteFunc(commonPipelines(6, 2), func(p Pipeline) bool { return p.Name == "rename-subregs" || p.Name == "dead-lanes" })
+	pipelines := slices.DeleteFunc(commonPipelines(5, 1), func(p Pipeline) bool { return p.Name == "rename-subregs" || p.Name == "dead-lanes" })
 	pipelines = append(pipelines,
 		Pipeline{Name: "widen-moves", Doc: "widening of 8-bit and 16-bit moves", Form: Physical, Args: runPass("postrapseudos,x86-fixup-bw-insts")},
 		Pipeline{Name: "fixup-leas", Doc: "rewriting of LEAs as additions", Form: Physical, Args: runPass("x86-fixup-LEAs")},
-		Pipeline{Name: "cmov-conversion", Doc: "conversion of conditional moves to branches", Form: SSA, Args: runPass("x86-cmov-conversion", "-x86-cmov-converter-force-all")},
-		Pipeline{Name: "fixup-setcc", Doc: "zeroing of a register before SETCC", Form: SSA, Args: runPass("x86-fixup-setcc")})
+		Pipeline{
+			Name: "cmov-conversion", Doc: "conversion of conditional moves to branches", Form: SSA,
+			Args: runPass("x86-cmov-conversion", "-x86-cmov-converter-force-all"), Without: asSelected,
+		},
+		Pipeline{Name: "fixup-setcc", Doc: "zeroing of a register before SETCC", Form: SSA, Args: runPass("x86-fixup-setcc"), Without: asSelected})
 	for i := range pipelines {
-		pipelines[i].MaxLanes = 2 // only four registers have a second byte
+		pipelines[i].MaxLanes = 1 // only four registers have a second byte
 	}
 	return onCPUs(pipelines, func(Form) []string { return []string{"generic", "haswell", "skylake-avx512"} })
 }

@@ -20,15 +20,16 @@ func x86Classes(cpu CPU) []*Class {
 		c.Bank, c.Bytes = x86ClassSize(c.Name)
 		classes, byKey[key] = append(classes, c), c
 	}
-	// Registers 3 and 14 are callee-saved, and from 6 on a low byte needs a REX prefix.
-	general, abcd := []int{0, 1, 2, 3, 6, 7, 8, 14}, []int{0, 1, 2, 3}
+	// R14 is callee-saved, and from 6 on a low byte needs a REX prefix. RBX is left to the allocator,
+	// which would else too often find no register with a second byte.
+	general, abcd := []int{0, 1, 2, 6, 7, 8, 14}, []int{0, 1, 2}
 	add("r32", "GR32", "", x86GPRNames(general, 4), "gr32_nosp", "gr32_norex")
 	// GR64 itself holds RIP, so it has no subregisters that an instruction could use.
 	add("r64", "GR64_with_sub_8bit", "", x86GPRNames(general, 8), "gr64_nosp", "gr64_norex_nosp")
 	add("i64", "GR64_NOSP", "", x86GPRNames(general, 8))
 	add("r16", "GR16", "", x86GPRNames(general, 2), "gr16_norex")
 	add("r8", "GR8", "", x86GPRNames(general, 1), "gr8_abcd_l")
-	add("h8", "GR8_NOREX", "high-bytes", each("$#h", "a c d b"))
+	add("h8", "GR8_NOREX", "high-bytes", each("$#h", "a c d"))
 	for _, n := range x86Widths[1:] {
 		add(ofBits("a#", n), ofBits("GR#_ABCD", n), "high-bytes", x86GPRNames(abcd, n/8))
 	}

@@ -64,6 +64,7 @@ func addX86Conditionals(isa *instructionSet) {
 		r.defFolded(ofBits("CMOV#r*", n), ofBits("r# = t *# i", n), func(x x86Exec) { x.put(choose(x.holds(2), x.arg(1), x.arg(0))) })
 		r.use(ofBits("CMP#rr %a:r#, %b:r#, "+x86SetsFlags+"\n%d:r# = CMOV#rr %d, %a, range(0, 15), "+x86ReadsFlags, n))
 	}
+	r.use("CMP32rr %a:r32, %b:r32, " + x86SetsFlags + "\n%t:r8 = SETCCr range(0, 15), " + x86ReadsFlags + "\n%d:r32 = MOVZX32rr8 %t")
 	// A zero that is made between a compare and its reader must not become an XOR.
 	r.use("%t:r32 = MOV32r0 " + x86DeadFlags + "\nCMP32rr %a:r32, %b:r32, " + x86SetsFlags + "\n%d:r32 = CMOV32rr %d, %t, range(0, 15), " + x86ReadsFlags)
 	r.beforeAllocation().use("%t:r32 = MOV32r0 " + x86DeadFlags + "\nTEST8rr %a:r8, %a, " + x86SetsFlags + "\n%d:r32 = COPY %t" + x86ShowFlag(x86AnyCode))

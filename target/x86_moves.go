@@ -70,3 +70,12 @@ func addX86MaskMoves(isa *instructionSet) {
 		}
 	}
 }
+
+// addX86MMXMoves does the same for MMX registers.
+func addX86MMXMoves(isa *instructionSet) {
+	r := x86Row{isa: isa, Shape: Shape{Feature: "moves"}}
+	r.moves("MMX_MOVQ64*", "v64", 64)
+	r.Kind = Move
+	r.def("MMX_MOVD64to64rr", "v64 = r64", x86MoveWord)
+	r.def("MMX_MOVD64from64rr", "r64 = v64", x86MoveWord)
+}

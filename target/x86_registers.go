@@ -14,9 +14,9 @@ const (
 	x86Masks    = x86Vectors + 32*64
 	x86MMX      = x86Masks + 8*8
 	x86Floats   = x86MMX + 8*8
-	x86Tiles    = x86Floats + 8*x87Bytes
+	x86Tiles    = x86Floats + 16*x87Bytes
 	x86Specials = x86Tiles + 8*8
-	x86FileSize = x86Specials + 16*8
+	x86FileSize = x86Specials + 17*8
 
 	x87Bytes = 10
 )
@@ -56,6 +56,7 @@ var x86Registers = func() map[string]*PhysReg {
 		}
 		add(fmt.Sprint("mm", n), "mmx", x86MMX+8*n, 8, 8)
 		add(fmt.Sprint("fp", n), "x87", x86Floats+x87Bytes*n, x87Bytes, x87Bytes)
+		add(fmt.Sprint("st", n), "x87", x86Floats+x87Bytes*(8+n), x87Bytes, x87Bytes)
 		add(fmt.Sprint("tmm", n), "tile", x86Tiles+8*n, 8, 8)
 	}
 	off := x86Specials
@@ -69,10 +70,16 @@ var x86Registers = func() map[string]*PhysReg {
 	special(Status, 2, "fpsw")
 	special(Frame, 8, "ssp")
 	special(Mode, 8, x86Modes...)
+	regs["eip"], regs["_eflags"] = &PhysReg{Loc: *run(regs["rip"].Spans[0].Off, 4), Role: Mode}, regs["eflags"]
+	// Code that writes a control or debug register is not judged, so they can all be one.
+	special(Mode, 8, "cr0")
+	for n := range 16 {
+		regs[fmt.Sprint("cr", n)], regs[fmt.Sprint("dr", n)] = regs["cr0"], regs["cr0"]
+	}
 	return regs
 }()
 
-var x86Modes = []string{"rip", "mxcsr", "fpcw", "cs", "ds", "es", "fs", "gs", "ss"}
+var x86Modes = []string{"rip", "mxcsr", "fpcw", "cs", "ds", "es", "fs", "gs", "ss", "fs_base", "gs_base"}
 
 // x86GPR returns the name of the low size bytes of the general register with this encoding.
 func x86GPR(n, size int) string {

@@ -108,6 +108,9 @@ func addX86Scalars(r x86Row, e x86Encoding) {
 		{"MOVPDI2DI", "rr", "r32 = r128"}, {"MOVPDI2DI", "mr", "m32 = r128"}, {"MOVPQIto64", "rr", "r64 = r128"}, {"MOVPQI2QI", "mr", "m64 = r128"},
 		{"MOVSS", "rm", "r128 = m32"}, {"MOVSD", "rm", "r128 = m64"},
 	} {
+		if r.Kind = Real; m[1] == "rr" {
+			r.Kind = Move // what a COPY between banks becomes
+		}
 		r.def(name(m[0], m[1]), m[2], x86MoveWord)
 	}
 	// These two are what spills of the moves above may be folded into.
