@@ -200,7 +200,7 @@ func TestPlantedCorruptions(t *testing.T) {
 	for _, tg := range target.All() {
 		ssa := "dead-lanes"
 		if _, err := tg.Select([]string{ssa}, "", nil); err != nil {
-			ssa = "fixup-setcc"
+			ssa = "ssa-opt"
 		}
 		for _, name := range []string{"scheduler", "greedy", ssa, "machine-cp"} {
 			t.Run(tg.Name+"/"+name, func(t *testing.T) {
