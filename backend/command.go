@@ -34,3 +34,13 @@ func (l *LLC) RunsOnly(ctx context.Context, c mir.Case, names []string) (bool, e
 		return !slices.ContainsFunc(names, func(name string) bool { return legacyName(name) == legacyName(pass) })
 	}), nil
 }
+
+// Override returns args and then more, whose options replace those of the same name. Features add up.
+func Override(args, more []string) []string {
+	for _, o := range parseOptions(more) {
+		if o.name != "mattr" {
+			args = without(args, o.name)
+		}
+	}
+	return slices.Concat(args, more)
+}

@@ -41,6 +41,8 @@ type Finding struct {
 	// The rest describes the reproducer.
 
 	Pipeline string `json:"pipeline"`
+	// Source is the user's file that it is a mutant of, or "" if it was generated.
+	Source string `json:"source,omitempty"`
 	// Stock says that it was generated as SSA and run through the stock pipeline.
 	Stock bool     `json:"stock"`
 	LLC   LLC      `json:"llc"`

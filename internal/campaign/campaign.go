@@ -32,9 +32,11 @@ type Config struct {
 	Shard    corpus.Shard
 	Jobs     int
 	Feedback bool
-	// Corpus is the folder of inputs to mutate, or "" for the campaign's own.
-	Corpus string
-	Known  corpus.Known
+	// Corpus, if set, is a folder of the user's files, which are mutated in place of generated functions.
+	// Passes narrows its commands, and Out is the campaign's folder, which is no part of it.
+	Corpus, Out string
+	Passes      []string
+	Known       corpus.Known
 }
 
 const (
@@ -103,6 +105,7 @@ func Run(ctx context.Context, plan *Plan, store *corpus.Store, display *progress
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		err = r.missingLLC(context.WithoutCancel(ctx))
 	}
+	r.noteSkips(display)
 	if closing := r.close(); err == nil {
 		err = closing
 	}

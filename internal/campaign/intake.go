@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,7 +13,6 @@ import (
 	"mirfuzz/gen"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
-	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
@@ -42,7 +42,7 @@ func (h *hit) cost() float64 {
 // intake looks into a trial's failure on one llc, adds a hit to the trial, and stores the finding if it
 // is new. It returns the result to count, which is no failure if a closer look has shown none.
 func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t *trial, result check.Result) (check.Result, error) {
-	c := mir.Case{File: gen.File(t.f), Args: batch.Args}
+	c := mir.Case{File: cmp.Or(t.file, gen.File(t.f)), Args: batch.Args}
 	if result.Batch != nil {
 		var funcs []*mir.Func
 		for _, i := range result.Batch {
@@ -116,12 +116,8 @@ func (r *run) confirm(ctx context.Context, l *llc, p *pipeline, c mir.Case, firs
 	if err != nil {
 		return first, nil, err
 	}
-	gate := backend.WithPasses(c.Args)
-	if p.Form == target.Virtual {
-		gate = backend.WithPasses(c.Args, "liveintervals")
-	}
 	start := time.Now()
-	ran, err := l.LLC.Run(ctx, mir.Case{File: c.File, Args: gate}, l.Limits)
+	ran, err := l.LLC.Run(ctx, mir.Case{File: c.File, Args: gateFor(c.Args, p.Form)}, l.Limits)
 	if err != nil {
 		return first, nil, err
 	}
@@ -143,6 +139,7 @@ func (r *run) confirm(ctx context.Context, l *llc, p *pipeline, c mir.Case, firs
 		}
 	}
 	draft.Pipeline, draft.Stock, draft.OriginalInstructions = p.key, p.Stock, draft.Instructions
+	draft.Source = p.source
 	text := string(triage.Render(c, result))
 	if err := r.compareLLCs(ctx, l, draft, text, text); err != nil {
 		return first, nil, err
@@ -224,7 +221,11 @@ func (r *run) add(f *corpus.Finding, original, reduced string) error {
 	if r.Feedback && old == nil {
 		r.series.Pay[f.Pipeline] += findingPay
 	}
-	r.display.Note(fmt.Sprintf("%s %s  %s  %s  %s", word, f.ID, f.Kind, f.Pass, f.Title))
+	note := fmt.Sprintf("%s %s  %s  %s  %s", word, f.ID, f.Kind, f.Pass, f.Title)
+	if f.Source != "" {
+		note += "  (a mutant of " + f.Source + ")"
+	}
+	r.display.Note(note)
 	return nil
 }
 

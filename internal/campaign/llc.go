@@ -111,7 +111,7 @@ func (r *run) generatorFor(ctx context.Context, t *track) (*gen.Generator, error
 	g := t.generator
 	all, known := r.dialects[key]
 	r.mu.Unlock()
-	if g != nil {
+	if g != nil || t.source != nil {
 		return g, nil
 	}
 	if !known {

@@ -23,6 +23,9 @@ type Plan struct {
 	pipelines []*pipeline
 	// refusals are the reasons for which tracks have been dropped.
 	refusals []string
+	// files are those in Corpus, and sources all the tracks that were made of them.
+	files   []string
+	sources []*track
 	// counted, if set, is shown each batch that has been counted, for a benchmark to run it again.
 	counted func(*track, []*trial)
 }
@@ -34,6 +37,8 @@ type pipeline struct {
 	// key is "target/pipeline".
 	key    string
 	tracks []*track
+	// source is the user's file that a failing mutant came from, or "".
+	source string
 	// features are the target's, in the order of a gen.Set's bits, and masked those that are never used.
 	features []gen.Feature
 	masked   gen.Set
@@ -59,6 +64,8 @@ type track struct {
 	running []*batch
 	// generator is made on first use, and again after a rebuild of llc.
 	generator *gen.Generator
+	// source stands in for the generator where the user's files are mutated.
+	source *source
 	// proven says that every llc has run it on a trivial function.
 	proven atomic.Bool
 }
@@ -70,6 +77,9 @@ func (t *track) args() []string { return backend.WithVerifiers(t.target.Args(t.P
 func NewPlan(cfg Config) (*Plan, error) {
 	plan := &Plan{Config: cfg, llcs: newestFirst(cfg.LLCs)}
 	plan.Shard.Of = max(1, plan.Shard.Of)
+	if plan.Corpus != "" {
+		return plan, plan.planCorpus()
+	}
 	targets, err := plan.targets()
 	if err != nil {
 		return nil, err
@@ -232,6 +242,9 @@ func (r *run) describe() string {
 	}
 	text := fmt.Sprintf("fuzzing %s; targets: %s; pipelines: %d; workers: %d; seed: %d", strings.Join(llcs, " against "),
 		strings.Join(targets, ", "), len(r.pipelines), r.Jobs, r.series.Seed)
+	if r.Corpus != "" {
+		text = fmt.Sprintf("fuzzing %s with mutants of %s; workers: %d; seed: %d", strings.Join(llcs, " against "), r.Corpus, r.Jobs, r.series.Seed)
+	}
 	if r.Shard.Of > 1 {
 		text += fmt.Sprintf("; shard: %v", r.Shard)
 	}

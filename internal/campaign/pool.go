@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
 
@@ -39,10 +38,8 @@ func (p *pool) fresh(effects []uint32) []uint32 {
 	return fresh
 }
 
-func (r *run) inputsDir() string { return cmp.Or(r.Corpus, r.store.InputsDir()) }
-
 func (r *run) loadPools() error {
-	inputs, err := corpus.ReadInputs(r.inputsDir())
+	inputs, err := corpus.ReadInputs(r.store.InputsDir())
 	if err != nil {
 		return err
 	}
@@ -69,12 +66,12 @@ func (r *run) keepInputs(p *pipeline, trials []*trial) error {
 		}
 	}
 	for _, in := range kept[max(0, len(kept)-maxKept):] {
-		if err := in.Save(r.inputsDir()); err != nil {
+		if err := in.Save(r.store.InputsDir()); err != nil {
 			return err
 		}
 		r.series.Pay[p.key] += inputPay
 		if p.pool.inputs = append(p.pool.inputs, in); len(p.pool.inputs) > maxInputs {
-			if err := p.pool.inputs[0].Remove(r.inputsDir()); err != nil {
+			if err := p.pool.inputs[0].Remove(r.store.InputsDir()); err != nil {
 				return err
 			}
 			p.pool.inputs = slices.Clone(p.pool.inputs[1:])

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,6 +18,11 @@ type refusal struct{ error }
 // Probe makes sure that the llcs can run some track. A count is shared among the tracks beforehand,
 // so then it tries them all. Otherwise the rest are tried only if a batch of theirs comes to nothing.
 func (plan *Plan) Probe(ctx context.Context, display *progress.Display) error {
+	if plan.Corpus != "" {
+		if err := plan.loadCorpus(ctx, display); err != nil {
+			return err
+		}
+	}
 	size := 1
 	if plan.Count > 0 {
 		size = len(plan.tracks())
@@ -52,11 +56,14 @@ func (plan *Plan) Probe(ctx context.Context, display *progress.Display) error {
 			return nil
 		}
 	}
-	return errors.New("nothing to run: " + strings.Join(plan.refusals[:min(len(plan.refusals), 3)], "; "))
+	return plan.nothingToRun()
 }
 
 // prove returns a refusal unless every llc runs a track on a trivial function.
 func (plan *Plan) prove(ctx context.Context, t *track) error {
+	if t.source != nil {
+		return plan.prepare(ctx, t.source)
+	}
 	if t.proven.Load() {
 		return nil
 	}
@@ -82,5 +89,9 @@ func (plan *Plan) drop(t *track, why error) (notes []string) {
 		return nil
 	}
 	plan.refusals = append(plan.refusals, why.Error())
-	return []string{fmt.Sprintf("skipping %s and any like it: %v", t.key, why)}
+	name := t.key
+	if t.source != nil {
+		name = t.source.path
+	}
+	return []string{fmt.Sprintf("skipping %s and any like it: %v", name, why)}
 }

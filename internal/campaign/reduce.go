@@ -105,6 +105,7 @@ func (r *run) shrink(ctx context.Context, t *task) (*corpus.Finding, string, err
 	}
 	f.Found, f.Seconds, f.Reduced = t.Draft.Found, t.Draft.Seconds, finished
 	f.Pipeline, f.Stock, f.OriginalInstructions = t.Draft.Pipeline, t.Draft.Stock, t.Draft.OriginalInstructions
+	f.Source = t.Draft.Source
 	if c, err = parse("the reduced test", text); err != nil {
 		return nil, "", err
 	}

@@ -101,13 +101,18 @@ func (r *run) nextBatch() *batch {
 	if next == nil {
 		return nil
 	}
+	mood := r.moodOf(next.pipeline)
+	size := r.sizeOf(next.pipeline, mood)
+	if next.source != nil {
+		next, size = r.nextSource(next.pipeline)
+	}
 	taken := next.state.Done
 	for _, b := range next.running {
 		taken = taken.With(b.lo, b.hi)
 	}
-	b := &batch{track: next, mood: r.moodOf(next.pipeline), rules: next.rules, inputs: next.pool.inputs}
+	b := &batch{track: next, mood: mood, rules: next.rules, inputs: next.pool.inputs}
 	b.wantsStats = r.llcs[0].about().Assertions && next.turn%statsEvery == statsEvery/2
-	b.lo, b.hi = taken.Gap(min(r.sizeOf(next.pipeline, b.mood), r.room(next)))
+	b.lo, b.hi = taken.Gap(min(size, r.room(next)))
 	for k := b.lo; k < b.hi; k++ {
 		if i := r.Shard.Nth(next.key, k); !r.store.State.Ran(r.series.Seed, next.key, i) {
 			b.numbers = append(b.numbers, i)

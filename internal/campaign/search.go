@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,6 +19,8 @@ import (
 // A trial is a generated function and what became of it.
 type trial struct {
 	f *mir.Func
+	// file holds a mutant of the user's function and its IR section. It is nil for a generated one.
+	file *mir.File
 	// set holds the features that it was allowed, and used those that it has.
 	set, used gen.Set
 	choices   gen.Recording
@@ -42,7 +43,11 @@ func (r *run) search(ctx context.Context, b *batch) error {
 		go r.losePatience(patient, giveUp)
 	}
 	var trials []*trial
-	err = contain(func() error {
+	err = contain(func() (err error) {
+		if b.source != nil {
+			trials, err = r.mutants(patient, b)
+			return err
+		}
 		trials = r.generate(g, b)
 		return r.judge(patient, b, trials)
 	})
@@ -79,13 +84,12 @@ const mutantShare = 4
 const debugStretch, debugEvery = 1024, 10
 
 func (r *run) generate(g *gen.Generator, b *batch) []*trial {
-	h := fnv.New64a()
-	_, _ = h.Write([]byte(b.key)) // a hash never fails to write
+	hash := b.hash()
 	debug := b.set("debug-values")
 	trials := make([]*trial, len(b.numbers))
 	for i, number := range b.numbers {
 		t := new(trial)
-		ch := gen.Seeded(r.series.Seed, h.Sum64()+uint64(number))
+		ch := gen.Seeded(r.series.Seed, hash+uint64(number))
 		var script gen.Recording
 		if len(b.inputs) > 0 && ch.Intn(mutantShare) == 0 {
 			parent, other := b.inputs[ch.Intn(len(b.inputs))], b.inputs[ch.Intn(len(b.inputs))]
@@ -93,7 +97,7 @@ func (r *run) generate(g *gen.Generator, b *batch) []*trial {
 		} else {
 			t.set = g.Swarm(ch)
 		}
-		if t.set &^= debug; (h.Sum64()+uint64(number/debugStretch))%debugEvery == 0 && ch.Intn(3) == 0 {
+		if t.set &^= debug; (hash+uint64(number/debugStretch))%debugEvery == 0 && ch.Intn(3) == 0 {
 			t.set |= debug & g.Usable()
 		}
 		t.set = turnDown(t.set&^b.masked, b.rules, b.mood, ch)
@@ -183,7 +187,7 @@ func (r *run) commit(b *batch, trials []*trial, spent time.Duration) error {
 	if r.counted != nil {
 		r.counted(b.track, trials)
 	}
-	if !r.Feedback {
+	if !r.Feedback || b.source != nil {
 		return nil
 	}
 	r.learn(b.pipeline, b.mood, trials)

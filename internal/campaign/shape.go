@@ -98,6 +98,9 @@ type subject struct {
 
 // traitsOf returns in order the traits of a function that a pass fails on, and plain last. The output may be nil.
 func traitsOf(t *target.Target, pass string, f, output *mir.Func) []string {
+	if t == nil { // a mutant of the user's, for a target with no tables
+		return []string{plain}
+	}
 	s := &subject{Code: t.Resolve(f)}
 	if output != nil {
 		s.change = map[string]int{}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mirfuzz/gen"
+	"mirfuzz/internal/mutate"
 	"mirfuzz/target"
 )
 
@@ -15,7 +16,7 @@ func listCommand() *cobra.Command {
 	var targetName string
 	cmd := &cobra.Command{
 		Use:   "list [--target T]",
-		Short: "List the pipelines and the generator's features",
+		Short: "List the pipelines, the generator's features and the mutations",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			targets, err := targetsNamed(targetName)
@@ -38,8 +39,12 @@ func listCommand() *cobra.Command {
 				}
 				text.WriteString("\n")
 			}
+			text.WriteString("Mutations of 'run --corpus':\n")
+			for _, m := range mutate.Mutations {
+				fmt.Fprintf(&text, "  %s\t%s\n", m.Name, m.Doc)
+			}
 			w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			if _, err := w.Write([]byte(strings.TrimSuffix(text.String(), "\n"))); err != nil {
+			if _, err := w.Write([]byte(text.String())); err != nil {
 				return err
 			}
 			return w.Flush()

@@ -15,6 +15,7 @@ import (
 	"mirfuzz/internal/campaign"
 	"mirfuzz/internal/progress"
 	"mirfuzz/internal/report"
+	"mirfuzz/internal/suite"
 )
 
 // runFlags are the flags of "run" that are not fields of a campaign.Config as they stand.
@@ -35,10 +36,12 @@ func runCommand() *cobra.Command {
 
 The same --out resumes a campaign, and Ctrl-C ends one with its summary.
 ARGS are added to each pipeline's. With --form, ARGS that name passes are a pipeline of your own.
+With --corpus, mutants of your own files run under their RUN lines, or under --pipeline or ARGS that name passes.
 The exit status is 1 if the campaign has a finding that --known does not list.`,
 		Example: `  mirfuzz run --time 60s
   mirfuzz run --llc build/bin/llc --target amdgpu --pipeline coalescer --time 10h --out night
   mirfuzz run --llc base/bin/llc --llc patched/bin/llc
+  mirfuzz run --corpus llvm/test/CodeGen/AMDGPU --pass register-coalescer
   mirfuzz run --target aarch64 --form ssa -- -run-pass=aarch64-mi-peephole-opt`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := own.apply(cmd, args, &cfg); err != nil {
@@ -53,13 +56,14 @@ The exit status is 1 if the campaign has a finding that --known does not list.`,
 	flags.StringSliceVar(&cfg.Pipelines, "pipeline", nil, "a pipeline to fuzz; see 'mirfuzz list' (default all)")
 	flags.StringVar(&cfg.CPU, "mcpu", "", "the one CPU to fuzz (default several for each pipeline)")
 	flags.StringVar(&cfg.Form, "form", "", "fuzz only this form: generic, ssa, virtual or physical")
-	flags.StringSliceVar(&cfg.Without, "without", nil, "a `feature` that is never to be generated; see 'mirfuzz list'")
+	flags.StringSliceVar(&cfg.Without, "without", nil, "a `feature` that is never to be generated, or with --corpus a mutation; see 'mirfuzz list'")
 	flags.DurationVar(&cfg.Time, "time", 10*time.Minute, "how long to run, such as 60s or 10h; with --count, only if given")
 	flags.IntVar(&cfg.Count, "count", 0, "stop after `N` functions, over all shards")
 	flags.Uint64Var(&own.seed, "seed", 0, "the seed (default that of the campaign in --out, else random, or 0 with --no-feedback)")
 	flags.IntVarP(&cfg.Jobs, "jobs", "j", runtime.GOMAXPROCS(0), "how many llcs to run at once")
 	flags.StringVarP(&own.out, "out", "o", "mirfuzz-out", "the campaign's `DIR`")
-	flags.StringVar(&cfg.Corpus, "corpus", "", "keep the inputs to mutate in `DIR`, which campaigns may share (default corpus/ in --out)")
+	flags.StringVar(&cfg.Corpus, "corpus", "", "mutate your own .mir files in `DIR`, which is only read, in place of generating functions")
+	flags.StringSliceVar(&cfg.Passes, "pass", nil, "with --corpus, "+passHelp)
 	flags.StringVar(&own.shard, "shard", "0/1", "run part `I/N` of the seed's functions")
 	flags.BoolVar(&own.noFeedback, "no-feedback", false, "learn nothing, so that the seed alone decides the functions")
 	flags.StringVar(&own.known, "known", "", "a `FILE` of signatures that do not change the exit status")
@@ -81,7 +85,14 @@ func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Conf
 		return errors.New("-j must be at least 1")
 	case own.out == "":
 		return errors.New("--out must name a folder")
+	case given("corpus") && cfg.Corpus == "":
+		return errors.New("--corpus must name a folder")
+	case given("pass") && (cfg.Corpus == "" || given("pipeline")):
+		return errors.New("--pass selects among the RUN lines of --corpus, which --pipeline replaces; to run passes of your own, give '-- -run-pass=...'")
+	case !given("out") && suite.Within(own.out, cfg.Corpus):
+		return fmt.Errorf("the campaign's folder, %s, would be inside the corpus; name one with --out", own.out)
 	}
+	cfg.Out = own.out
 	if given("count") && !given("time") {
 		cfg.Time = 0
 	}

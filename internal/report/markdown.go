@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"mirfuzz/corpus"
@@ -36,6 +37,9 @@ func (r *Report) Markdown(f Finding) (string, error) {
 			out.WriteString(line + "\n")
 		}
 		fmt.Fprintf(&b, "The output:\n\n%s", fence("", out.String()))
+	}
+	if f.Source != "" {
+		fmt.Fprintf(&b, "It was reduced from a mutant of %s.\n", code(filepath.Base(f.Source)))
 	}
 	if f.Stock {
 		b.WriteString("It was found in SSA form, through the stock pipeline.\n")

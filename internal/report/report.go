@@ -76,6 +76,8 @@ type Finding struct {
 	Regression   bool     `json:"regression"`
 	Known        bool     `json:"known"`
 	Seconds      float64  `json:"seconds"`
+	// Source is the user's file that its test is a mutant of.
+	Source string `json:"source,omitempty"`
 	// Cause is what its symptoms share, and Symptoms are those other than the one described above.
 	Cause    string    `json:"cause"`
 	Symptoms []Symptom `json:"symptoms"`
@@ -142,7 +144,7 @@ func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
 		row := Finding{
 			ID: f.ID, Kind: f.Kind, Pass: f.Pass, Title: f.Title, Count: hits.Count, Dir: c.FindingDir(f.ID),
 			Signature: f.Signature, Pipelines: hits.Pipelines, LLCs: hits.LLCs, Instructions: f.Instructions,
-			Reduced: f.Reduced, Stock: f.Stock, Regression: regression, Known: known.Covers(f), Seconds: f.Seconds, stored: f,
+			Reduced: f.Reduced, Stock: f.Stock, Regression: regression, Known: known.Covers(f), Seconds: f.Seconds, Source: f.Source, stored: f,
 			Cause: f.Cause, Symptoms: []Symptom{}, FlagOnly: f.FlagOnly,
 		}
 		for _, s := range f.Symptoms {

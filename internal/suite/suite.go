@@ -47,10 +47,28 @@ func Walk(dir string) ([]string, error) {
 	return paths, err
 }
 
+// Within reports whether path is dir or lies inside it. Neither need exist.
+func Within(path, dir string) bool {
+	rel, err := filepath.Rel(resolve(dir), resolve(path))
+	return dir != "" && err == nil && filepath.IsLocal(rel)
+}
+
+// resolve returns an absolute path with no links, as far as it exists.
+func resolve(path string) string {
+	path, _ = filepath.Abs(path) // it fails only where the working folder has gone
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
 // A Selection says which commands to run on a folder's files.
 type Selection struct {
 	LLC *backend.LLC
-	// Args, if there are any, stand in for each file's RUN lines.
+	// Args, if there are any, stand in for each file's RUN lines, which then give at most the target.
 	Args []string
 	// Passes, if there are any, keep only the commands that run nothing else.
 	Passes []string
@@ -105,7 +123,7 @@ func read(path string) ([]byte, error) {
 
 func (s Selection) commands(text string) (commands [][]string, err error) {
 	if len(s.Args) > 0 {
-		return [][]string{mir.Args(s.Args)}, nil
+		return retarget(mir.Args(s.Args), mir.Commands(text)), nil
 	}
 	err = Skip{"no RUN line runs llc on the file"}
 	for _, run := range mir.Runs(text) {
@@ -123,6 +141,25 @@ func (s Selection) commands(text string) (commands [][]string, err error) {
 		return nil, err
 	}
 	return commands, nil
+}
+
+// retarget returns args for the target of each command, unless they name one of their own.
+func retarget(args []string, commands [][]string) (all [][]string) {
+	if len(commands) == 0 || target.Flag(args, "mtriple")+target.Flag(args, "march") != "" {
+		return [][]string{args}
+	}
+	for _, command := range commands {
+		var own []string
+		for _, name := range []string{"mtriple", "march", "mcpu", "mattr"} {
+			if value := target.Flag(command, name); value != "" {
+				own = append(own, "-"+name+"="+value)
+			}
+		}
+		if own = backend.Override(own, args); !slices.ContainsFunc(all, func(old []string) bool { return slices.Equal(old, own) }) {
+			all = append(all, own)
+		}
+	}
+	return all
 }
 
 // Filter returns the cases that are for the selected target and passes. If there is none, the error is a Skip.

@@ -1,0 +1,222 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/internal/mutate"
+	"mirfuzz/internal/suite"
+	"mirfuzz/mir"
+	"mirfuzz/reduce"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
+)
+
+// A source is one of the user's files and a command to run on its mutants.
+type source struct {
+	mir.Case
+	path string
+	// form holds the forms of function that are wanted.
+	form target.Form
+
+	// mu is held while the source is prepared, which sets the three fields after it for good.
+	mu       sync.Mutex
+	prepared bool
+	seeds    []*seed
+	// skipped has a reason for each function that is no seed.
+	skipped []string
+
+	// spent is the time that its batches have had in this run, and size that of the next. The run's mutex guards them.
+	spent time.Duration
+	size  int
+}
+
+// A seed is a function to mutate.
+type seed struct {
+	*mutate.Mutator
+	// file holds the function alone, with what it needs of the IR section.
+	file *mir.File
+	// combines says that its mutants can share a file.
+	combines bool
+
+	// mu guards failsAlone, which is nil until a mutant has failed.
+	mu         sync.Mutex
+	failsAlone *bool
+}
+
+// failsUnmutated is why a function is no seed, and why a failure of its mutant does not count.
+const failsUnmutated = "it fails without any mutation; 'mirfuzz check' shows how"
+
+// prepare finds the functions of a source that can be mutated, and returns a refusal if there is none.
+func (plan *Plan) prepare(ctx context.Context, s *source) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.prepared {
+		seeds, reasons, err := plan.screen(ctx, s)
+		if err != nil {
+			return err
+		}
+		for i, reason := range reasons {
+			if reason != "" {
+				s.skipped = append(s.skipped, reason)
+				continue
+			}
+			seed := seeds[i]
+			seed.file = reduce.Extract(seed.file, seed.file.Funcs[i])
+			seed.file.Funcs[0] = seed.Func()
+			seed.combines = reduce.CanCombine(mir.Case{File: seed.file})
+			s.seeds = append(s.seeds, seed)
+		}
+		s.prepared = true
+	}
+	if len(s.seeds) == 0 {
+		return refusal{errors.New(s.skipped[0])}
+	}
+	return nil
+}
+
+// screen returns for each function of a source a seed that still has the whole file, or the reason to skip it.
+func (plan *Plan) screen(ctx context.Context, s *source) (seeds []*seed, reasons []string, err error) {
+	seeds, reasons = make([]*seed, len(s.File.Funcs)), make([]string, len(s.File.Funcs))
+	for _, l := range plan.llcs {
+		results, err := l.Case(ctx, s.Case)
+		if err != nil {
+			return nil, nil, err
+		}
+		for i, result := range results {
+			reasons[i] = cmp.Or(reasons[i], whyUnfit(result))
+		}
+	}
+	if !slices.Contains(reasons, "") {
+		return seeds, reasons, nil
+	}
+	l := plan.llcs[0]
+	c, err := l.withSuccessors(ctx, s.Case)
+	if err != nil {
+		return nil, nil, err
+	}
+	passes, err := l.commonPasses(ctx, c)
+	if err != nil {
+		return nil, nil, err
+	}
+	var virtual []int
+	for i, f := range c.File.Funcs {
+		if reasons[i] != "" {
+			continue
+		}
+		switch m, err := mutate.New(c, f, passes, plan.Without); {
+		case err != nil:
+			reasons[i] = err.Error()
+		case m.Form()&s.form == 0:
+			reasons[i] = "it has another form"
+		default:
+			if seeds[i] = (&seed{Mutator: m, file: c.File}); m.Form() == target.Virtual {
+				virtual = append(virtual, i)
+			}
+		}
+	}
+	// Its mutants will have to pass this gate.
+	outcomes, err := l.batch(ctx, mir.Case{File: backend.Subset(c.File, virtual), Args: gateFor(c.Args, target.Virtual)})
+	for k, o := range outcomes {
+		if o.Failure != nil {
+			reasons[virtual[k]] = "the verifier rejects its live intervals"
+		}
+	}
+	return seeds, reasons, err
+}
+
+// whyUnfit returns why a function with this result is not to be mutated, or "".
+func whyUnfit(result check.Result) string {
+	switch {
+	case result.Failure.Refused():
+		return suite.Refusal(result.Failure).Reason
+	case result.Verdict.Failed():
+		return failsUnmutated
+	case result.Verdict == verdict.Invalid:
+		return "llc rejects it as invalid"
+	case result.Discarded:
+		return "it runs out of registers"
+	}
+	return ""
+}
+
+// gateFor returns the arguments under which llc's verifier says whether a function of a form is well-formed.
+func gateFor(args []string, form target.Form) []string {
+	if args = backend.WithPasses(args); form == target.Virtual {
+		return backend.WithPasses(args, "liveintervals")
+	}
+	return args
+}
+
+func (l *llc) batch(ctx context.Context, c mir.Case) ([]backend.Outcome, error) {
+	c, err := l.LLC.Translate(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return l.LLC.Batch(ctx, c, l.Limits)
+}
+
+// commonPasses returns the passes that a case runs, by the names that they have in every release.
+func (l *llc) commonPasses(ctx context.Context, c mir.Case) ([]string, error) {
+	c, err := l.LLC.Translate(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	passes, err := l.LLC.Passes(ctx, c)
+	for i, pass := range passes {
+		name, _, _ := strings.Cut(pass, ",")
+		passes[i] = backend.CommonName(name)
+	}
+	return passes, err
+}
+
+// withSuccessors returns c with the successors that llc infers for the blocks that list none.
+// Only llc knows which opcodes of every target end a block.
+func (l *llc) withSuccessors(ctx context.Context, c mir.Case) (mir.Case, error) {
+	unlisted := func(b *mir.Block) bool { return !b.ListsSuccs && len(b.Succs) == 0 }
+	if !slices.ContainsFunc(c.File.Funcs, func(f *mir.Func) bool { return len(f.Blocks) > 1 && slices.ContainsFunc(f.Blocks, unlisted) }) {
+		return c, nil
+	}
+	outcomes, err := l.batch(ctx, mir.Case{File: c.File, Args: backend.Override(backend.WithPasses(c.Args), []string{"-simplify-mir=false"})})
+	c.File = c.File.Clone()
+	for k, o := range outcomes {
+		f := c.File.Funcs[k]
+		for i, b := range f.Blocks {
+			if o.Output == nil || len(o.Output.Blocks) != len(f.Blocks) || !unlisted(b) {
+				continue
+			}
+			b.ListsSuccs = i+1 < len(f.Blocks)
+			for _, succ := range o.Output.Blocks[i].Succs {
+				if succ.ID < len(f.Blocks) { // llc numbers blocks by their place
+					b.Succs, b.ListsSuccs = append(b.Succs, mir.Succ{ID: f.Blocks[succ.ID].ID}), true
+				}
+			}
+		}
+	}
+	return c, err
+}
+
+// unsound reports whether a seed fails as it stands, now that it is without the rest of its file.
+func (plan *Plan) unsound(ctx context.Context, s *seed, args []string) (bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.failsAlone == nil {
+		fails := false
+		for _, l := range plan.llcs {
+			results, err := l.Case(ctx, mir.Case{File: s.file, Args: args})
+			if err != nil {
+				return false, err
+			}
+			fails = fails || results[0].Verdict.Failed()
+		}
+		s.failsAlone = &fails
+	}
+	return *s.failsAlone, nil
+}

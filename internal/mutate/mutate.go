@@ -1,0 +1,119 @@
+package mutate
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"mirfuzz/gen"
+	"mirfuzz/mir"
+	"mirfuzz/target"
+)
+
+// A Mutation is one kind of change.
+type Mutation struct {
+	Name, Doc string
+	// apply makes the change at a place of its choice. It reports false, and changes nothing, if it finds none.
+	apply func(*editor) bool
+}
+
+// Mutations is the table of mutations.
+var Mutations = []Mutation{
+	{"copy-chain", "route a value through one to three copies", copyChain},
+	{"wider-tuple", "route a value through a subregister of a wider register", widerTuple},
+	{"physical-register", "route a value through a free physical register", physicalRegister},
+	{"split-def", "put a value together from its lanes", splitDef},
+	{"split-edge", "put a new block on an edge", splitEdge},
+	{"pressure", "keep new values live across some instructions", addPressure},
+	{"late-use", "read a value once more, later in its block", lateUse},
+}
+
+// A Mutator makes mutants of one function. It is safe for concurrent use.
+type Mutator struct {
+	f *mir.Func
+	// form is what the passes accept. SSA|Virtual stands for doubt: only what is right in both is added.
+	form target.Form
+	// tables is nil for a target that has none. classes is empty if they describe another variant of it.
+	tables    *target.Target
+	classes   []*target.Class
+	mutations []Mutation
+}
+
+// New returns a mutator for function f of a case. Passes are those that the case runs, in LLVM 19's
+// spelling, and without names the mutations to leave out. The error says why f cannot be mutated.
+func New(c mir.Case, f *mir.Func, passes, without []string) (*Mutator, error) {
+	m := &Mutator{f: f.Clone(), form: formFor(f, passes), tables: target.Of(c)}
+	m.f.Delete("callSites") // which names instructions by their place
+	arch, _, _ := strings.Cut(cmp.Or(target.Flag(c.Args, "march"), target.Flag(c.Args, "mtriple"), quoted(c.File.IR, "target triple = ")), "-")
+	// A 32-bit variant lacks some of the classes.
+	if t := m.tables; t != nil && len(t.CPUs) > 0 && (arch == t.Arches[0] || strings.Contains(arch, "64")) {
+		cpu := cmp.Or(quoted(c.File.IR, `"target-cpu"=`), target.Flag(c.Args, "mcpu"))
+		m.classes = slices.DeleteFunc(slices.Clone(t.Classes(cpu)), func(c *target.Class) bool { return c.Type != "" })
+	}
+	if m.tables != nil && m.form != target.Physical {
+		reserve(m.tables, m.f)
+	}
+	e := m.edit(nil)
+	for reg, kind := range e.regs {
+		// The verifier lets it pass only until an instruction needs the narrower class, as a spill does.
+		if c := e.classOf(reg); c != nil && c.Lanes > 1 && strings.HasPrefix(c.Name, kind.Class+"_") {
+			return nil, errors.New("it has a class of tuples that its CPU does not allow")
+		}
+	}
+	for _, row := range Mutations {
+		for try := 0; try < tries && !slices.Contains(without, row.Name); try++ {
+			if row.apply(m.edit(gen.Seeded(0, uint64(try)))) {
+				m.mutations = append(m.mutations, row)
+				break
+			}
+		}
+	}
+	if len(m.mutations) == 0 {
+		return nil, errors.New("no mutation applies to it")
+	}
+	return m, nil
+}
+
+// tries is how often a mutation looks for a place before it is taken to have none.
+const tries = 4
+
+// quoted returns the first quoted string that follows key in text, or "".
+func quoted(text, key string) string {
+	_, rest, _ := strings.Cut(text, key+`"`)
+	value, _, _ := strings.Cut(rest, `"`)
+	return value
+}
+
+// Func returns the function that the mutants start from: the given one, with any field that they need.
+func (m *Mutator) Func() *mir.Func { return m.f }
+
+// Form returns the form that the mutants have.
+func (m *Mutator) Form() target.Form {
+	if m.form == target.SSA|target.Virtual {
+		return target.SSA
+	}
+	return m.form
+}
+
+// Mutant returns the function after a few mutations, and their names. Each mutant draws on a random
+// subset of the table, so that one mutation that llc often fails on does not hide the others.
+func (m *Mutator) Mutant(ch gen.Choices) (*mir.Func, []string) {
+	swarm := []Mutation{pick(ch, m.mutations)}
+	for _, row := range m.mutations {
+		if ch.Intn(2) == 0 {
+			swarm = append(swarm, row)
+		}
+	}
+	e := m.edit(ch)
+	var names []string
+	steps := 1 + ch.Intn(2<<ch.Intn(4))
+	for try := 0; len(names) < steps && try < tries*(steps+1); try++ {
+		if row := pick(ch, swarm); row.apply(e) {
+			names = append(names, row.Name)
+		}
+	}
+	return e.finish(), names
+}
+
+func pick[T any](ch gen.Choices, from []T) T { return from[ch.Intn(len(from))] }
