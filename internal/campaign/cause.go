@@ -25,9 +25,9 @@ func (l *llc) addCause(ctx context.Context, f *corpus.Finding, c mir.Case, resul
 	if err != nil {
 		return err
 	}
-	shape := plain
-	if tables, input := target.Of(c), c.File.Func(result.Name); tables != nil && input != nil {
-		shape = traitsOf(tables, origin.Pass, input, origin.Output)[0]
+	shape, err := l.shapeOf(ctx, c, origin)
+	if err != nil {
+		return err
 	}
 	badCode := slices.Contains([]verdict.Kind{verdict.Miscompile, verdict.Lint, verdict.Verifier}, origin.Verdict)
 	tells := weigh(shape) == proof || weigh(shape) == sign && badCode
@@ -52,6 +52,34 @@ func (l *llc) addCause(ctx context.Context, f *corpus.Finding, c mir.Case, resul
 		f.Title += corpus.ShapeSeparator + shape
 	}
 	return nil
+}
+
+// shapeOf returns the shape of a reduced test, in which the first thing to go wrong is origin.
+func (l *llc) shapeOf(ctx context.Context, c mir.Case, origin check.Result) (string, error) {
+	tables, input := target.Of(c), c.File.Func(origin.Name)
+	if tables == nil || input == nil {
+		return plain, nil
+	}
+	shapes := traitsOf(tables, origin.Pass, input, origin.Output)
+	if shapes[0] != undefinedLanes {
+		return shapes[0], nil
+	}
+	c.File = c.File.Clone()
+	for in := range c.File.Func(origin.Name).Instrs {
+		if in.Opcode == "IMPLICIT_DEF" && len(in.Ops) == 1 {
+			asm, err := mir.ParseInstr(`INLINEASM &"", 1, 10`)
+			if err != nil {
+				return "", err
+			}
+			asm.Ops = append(asm.Ops, in.Ops[0])
+			*in = *asm
+		}
+	}
+	defined, err := l.Blame(ctx, c)
+	if defined.Verdict.Failed() {
+		return shapes[1], err
+	}
+	return undefinedLanes, err
 }
 
 // neededShape returns the trait that a hit must have to share a failure's cause, or plain.

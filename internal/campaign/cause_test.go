@@ -23,7 +23,8 @@ func TestCause(t *testing.T) {
 		"identity-miscompile": identity,
 		"identity-verifier":   identity,
 		"stale-intervals":     identity, // the wrong value shows after the rewriter
-		"no-identity":         "verifier: register-coalescer: Multiple connected components in live interval",
+		"undefined-lanes":     "register-coalescer, with IMPLICIT_DEF and subregisters",
+		"spare-undefined":     "verifier: register-coalescer: Multiple connected components in live interval",
 		"before-the-pass":     "verifier: twoaddressinstruction: No live subrange at use (before the pass)",
 		"livevars-in-range":   "livevars, with overlapping physical registers",
 		"allocator":           "greedy, with a partial def",

@@ -54,6 +54,9 @@ var traits = []trait{
 	is("an identity copy", proof, "register-coalescer", identityCopy),
 	is("overlapping physical registers", proof, "livevars", (*subject).overlaps),
 	is("a physical register that is copied and then overwritten", sign, "register-coalescer peephole-opt machine-sink", (*subject).overwritten),
+	is(undefinedLanes, proof, "register-coalescer", func(s *subject, in *target.Instr) bool {
+		return in.Opcode == "IMPLICIT_DEF" && s.has(operand(func(o mir.Operand) bool { return o.Sub != "" }))
+	}),
 	is("a partial def from a physical register", sign, "machine-scheduler", func(s *subject, in *target.Instr) bool {
 		return partialDef(s, in) && in.Opcode == "COPY" && len(in.Ops) > 1 && in.Ops[1].Kind == mir.Phys
 	}),
@@ -67,6 +70,7 @@ var traits = []trait{
 	is("a copy of an undef operand", sign, "peephole-opt machine-cse machine-sink si-fold-operands machine-cp", func(_ *subject, in *target.Instr) bool {
 		return in.Opcode == "COPY" && len(in.Ops) > 1 && in.Ops[1].Has(mir.Undef)
 	}),
+	is("a partial IMPLICIT_DEF", hint, "regallocfast", func(s *subject, in *target.Instr) bool { return in.Opcode == "IMPLICIT_DEF" && partialDef(s, in) }),
 	is("a call", hint, "", operand(func(o mir.Operand) bool { return o.Kind == mir.RegMask })),
 	{find: func(s *subject, in *target.Instr) string { return s.rewritten(in, false) }},
 	{find: func(s *subject, in *target.Instr) string { return s.rewritten(in, true) }},
@@ -80,6 +84,9 @@ var traits = []trait{
 
 // plain is the shape of a test that has none of the traits.
 const plain = "plain code"
+
+// undefinedLanes is a trait that reduction brings in wherever it can, so a test must be shown to need it.
+const undefinedLanes = "IMPLICIT_DEF and subregisters"
 
 // weigh returns the weight of a shape.
 func weigh(shape string) weight {
@@ -137,6 +144,15 @@ func (s *subject) instrs(yield func(*target.Instr) bool) {
 	}
 }
 
+func (s *subject) has(is func(*subject, *target.Instr) bool) bool {
+	for in := range s.instrs {
+		if is(s, in) {
+			return true
+		}
+	}
+	return false
+}
+
 func identityCopy(_ *subject, in *target.Instr) bool {
 	return in.Opcode == "COPY" && len(in.Ops) > 1 && in.Ops[0].Text == in.Ops[1].Text && in.Ops[0].Sub == in.Ops[1].Sub
 }
@@ -160,12 +176,8 @@ func (s *subject) overlaps(in *target.Instr) bool {
 			other := s.Target.Phys(name)
 			return name != o.Text && other != nil && target.Overlap(other.Spans, o.Loc.Spans)
 		}
-		for other := range s.instrs {
-			if slices.ContainsFunc(other.Ops, func(p mir.Operand) bool { return p.Kind == mir.Phys && clashes(p.Text) }) {
-				return true
-			}
-		}
-		return slices.ContainsFunc(s.Blocks[0].LiveIns, func(l mir.LiveIn) bool { return clashes(l.Reg) })
+		return s.has(operand(func(p mir.Operand) bool { return p.Kind == mir.Phys && clashes(p.Text) })) ||
+			slices.ContainsFunc(s.Blocks[0].LiveIns, func(l mir.LiveIn) bool { return clashes(l.Reg) })
 	})
 }
 
@@ -175,15 +187,9 @@ func (s *subject) readsPartOfConstant(in *target.Instr) bool {
 	part := func(o mir.Operand) bool {
 		return o.IsUse() && o.Kind == mir.Virt && (o.Sub != "" || in.Opcode == "EXTRACT_SUBREG")
 	}
-	if !slices.ContainsFunc(in.Ops, part) {
-		return false
-	}
-	for def := range s.instrs {
-		if def.Op != nil && def.Op.Kind == target.Move && len(def.Ops) > 1 && def.Ops[1].Kind == mir.Imm {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(in.Ops, part) && s.has(func(_ *subject, def *target.Instr) bool {
+		return def.Op != nil && def.Op.Kind == target.Move && len(def.Ops) > 1 && def.Ops[1].Kind == mir.Imm
+	})
 }
 
 // overwritten reports whether a copy is from a physical register that is written again later in its block.

@@ -25,6 +25,7 @@ func TestShape(t *testing.T) {
 	const identity, mul = "%0:vreg_96 = COPY %0", "%1:_(s32) = G_TRUNC %0:_(s64); %2:_(s32) = G_MUL %1, %1; %3:_(s32) = G_ADD %2, %2"
 	for _, c := range []struct{ pass, input, output, want string }{
 		{coalescer, identity + "; %0.sub2:vreg_96 = IMPLICIT_DEF", "%0:vreg_96 = IMPLICIT_DEF", "an identity copy"},
+		{coalescer, "%0:vreg_64 = IMPLICIT_DEF; %1:vgpr_32 = COPY %0.sub1", identity, undefinedLanes},
 		{"greedy", identity, identity, plain},
 		{coalescer, "%0.sub0:vreg_64 = COPY %0.sub1", "%0.sub0:vreg_64 = COPY %0.sub1", plain},
 		{coalescer, add32, add64, plain},

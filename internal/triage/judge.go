@@ -94,8 +94,28 @@ func (s *session) outcome(r check.Result) reduce.Outcome {
 	return reduce.Different
 }
 
+// manyDeaths is how many candidates may kill llc before judgeOutputs looks out for them.
+const manyDeaths = 4
+
 // judgeOutputs has the oracle compare each candidate with what llc makes of it.
+//
+// llc prints nothing if it dies, so a candidate that kills it costs a process. Where that happens, it
+// tends to go on happening. From then on a plain run looks for the first such candidate, and only those
+// before it are compared: the reducer then learns to avoid its edit.
 func (s *session) judgeOutputs(ctx context.Context, cases []mir.Case, outcomes []reduce.Outcome) error {
+	if s.deaths.Load() >= manyDeaths && len(cases) > 1 {
+		if err := s.judgeFailures(ctx, cases, outcomes); err != nil {
+			return err
+		}
+		n := slices.IndexFunc(outcomes, func(o reduce.Outcome) bool { return o != reduce.Gone })
+		if n == 0 {
+			return nil
+		} else if n > 0 {
+			cases = cases[:n]
+		} else {
+			s.deaths.Store(0)
+		}
+	}
 	results, err := (&check.Checker{LLC: s.LLC, Limits: s.limits}).Case(ctx, combine(cases))
 	for i, r := range results {
 		// Where several passes run, which of them is at fault is checked with the result.
@@ -106,6 +126,9 @@ func (s *session) judgeOutputs(ctx context.Context, cases []mir.Case, outcomes [
 		case outcomes[i] == reduce.Same:
 		case r.Verdict == verdict.Invalid:
 			outcomes[i] = reduce.Invalid
+		case r.Failure != nil && r.Verdict.Failed():
+			s.deaths.Add(1)
+			outcomes[i] = reduce.Gone
 		default:
 			outcomes[i] = reduce.Gone
 		}

@@ -97,6 +97,8 @@ type session struct {
 	pending []mir.Case
 	// careful says to check each one at once, and unbatched not to share processes either.
 	careful, unbatched bool
+	// deaths counts the candidates for wrong code that have lately killed llc instead.
+	deaths atomic.Int64
 	// renarrow says that narrowing was held back by wrong code, which reduction may remove.
 	renarrow bool
 	// fixedReads says that the fixed llc has read a case that was accepted.
