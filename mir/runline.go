@@ -29,6 +29,8 @@ type Run struct {
 	Fails bool
 	// Disabled says that the test has "UNSUPPORTED: true", so that lit never runs it.
 	Disabled bool
+	// NeedsAssertions says that the test has "REQUIRES: asserts".
+	NeedsAssertions bool
 }
 
 // Runs is [Commands] with lit's expectations.
@@ -78,15 +80,16 @@ func Runs(text string) []Run {
 	if len(run) == 0 {
 		return other
 	}
-	fails, disabled := always(text, "XFAIL:"), always(text, "UNSUPPORTED:")
+	fails, disabled := lists(text, "XFAIL:", "*", "true"), lists(text, "UNSUPPORTED:", "*", "true")
+	asserts := lists(text, "REQUIRES:", "asserts")
 	for i := range run {
-		run[i].Fails, run[i].Disabled = run[i].Fails || fails, disabled
+		run[i].Fails, run[i].Disabled, run[i].NeedsAssertions = run[i].Fails || fails, disabled, asserts
 	}
 	return run
 }
 
-// always reports whether text has one of lit's conditional keywords with a condition that holds everywhere.
-func always(text, keyword string) bool {
+// lists reports whether text has a keyword of lit's with one of these conditions.
+func lists(text, keyword string, conditions ...string) bool {
 	for {
 		var found bool
 		if _, text, found = strings.Cut(text, keyword); !found {
@@ -94,7 +97,7 @@ func always(text, keyword string) bool {
 		}
 		line, _, _ := strings.Cut(text, "\n")
 		for condition := range strings.SplitSeq(line, ",") {
-			if condition = strings.TrimSpace(condition); condition == "*" || condition == "true" {
+			if slices.Contains(conditions, strings.TrimSpace(condition)) {
 				return true
 			}
 		}

@@ -35,9 +35,18 @@ func (r *run) nextSource(p *pipeline) (next *track, size int) {
 		}
 	}
 	if next.source.size == 0 {
-		return next, seedStretch
+		next.source.size = firstSize(next.source.File)
 	}
 	return next, next.source.size
+}
+
+// firstSize guesses from a file's first function how many mutants fit in a batch.
+func firstSize(file *mir.File) int {
+	const fewest, instructions = 4, 8000
+	if !reduce.CanCombine(mir.Case{File: reduce.Extract(file, file.Funcs[0])}) {
+		return fewest
+	}
+	return min(max(instructions/(1+file.Funcs[0].NumInstrs()), fewest), seedStretch)
 }
 
 func (t *track) hash() uint64 {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -14,6 +15,7 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/internal/suite"
+	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
@@ -153,7 +155,7 @@ func (c *checking) file(ctx context.Context, in input) (judgedFile, error) {
 		return judged, ctx.Err()
 	}
 	for _, each := range cases {
-		results, err := c.command(ctx, each)
+		results, err := c.command(ctx, each, &judged)
 		if err != nil {
 			return judged, err
 		}
@@ -167,28 +169,52 @@ func (c *checking) file(ctx context.Context, in input) (judgedFile, error) {
 		judged.err = nil
 	}
 	if !in.walked {
-		judged.warnings = undefinedReads(judged.path, cases[0])
+		judged.warnings = append(judged.warnings, undefinedReads(judged.path, cases[0])...)
 	}
 	return judged, nil
 }
 
-// load returns the cases of an input, at least one.
+// load returns the cases of an input, at least one. Those of LLVM IR have no function.
 func (c *checking) load(ctx context.Context, in input) ([]mir.Case, error) {
 	if in.walked {
 		return c.selection.Load(ctx, in.path)
 	}
-	cases, err := loadCases(in.path, c.selection.Args)
+	data, err := readInput(in.path)
 	if err != nil {
 		return nil, err
 	}
-	if len(cases[0].File.Funcs) == 0 {
+	text, err := mir.Decode(inputName(in.path), data)
+	if err != nil {
+		return nil, err
+	}
+	selection, file, source := c.selection, &mir.File{IR: text}, func() string { return text }
+	if mir.IsIR(text) {
+		selection.Passes = nil // they choose among the passes of each command
+	} else if file, err = parseInput(in.path, data); err != nil {
+		return nil, err
+	} else if source = file.String; len(file.Funcs) == 0 {
 		return nil, fmt.Errorf("%s: there is no machine function in the file", inputName(in.path))
 	}
-	return c.selection.Filter(ctx, cases)
+	commands, err := commandsFor(in.path, source, selection.Args)
+	if err != nil && len(file.Funcs) == 0 && strings.Contains(text, "target triple") {
+		commands, err = [][]string{{}}, nil // IR that names its target needs no argument
+	}
+	if err != nil {
+		return nil, err
+	}
+	return selection.Filter(ctx, casesOf(file, commands))
 }
 
 // command judges each function of a case, and finds the pass at fault.
-func (c *checking) command(ctx context.Context, each mir.Case) ([]check.Result, error) {
+func (c *checking) command(ctx context.Context, each mir.Case, file *judgedFile) ([]check.Result, error) {
+	if len(each.File.Funcs) == 0 {
+		steps, err := triage.CheckIR(ctx, &c.checker, each, c.selection.Passes)
+		if len(steps.Checked) > 0 {
+			file.warnings = append(file.warnings, fmt.Sprintf("%s: note: checked %d of %d machine passes: %s",
+				file.path, len(steps.Checked), len(steps.Passes), strings.Join(steps.Checked, " ")))
+		}
+		return steps.Results, err
+	}
 	results, err := c.checker.Case(ctx, each)
 	for i := 0; i < len(results) && err == nil; i++ {
 		results[i], err = c.checker.BlameFunc(ctx, each, i, results[i])
@@ -199,8 +225,13 @@ func (c *checking) command(ctx context.Context, each mir.Case) ([]check.Result, 
 
 // merge gives each function the worse of the verdict that it has and that of another command.
 func (file *judgedFile) merge(results []check.Result) {
+	known := len(file.results)
 	for i, r := range results {
-		if i == len(file.results) {
+		// Of IR, a command on which llc fails may get to fewer functions.
+		if i >= known || file.results[i].Name != r.Name {
+			i = slices.IndexFunc(file.results[:known], func(old check.Result) bool { return old.Name == r.Name })
+		}
+		if i < 0 {
 			file.results = append(file.results, r)
 		} else if severity(r.Verdict) > severity(file.results[i].Verdict) {
 			file.results[i] = r

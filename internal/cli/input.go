@@ -55,11 +55,15 @@ func loadCases(path string, llcArgs []string) ([]mir.Case, error) {
 		return nil, err
 	}
 	commands, err := commandsFor(path, file.String, llcArgs)
+	return casesOf(file, commands), err
+}
+
+func casesOf(file *mir.File, commands [][]string) []mir.Case {
 	cases := make([]mir.Case, len(commands))
 	for i, args := range commands {
 		cases[i] = mir.Case{File: file, Args: args}
 	}
-	return cases, err
+	return cases
 }
 
 // commandsFor returns llcArgs or, if there are none, the commands in the input's text.

@@ -149,7 +149,10 @@ func writeVerdict(w *strings.Builder, row verdictJSON, r check.Result) {
 	if row.Line > 0 {
 		fmt.Fprintf(w, ":%d", row.Line)
 	}
-	fmt.Fprintf(w, ": %s: %s", row.Name, row.Verdict)
+	if row.Name != "" {
+		w.WriteString(": " + row.Name)
+	}
+	w.WriteString(": " + string(row.Verdict))
 	if r.Failure != nil && r.Pass != "" {
 		w.WriteString(" in " + r.Pass)
 	}

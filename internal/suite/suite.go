@@ -23,6 +23,8 @@ type Skip struct{ Reason string }
 
 func (s Skip) Error() string { return s.Reason }
 
+var errIR = Skip{"LLVM IR, which only 'mirfuzz check FILE.ll' takes"}
+
 // Walk returns the MIR and IR files under dir, in the order of their names. It passes over hidden
 // files and folders, and follows links to files but not to folders. A folder that cannot be read
 // is returned as if it were a file, for Load to say so.
@@ -80,7 +82,7 @@ type Selection struct {
 // to work. They share one File. If there is none, the error is a Skip.
 func (s Selection) Load(ctx context.Context, path string) ([]mir.Case, error) {
 	if strings.EqualFold(filepath.Ext(path), ".ll") {
-		return nil, Skip{"LLVM IR, which only 'mirfuzz check FILE.ll' takes"}
+		return nil, errIR
 	}
 	data, err := read(path)
 	if err != nil {
@@ -89,6 +91,9 @@ func (s Selection) Load(ctx context.Context, path string) ([]mir.Case, error) {
 	text, err := mir.Decode(path, data)
 	if err != nil {
 		return nil, err
+	}
+	if mir.IsIR(text) {
+		return nil, errIR
 	}
 	// The RUN lines come first, since a file that is invalid on purpose need not parse.
 	commands, err := s.commands(text)
@@ -133,6 +138,8 @@ func (s Selection) commands(text string) (commands [][]string, err error) {
 			err = Skip{"marked UNSUPPORTED"}
 		case run.Fails:
 			err = Skip{"llc is expected to fail"}
+		case run.NeedsAssertions && !s.LLC.Assertions:
+			err = Skip{"requires an llc with assertions"}
 		case !slices.ContainsFunc(commands, func(old []string) bool { return slices.Equal(old, args) }):
 			commands = append(commands, args)
 		}

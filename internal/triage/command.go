@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mirfuzz/backend"
+	"mirfuzz/check"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
@@ -49,7 +50,7 @@ func (o option) choosesPasses() bool {
 	return slices.Contains([]string{"run-pass", "passes", "start-before", "start-after", "stop-before", "stop-after"}, o.name)
 }
 
-// ReduceIR is Reduce for a module of LLVM IR on which a machine pass fails. It takes the MIR just
+// ReduceIR is Reduce for a module of LLVM IR on which a machine pass fails or emits wrong code. It takes the MIR just
 // before that pass, and reduces that.
 func ReduceIR(ctx context.Context, opts Options, ir string, args []string) (Result, error) {
 	s := &session{Options: opts, limits: opts.Limits}
@@ -61,14 +62,23 @@ func ReduceIR(ctx context.Context, opts Options, ir string, args []string) (Resu
 	if err != nil {
 		return Result{}, err
 	}
-	if run.Failure == nil {
-		return Result{}, &InputError{verdict.OK, fmt.Sprintf("%v does not fail on the input", s.LLC), run.Stderr}
+	c.File = &mir.File{IR: ir}
+	if run.Failure != nil {
+		s.want = resultOf(run.Failure)
+	} else {
+		steps, err := CheckIR(ctx, &check.Checker{LLC: s.LLC, Limits: s.Limits}, c, nil)
+		if err != nil {
+			return Result{}, err
+		}
+		i := slices.IndexFunc(steps.Results, func(r check.Result) bool { return r.Verdict.Failed() && s.matches(r) })
+		if i < 0 {
+			return Result{}, &InputError{verdict.OK, fmt.Sprintf("%v does not fail on the input", s.LLC), run.Stderr}
+		}
+		s.want = steps.Results[i]
 	}
-	s.want = resultOf(run.Failure)
 	if err := s.refuse(ctx, c, s.want, run.Stderr); err != nil {
 		return Result{}, err
 	}
-	c.File = &mir.File{IR: ir}
 	if err := s.narrowFrom(ctx, c, []byte(ir), backend.IR); err != nil {
 		return Result{}, err
 	}
