@@ -1,6 +1,6 @@
 GO ?= go
 
-.PHONY: build run test lint bench bench-reduce
+.PHONY: build run test lint bench bench-known bench-feedback bench-reduce
 
 build:
 	$(GO) build -o bin/ ./cmd/...
@@ -20,9 +20,17 @@ lint:
 	GOOS=darwin $(GO) build ./...
 	golangci-lint run ./...
 
+# Campaigns against bare llc. It takes a quarter of an hour, and wants two idle cores.
 bench: build
 	scripts/setup test
-	$(GO) test ./check -run '^$$' -bench BesideLLC -benchtime 3x
+	$(GO) test ./internal/campaign -run '^$$' -bench Speed -benchtime 1x -timeout 1h $(ARGS)
+
+# Needs llc and llvm-stress 8, 12, 14 and 16, and llc 22.
+bench-known:
+	$(GO) run ./internal/fuzzbench $(ARGS) known
+
+bench-feedback:
+	$(GO) run ./internal/fuzzbench $(ARGS) feedback
 
 # Needs MIR_CASES, llc and llvm-reduce 16 and 22, llc 19 and C-Vise.
 bench-reduce: build

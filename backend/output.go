@@ -40,8 +40,9 @@ func documentEnd(text string) int {
 	return len(text)
 }
 
+// parseOutput copies the document, so that a name kept from it does not keep the whole batch's output.
 func parseOutput(name, document string) Outcome {
-	file, err := mir.Parse("llc's output", document)
+	file, err := mir.Parse("llc's output", strings.Clone(document))
 	if err != nil {
 		return unreadable(name, err.Error())
 	}

@@ -77,7 +77,7 @@ type run struct {
 func Run(ctx context.Context, plan *Plan, store *corpus.Store, display *progress.Display) error {
 	r := &run{Plan: plan, display: display, start: time.Now(), store: store}
 	r.dialects = map[string]target.Dialect{}
-	defer paceCollector()()
+	defer paceCollector(r.Jobs)()
 	r.finished = sync.NewCond(&r.mu)
 	if err := r.resume(); err != nil {
 		return err
