@@ -54,7 +54,7 @@ func (ck *Checker) Sift(ctx context.Context, c mir.Case, look func(i int, output
 	if err != nil {
 		return nil, err
 	}
-	t, opts := target.Of(c), oracle.Options{ObserveExit: target.KeepsDeadValues(c.Args)}
+	t, opts := target.Of(c), oracle.OptionsFor(c.Args)
 	results := make([]Result, len(c.File.Funcs))
 	withDebug := map[int]*mir.Func{}
 	err = ck.LLC.Each(ctx, c, ck.Limits, func(i int, o backend.Outcome) {
@@ -120,6 +120,49 @@ func Compare(t *target.Target, before, after *mir.Func, opts oracle.Options) Res
 		return r
 	}
 	out.Load(t, after)
+	r.judge(in, out, inLints, opts)
+	if r.Verdict.Failed() {
+		if marked := withEarlyClobbers(before, after); marked != nil {
+			return Compare(t, marked, after, opts)
+		}
+	}
+	return r
+}
+
+// withEarlyClobbers returns before with the early-clobber flags that llc adds as it reads a file, as
+// far as after shows them, or nil if it lacks none.
+func withEarlyClobbers(before, after *mir.Func) *mir.Func {
+	type def struct {
+		opcode string
+		k      int
+	}
+	early := map[def]bool{}
+	for in := range after.Instrs {
+		for k := range in.NumDefs {
+			if in.Ops[k].Has(mir.EarlyClobber) && in.Opcode != "COPY" && in.Opcode != "IMPLICIT_DEF" && in.Opcode != "KILL" {
+				early[def{in.Opcode, k}] = true
+			}
+		}
+	}
+	if len(early) == 0 {
+		return nil
+	}
+	marked, lacked := before.Clone(), false
+	for in := range marked.Instrs {
+		for k := range in.NumDefs {
+			if early[def{in.Opcode, k}] && !in.Ops[k].Has(mir.EarlyClobber) {
+				in.Ops[k].Flags, lacked = in.Ops[k].Flags|mir.EarlyClobber, true
+			}
+		}
+	}
+	if !lacked {
+		return nil
+	}
+	return marked
+}
+
+// judge gives r the oracle's verdict, or else that of the lints.
+func (r *Result) judge(in, out *target.Code, inLints []target.Problem, opts oracle.Options) {
 	answer := oracle.Compare(in, out, opts)
 	r.Verdict, r.Reason, r.Compared, r.Mismatch = answer.Verdict, answer.Reason, answer.Compared, answer.Mismatch
 	if m := r.Mismatch; m != nil {
@@ -128,7 +171,6 @@ func Compare(t *target.Target, before, after *mir.Func, opts oracle.Options) Res
 	} else if p, ok := newLint(in, out, inLints); ok {
 		r.lint(p.Rule, p.String())
 	}
-	return r
 }
 
 // codes keeps the storage of comparisons that have ended.
@@ -143,6 +185,10 @@ func (r *Result) lint(title, reason string) {
 // newLint returns a breach in the output of a rule that the input keeps.
 func newLint(in, out *target.Code, old []target.Problem) (target.Problem, bool) {
 	for _, p := range out.Lint() {
+		// Selection believes the types and banks of an input that says that it is legal.
+		if p.Rule == target.RuleCopyWidth && in.Func.Get("legalized") == "true" && target.FormOf(in.Func) == target.Generic {
+			continue
+		}
 		if !slices.ContainsFunc(old, func(q target.Problem) bool { return q.Rule == p.Rule }) {
 			return p, true
 		}

@@ -241,7 +241,7 @@ func TestOracleRules(t *testing.T) {
 				return
 			}
 			damaged := parseText(t, strings.Replace(output, test.damage[0], test.damage[1], 1)).Funcs[0]
-			opts := oracle.Options{ObserveExit: target.KeepsDeadValues(c.Args)}
+			opts := oracle.OptionsFor(c.Args)
 			if r := check.Compare(target.Of(c), c.File.Funcs[0], damaged, opts); r.Verdict != verdict.Miscompile {
 				t.Errorf("damaged, it is %s: %s\n%s", r.Verdict, r.Reason, body(damaged))
 			}

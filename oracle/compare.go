@@ -12,13 +12,6 @@ import (
 	"mirfuzz/verdict"
 )
 
-// Options say what the passes promise beyond refinement.
-type Options struct {
-	// ObserveExit says that they delete nothing for being dead, so that each physical register
-	// which is defined at an exit is observed there.
-	ObserveExit bool
-}
-
 // A Result is the oracle's answer for one function.
 type Result struct {
 	// Verdict is OK, Miscompile or Inconclusive.
@@ -63,19 +56,35 @@ func withoutLiveness(code *target.Code) *target.Code {
 	return code.Target.Resolve(f)
 }
 
+// compare interprets both sides, and takes their abstractions if that gives no answer.
 func compare(before, after *target.Code, opts Options) Result {
 	c := comparisons.Get().(*comparison)
 	defer comparisons.Put(c)
-	in, out := &c.programs[0], &c.programs[1]
-	if err := in.compile(before, nil); err != nil {
-		return Result{Verdict: verdict.Inconclusive, Reason: err.Error()}
+	if c.load(before, after, nil, nil, opts) == nil {
+		if r := c.interpret(); r.Verdict != verdict.Inconclusive {
+			return r
+		}
 	}
-	if err := out.compile(after, in); err != nil {
-		return Result{Verdict: verdict.Inconclusive, Reason: "in the output, " + err.Error()}
+	return compareAbstractions(before, after, opts)
+}
+
+// load compiles both sides. Their abstractions are nil if they are to be interpreted.
+func (c *comparison) load(before, after *target.Code, a, b *abstraction, opts Options) error {
+	in, out := &c.programs[0], &c.programs[1]
+	if err := in.compile(before, a, nil, opts); err != nil {
+		return err
+	}
+	if err := out.compile(after, b, in, opts); err != nil {
+		return fmt.Errorf("in the output, %w", err)
 	}
 	c.opts, c.compared = opts, false
 	c.in.load(in)
 	c.out.load(out)
+	return nil
+}
+
+func (c *comparison) interpret() Result {
+	in, out, before := c.in.program, c.out.program, c.in.code
 	least := minRuns
 	if in.compares || out.compares {
 		if least = compareRuns; in.digest == out.digest {
@@ -88,7 +97,7 @@ func compare(before, after *target.Code, opts Options) Result {
 		err := c.run(worldOf(run, special, before), run < max(least, 2*minRuns))
 		if m, ok := errors.AsType[*Mismatch](err); ok {
 			m.Run = run
-			return Result{verdict.Miscompile, m.Error(), true, m}
+			return c.verdict(m)
 		}
 		if doubt == nil {
 			doubt = err
@@ -97,9 +106,16 @@ func compare(before, after *target.Code, opts Options) Result {
 			break
 		}
 	}
-	switch {
-	case doubt != nil:
-		return Result{Verdict: verdict.Inconclusive, Reason: doubt.Error(), Compared: c.compared}
+	return c.verdict(doubt)
+}
+
+// verdict returns the result of runs that ended in a mismatch, a doubt or nil.
+func (c *comparison) verdict(err error) Result {
+	switch m, differs := errors.AsType[*Mismatch](err); {
+	case differs:
+		return Result{verdict.Miscompile, m.Error(), true, m}
+	case err != nil:
+		return Result{Verdict: verdict.Inconclusive, Reason: err.Error(), Compared: c.compared}
 	case !c.compared:
 		return Result{Verdict: verdict.Inconclusive, Reason: "no defined value is observed"}
 	}
@@ -126,14 +142,21 @@ type comparison struct {
 	trace    target.Value // what the events read, end to end
 	next     int          // the event that the output must produce next
 	compared bool
+
+	// These are for abstractions.
+	walk     walk
+	floating map[stretch]*floatingEvents
+	lost     map[uint64]bool // the shapes that the output has fewer of
 }
 
 // comparisons keeps the storage of those that have ended.
-var comparisons = sync.Pool{New: func() any {
-	c := new(comparison)
-	c.in.observe, c.out.observe = c.record, c.match
+var comparisons = sync.Pool{New: func() any { return newComparison() }}
+
+func newComparison() *comparison {
+	c := &comparison{floating: map[stretch]*floatingEvents{}}
+	c.in.observe, c.out.observe, c.in.walk, c.out.walk = c.record, c.match, &c.walk, &c.walk
 	return c
-}}
+}
 
 // An event is one execution of an observer of the input.
 type event struct {
@@ -164,19 +187,18 @@ func (c *comparison) run(w world, wanted bool) error {
 	case outErr != nil:
 		return fmt.Errorf("in the output, %w", outErr)
 	}
-	if c.opts.ObserveExit {
-		if m := c.matchRegisters(); m != nil {
-			return m
-		}
-	}
-	if m := c.matchMemory(); m != nil {
+	if m := c.matchExit(); m != nil {
 		return m
 	}
 	return nil
 }
 
 func (c *comparison) record(obs *observer, values []target.Value) error {
-	c.events = append(c.events, event{obs, len(c.trace.Bits)})
+	if e := (event{obs, len(c.trace.Bits)}); c.floats(obs) {
+		c.recordFloating(e)
+	} else {
+		c.events = append(c.events, e)
+	}
 	for _, k := range obs.reads {
 		c.trace.Bits = append(c.trace.Bits, values[k].Bits...)
 		c.trace.Poison = append(c.trace.Poison, values[k].Poison...)
@@ -197,6 +219,9 @@ func poisonPadding(poison []byte, bits int) {
 
 // match checks an event of the output against the input's next one.
 func (c *comparison) match(obs *observer, values []target.Value) error {
+	if c.floats(obs) {
+		return c.matchFloating(obs, values)
+	}
 	if c.next == len(c.events) {
 		return errTraceEnded
 	}
@@ -211,28 +236,39 @@ func (c *comparison) match(obs *observer, values []target.Value) error {
 		}
 		return &Mismatch{Damage: WrongPath, Observer: e.name, Before: e.instr(), After: obs.instr(), Want: e.name, Got: obs.name}
 	}
+	return c.matchOperands(e, obs, values)
+}
+
+// matchOperands checks what an observer of the output reads against an event of the input.
+func (c *comparison) matchOperands(e event, obs *observer, values []target.Value) error {
 	off := e.off
-	for _, k := range e.reads {
+	for i, k := range e.reads {
 		o := &e.in.Operands[k]
 		want := c.trace.Slice(off, o.Loc.Size)
-		off += o.Loc.Size
-		if !anyDefined(want) {
+		if off += o.Loc.Size; e.bytes != nil {
+			want = want.Slice(0, e.bytes[i])
+		}
+		if !anyDefined(want) || o.Role == target.Mode && c.in.relaxed {
 			continue
 		}
 		j, ok := -1, o.Kind == mir.Phys
-		if obs.in != nil {
+		if e.bytes != nil {
+			if ok = len(obs.reads) == len(e.reads); ok {
+				j = obs.reads[i]
+			}
+		} else if obs.in != nil {
 			j, ok = counterpart(e.in, obs.in, k)
 		}
 		var got target.Value
 		switch {
-		case !ok || j >= 0 && len(values[j].Bits) != o.Loc.Size:
+		case !ok || j >= 0 && len(values[j].Bits) < len(want.Bits):
 			return fmt.Errorf("the operands of %s do not match the input's", obs.name)
 		case j < 0:
 			got = c.out.read(o.Loc)
 		default:
 			got = values[j]
 		}
-		c.compared = true
+		c.compared = c.compared || o.Role < target.Frame
 		if m := differ(want, got, false); m != nil {
 			if e.vague || private(want.Word().Bits) {
 				return fmt.Errorf("%s reads another value, but it may be another instruction or a stack address", obs.name)
@@ -258,57 +294,6 @@ func (obs *observer) instr() *mir.Instr {
 
 func register(o *target.Operand) string {
 	return mir.Operand{Kind: o.Kind, Text: o.Text, Sub: o.Sub}.String()
-}
-
-// matchRegisters compares the registers that the input defines. One that the output poisons or writes
-// once more was a temporary of an expansion, which may take any register that nothing reads.
-func (c *comparison) matchRegisters() *Mismatch {
-	for _, b := range c.in.code.Blocks {
-		for i := range b.Instrs {
-			in := &b.Instrs[i]
-			for k := range in.Operands {
-				o := &in.Operands[k]
-				if o.Kind != mir.Phys || !o.IsDef() || o.Loc == nil || o.Role != target.Data {
-					continue
-				}
-				want, got := c.in.read(o.Loc), c.out.read(o.Loc)
-				c.compared = c.compared || anyDefined(want) && anyDefined(got)
-				if m := differ(want, got, true); m != nil && !c.isTemporary(o.Loc, m.Lane) {
-					m.Observer, m.Before, m.Operand, m.Register = "the exit", in.Instr, k, o.Text
-					return m
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// isTemporary reports whether more instructions write a lane of loc in the output than in the input.
-func (c *comparison) isTemporary(loc *target.Loc, lane int) bool {
-	at := []target.Span{{Off: loc.Spans[0].Off + lane*laneSize, Len: 1}}
-	writes := func(code *target.Code) (n int) {
-		for _, b := range code.Blocks {
-			for _, in := range b.Instrs {
-				if in.NumDefs > 0 && in.Operands[0].Loc != nil && target.Overlap(in.Operands[0].Loc.Spans, at) {
-					n++
-				}
-			}
-		}
-		return n
-	}
-	return len(loc.Spans) == 1 && writes(c.out.code) > writes(c.in.code)
-}
-
-func (c *comparison) matchMemory() *Mismatch {
-	stored := c.in.mem.stored()
-	c.compared = c.compared || len(stored) > 0
-	for _, addr := range append(stored, c.out.mem.stored()...) {
-		if m := differ(c.in.mem.line(addr).value(), c.out.mem.line(addr).value(), false); m != nil {
-			m.Observer, m.Register = "the exit", fmt.Sprintf("memory at %#x", addr)
-			return m
-		}
-	}
-	return nil
 }
 
 func anyDefined(v target.Value) bool {

@@ -108,7 +108,7 @@ func (c *compiler) define(s *step, k int) {
 	if s.access[k] == none {
 		// Declared and not written. After allocation that only says which tuple is being built.
 		if c.input || o.Kind == mir.Virt && in.Op.Kind != target.Kill {
-			s.before = append(s.before, target.Without(slices.Concat(o.Loc.Spans, o.Loc.Rest), carried(s))...)
+			s.before = append(s.before, target.Without(target.Without(slices.Concat(o.Loc.Spans, o.Loc.Rest), carried(s)), c.built)...)
 		}
 		return
 	}
@@ -119,16 +119,28 @@ func (c *compiler) define(s *step, k int) {
 		if c.input || o.Kind == mir.Phys && !identity {
 			s.before = c.add(s.before, o.Loc.Rest)
 		}
-	case c.input && o.Kind == mir.Virt && !o.Has(mir.Undef):
-		// LLVM takes the other lanes to be kept, and the machine zeroes them.
-		s.before = c.add(s.before, o.Loc.Rest)
-	case c.input && o.Kind == mir.Phys:
-		// Without an implicit-def of the wide register, LLVM may take a move for a mere copy.
+	case c.input:
+		// Without an implicit-def of the wide register, LLVM may take a move for a mere copy, and
+		// the other lanes to be kept or undefined.
 		undeclared := target.Without(slices.Clone(o.Loc.Rest), liveDefs(in))
 		s.before = append(s.before, undeclared...)
 		s.zero = append(s.zero, target.Without(slices.Clone(o.Loc.Rest), undeclared)...)
 	default:
 		s.zero = c.add(s.zero, o.Loc.Rest)
+	}
+}
+
+// build notes the lanes that s writes. Where nothing is deleted for being dead, a later implicit-def
+// ends them only if a copy lies between, whose expansion may have taken them as a temporary.
+func (c *compiler) build(s *step) {
+	if kind := s.in.Op.Kind; kind == target.Copy || kind == target.Pseudo {
+		c.built = c.built[:0]
+		return
+	}
+	for k, access := range s.access {
+		if o := &s.in.Operands[k]; access == write {
+			c.built = append(target.Without(c.built, o.Loc.Spans), o.Loc.Spans...)
+		}
 	}
 }
 
@@ -155,7 +167,7 @@ func (c *compiler) blank(s *step, k int) {
 	if use.Has(mir.Undef) {
 		spans = slices.Clone(use.Loc.Spans)
 		for _, o := range in.Operands {
-			if o.IsUse() && !o.Has(mir.Undef) && in.Op.Kind != target.Phi && (!c.input || o.Kind == mir.Phys && o.Has(mir.Implicit)) {
+			if o.IsUse() && !o.Has(mir.Undef) && in.Op.Kind != target.Phi && (!c.input || o.Kind == mir.Phys && o.Has(mir.Implicit) && in.Op.Kind != target.Copy) {
 				spans = target.Without(spans, o.Loc.Spans)
 			}
 		}

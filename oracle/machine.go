@@ -20,6 +20,16 @@ type machine struct {
 	counts []uint64 // for each observer's slot, how often it has defined values in this run
 	taken  []bool   // for each edge, whether any run has taken it
 
+	block int // the one that is running
+
+	// These are for an abstraction.
+	walk  *walk
+	epoch uint64 // counts what may have changed memory in this run
+	// relaxed drops what a pass may change without our knowing that it is right: the order of an
+	// opcode's sources if it commutes, of memory accesses, and of mode changes.
+	relaxed bool
+	unsure  map[uint64]bool // the shapes whose results are poison
+
 	// observe is called at each observer, with its uses read. An error ends the run.
 	observe func(*observer, []target.Value) error
 	// watch, if set, is called after each step.
@@ -44,7 +54,7 @@ func zeroed[T any](s []T, n int) []T {
 
 // reset starts a run. The live-ins are those of input, the function before the passes.
 func (m *machine) reset(w world, input *program) {
-	m.world, m.steps = w, 0
+	m.world, m.steps, m.epoch = w, 0, 0
 	clear(m.counts)
 	m.mem.reset(w.seed)
 	poison(m.regs, int(w.seed))
@@ -87,6 +97,7 @@ func (m *machine) run(limit int) error {
 	from := -1
 	for bi := 0; ; {
 		b := &m.blocks[bi]
+		m.block = bi
 		m.poison(b.poison)
 		if err := m.enter(b, from); err != nil {
 			return err
@@ -101,6 +112,12 @@ func (m *machine) run(limit int) error {
 			case s.in.Op.Kind == target.Return:
 				return nil
 			case s.in.Op.Kind != target.Branch:
+			case s.standIns != nil:
+				if goes, err := m.walk.steer(m, bi, i); err != nil {
+					return err
+				} else if goes {
+					next, m.taken[s.edge] = s.to, true
+				}
 			case taken.Poison&1 != 0 && m.input:
 				return errors.New("a branch depends on an undefined value")
 			case taken.Bits&1 != 0:
@@ -186,8 +203,13 @@ func (m *machine) execute(s *step) error {
 		if err := m.observe(s.observer, x.Values); err != nil {
 			return err
 		}
+	}
+	if m.abstraction != nil {
+		m.executeAbstract(s)
+	} else if s.observer != nil {
 		m.supply(s)
-	} else if eval := s.in.Op.Eval; eval != nil {
+	}
+	if eval := s.in.Op.Eval; eval != nil {
 		if eval(x); x.Fault != "" {
 			fault := x.Fault
 			x.Fault = ""
@@ -225,7 +247,7 @@ func (m *machine) supply(s *step) {
 			id = mix(s.observer.key, m.counts[s.observer.slot])
 		}
 		switch o := &s.in.Operands[k]; {
-		case s.in.Op.Kind != target.Call:
+		case s.in.Op.Kind != target.Call || s.opaque != nil && !o.Has(mir.Implicit):
 			m.world.fill(m.exec.Values[k], mix(id, uint64(k)))
 		case o.Has(mir.Implicit) && o.Kind == mir.Phys:
 			v := m.exec.Values[k]

@@ -18,6 +18,10 @@ type observer struct {
 	slot int    // the index in its program of the first observer with this key
 	// reads are the operands that it observes.
 	reads []int
+	// bytes, unless it is nil, says how much of each counts. They are then matched in order.
+	bytes []int
+	// floats says that a pass may move it past others that float.
+	floats bool
 	// loose says that a pass may move or delete it, or that it may be mistaken for another.
 	loose bool
 	// vague says that it may be mistaken for another without the order of keys showing it.
@@ -27,11 +31,12 @@ type observer struct {
 // observe makes s an observer, and says which of its implicit operands it reads and writes.
 func (c *compiler) observe(s *step) error {
 	in := s.in
-	c.observing = append(c.observing, observer{in: in, reads: c.unread[:0:len(in.Ops)]})
-	obs := &c.observing[len(c.observing)-1]
-	c.unread = c.unread[len(in.Ops):]
+	obs := c.newObserver(in)
 	switch in.Op.Kind {
 	case target.Asm:
+		if c.foldsSpill(in) {
+			return fmt.Errorf("an operand of inline asm is in a spill slot")
+		}
 		c.observeAsm(s, obs)
 	case target.Nop:
 		if !hasRegisters(in) {
@@ -54,7 +59,7 @@ func (c *compiler) observe(s *step) error {
 		obs.name = "a call"
 		for _, o := range in.Ops {
 			if o.Kind == mir.Global || o.Kind == mir.Symbol {
-				obs.name = "the call of " + o.Text[strings.LastIndexAny(o.Text, "@&"):]
+				obs.name = "the call of " + strings.ReplaceAll(o.Text[strings.LastIndexAny(o.Text, "@&"):], `"`, "")
 			}
 		}
 		useAll(s, obs, len(in.Ops))
@@ -63,12 +68,22 @@ func (c *compiler) observe(s *step) error {
 		useAll(s, obs, len(in.Ops))
 	}
 	obs.key = keyOf(obs.name)
+	c.addObserver(s, obs)
+	return nil
+}
+
+func (c *compiler) newObserver(in *target.Instr) *observer {
+	c.observing = append(c.observing, observer{in: in, reads: c.unread[:0:len(in.Ops)]})
+	c.unread = c.unread[len(in.Ops):]
+	return &c.observing[len(c.observing)-1]
+}
+
+func (c *compiler) addObserver(s *step, obs *observer) {
 	var known bool
 	if obs.slot, known = c.slots[obs.key]; !known {
 		obs.slot, c.slots[obs.key] = len(c.observers), len(c.observers)
 	}
 	s.observer, c.observers = obs, append(c.observers, obs)
-	return nil
 }
 
 func keyOf(name string) uint64 {
@@ -99,6 +114,15 @@ func useAll(s *step, obs *observer, n int) {
 			s.access[k], obs.reads = read, append(obs.reads, k)
 		}
 	}
+}
+
+func (c *compiler) foldsSpill(in *target.Instr) bool {
+	for k := range in.Ops {
+		if o := &in.Ops[k]; o.Kind == mir.Stack && spillSlots(c.code.Func)[o.Imm] {
+			return true
+		}
+	}
+	return false
 }
 
 // observeAsm takes the operands from the flag words, since they may or may not be marked implicit.
@@ -161,5 +185,5 @@ func counterpart(in, out *target.Instr, k int) (j int, ok bool) {
 			return 0, false
 		}
 	}
-	return k, k < len(out.Ops) && out.Ops[k].IsUse() && out.Operands[k].Loc.Size == o.Loc.Size
+	return k, k < len(out.Ops) && out.Ops[k].IsUse() && out.Operands[k].Loc.Size >= o.Loc.Size
 }

@@ -11,14 +11,15 @@ import (
 
 // A program is a function made ready to run.
 type program struct {
-	code      *target.Code
-	input     bool // this is the function before the passes
-	blocks    []block
-	observers []*observer
-	scratch   int  // the most bytes that the operands of a step, or the PHIs of a block, hold
-	width     int  // the most operands of a step
-	compares  bool // special values are worth trying
-	edges     int
+	code        *target.Code
+	input       bool         // this is the function before the passes
+	abstraction *abstraction // that code comes from, or nil
+	blocks      []block
+	observers   []*observer
+	scratch     int  // the most bytes that the operands of a step, or the PHIs of a block, hold
+	width       int  // the most operands of a step
+	compares    bool // special values are worth trying
+	edges       int
 	// digest is the same for two programs whose real instructions differ only in order and registers.
 	digest         uint64
 	tracksLiveness bool
@@ -51,6 +52,9 @@ type step struct {
 	before, zero, after []target.Span
 	observer            *observer
 	to, edge            int // of a branch
+	// opaque is set for an uninterpreted instruction, and standIns for a branch that a walk steers.
+	opaque   *opaque
+	standIns []target.Value
 	// plainCopy says that it copies one span to another of its size, and does nothing else.
 	plainCopy bool
 }
@@ -65,17 +69,19 @@ const (
 
 // compile makes p the program of code. The output is compiled against its input, which is nil for
 // the input itself.
-func (p *program) compile(code *target.Code, input *program) error {
+func (p *program) compile(code *target.Code, a *abstraction, input *program, opts Options) error {
 	if len(code.Blocks) == 0 {
 		return fmt.Errorf("the function has no body")
 	}
 	p.empty(code)
 	p.input, p.tracksLiveness = input == nil, input == nil && code.Func.Get("tracksRegLiveness") == "true"
-	c := compiler{program: p, other: input, access: p.accesses, unread: p.reads, spare: p.spans}
+	p.abstraction = a
+	c := compiler{program: p, opts: opts, other: input, access: p.accesses, unread: p.reads, spare: p.spans}
 	steps := p.steps
 	for bi := range code.Blocks {
 		src, b := &code.Blocks[bi], &p.blocks[bi]
 		first, phis, phiBytes := len(steps), 0, 0
+		c.built = c.built[:0]
 		for i := range src.Instrs {
 			in := &src.Instrs[i]
 			if in.Op != nil && in.Op.Kind == target.Ignored {
@@ -164,6 +170,7 @@ func checkCopyBundles(b *target.Block) error {
 // compiler holds what is needed only while a program is compiled.
 type compiler struct {
 	*program
+	opts    Options
 	other   *program
 	access  []access      // what is left of accesses
 	unread  []int         // what is left of reads
@@ -173,6 +180,7 @@ type compiler struct {
 	nops    []*observer
 	theirs  []*observer // the input's no-ops
 	touched []target.Span
+	built   []target.Span // what the block has written since its last COPY
 	defs    map[string]*target.Instr
 }
 
@@ -202,7 +210,7 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 			continue
 		case o.Loc == nil:
 			return 0, fmt.Errorf("no lanes are known for register %s", c.describe(o))
-		case o.Role == target.Mode && o.IsDef():
+		case o.Role == target.Mode && o.IsDef() && c.abstraction == nil:
 			return 0, fmt.Errorf("a write of %s is not modelled", o.Text)
 		case !o.Has(mir.Implicit) || in.Op.Touches(o):
 			if s.access[k] = read; o.IsDef() {
@@ -218,6 +226,10 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 			}
 		}
 	}
+	if c.abstraction != nil {
+		s.opaque = c.abstraction.opaques[in.Instr]
+		c.observeOpaque(s)
+	}
 	switch in.Op.Kind {
 	case target.Branch:
 		if !jumps {
@@ -231,6 +243,9 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 	}
 	if err == nil && (flagged || in.Opcode == "SUBREG_TO_REG" || in.Opcode == "INSERT_SUBREG") {
 		err = c.applyFlags(s, bundled)
+	}
+	if c.input && c.opts.ObserveExit {
+		c.build(s)
 	}
 	s.plainCopy = err == nil && isPlainCopy(s)
 	c.digest += digestOf(in)

@@ -19,11 +19,25 @@ type Step struct {
 // Each run has inputs of its own. The error says why the run did not reach a return.
 func Trace(code *target.Code, run int, visit func(Step)) error {
 	p, m := new(program), new(machine)
-	if err := p.compile(code, nil); err != nil {
-		return err
+	var w world
+	if p.compile(code, nil, nil, Options{}) == nil {
+		w = worldOf(run, p.compares && !promisesNoAlias(code), code)
+	} else {
+		a := abstract(code)
+		if err := p.compile(a.code, a, nil, Options{}); err != nil {
+			return err
+		}
+		w = p.pathWorld(run)
 	}
 	m.load(p)
-	m.observe = func(*observer, []target.Value) error { return nil }
+	m.observe, m.walk = func(*observer, []target.Value) error { return nil }, new(walk)
+	// Which way a walk goes depends on the edges that the runs before it took.
+	for earlier := 0; p.abstraction != nil && earlier <= min(run, maxPathRuns); earlier++ {
+		if m.walk.start(m); earlier < min(run, maxPathRuns) {
+			m.reset(p.pathWorld(earlier), p)
+			_ = m.run(stepLimit(code))
+		}
+	}
 	m.watch = func(s *step, values []target.Value) {
 		step := Step{Instr: s.in.Instr, Values: values}
 		if s.observer != nil {
@@ -31,7 +45,7 @@ func Trace(code *target.Code, run int, visit func(Step)) error {
 		}
 		visit(step)
 	}
-	m.reset(worldOf(run, p.compares && !promisesNoAlias(code), code), p)
+	m.reset(w, p)
 	return m.run(stepLimit(code))
 }
 

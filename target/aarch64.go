@@ -11,6 +11,7 @@ func aarch64() *Target {
 	addAArch64Moves(isa)
 	addAArch64Vector(isa)
 	addAArch64Generic(isa)
+	addAArch64Scalable(isa.opcodes)
 	return &Target{
 		Name:   "aarch64",
 		Arches: []string{"aarch64", "arm64", "arm64e"},
@@ -47,7 +48,7 @@ func aarch64() *Target {
 		pointer:   func(int) int { return 64 },
 		opcodes:   isa.opcodes,
 		masks:     aarch64Masks(),
-		fixed:     []string{"$sp", "$xzr", "$fpcr"},
+		fixed:     []string{"$sp", "$xzr", "$fpcr", "$vg", "$fpsr", "$ffr", "$fpmr"},
 	}
 }
 

@@ -164,6 +164,6 @@ func symbol(text string) (page, offset uint64, ok bool) {
 	name, addend, has := strings.Cut(name, " + ")
 	offset, err := strconv.ParseUint(addend, 10, 32)
 	h := fnv.New32a()
-	_, _ = h.Write([]byte(name))
+	_, _ = h.Write(unquoted(name))
 	return uint64(h.Sum32()) << 24, offset, (!has || err == nil) && !strings.Contains(name, " - ")
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // The register array of AArch64: X0 to X30 and XZR, SP, Q0 to Q31, a byte for what each Z register
-// has above its Q, and the special registers.
+// has above its Q, the special registers, P0 to P15, and more special ones.
 const (
 	gprBase         = 0
 	spBase          = gprBase + 8*32
@@ -15,7 +15,9 @@ const (
 	aboveQBase      = fprBase + 16*32
 	fpcrBase        = aboveQBase + 32
 	nzcvBase        = fpcrBase + 8
-	aarch64FileSize = nzcvBase + 8
+	predicateBase   = nzcvBase + 8
+	stateBase       = predicateBase + 16*predicateBytes
+	aarch64FileSize = stateBase + 16
 )
 
 // letterBytes is the size of the register that each letter names.
@@ -30,6 +32,11 @@ var aarch64Specials = map[string]PhysReg{
 	"wzr_hi": {*run(gprBase+8*31+4, 4), "gpr", Zero},
 	"fpcr":   {*run(fpcrBase, 8), "", Mode},
 	"nzcv":   {*run(nzcvBase, 1), "", Status}, // V is bit 0, as in CCMP's immediate
+	"fpsr":   {*run(stateBase, 2), "", Mode},
+	"ffr":    {*run(stateBase+2, 2), "", Mode},
+	"vg":     {*run(stateBase+4, 2), "", Mode},
+	"fpmr":   {*run(stateBase+6, 2), "", Mode},
+	"zt0":    {*run(stateBase+8, 8), "", Mode},
 }
 
 // aarch64Phys reads "w3", "q31_q0", "x28_fp", and "w3_hi", which is the part of X3 above W3.
@@ -37,6 +44,9 @@ var aarch64Specials = map[string]PhysReg{
 func aarch64Phys(name string) *PhysReg {
 	if r, ok := aarch64Specials[name]; ok {
 		return &r
+	}
+	if r := aarch64Scalable(name); r != nil {
+		return r
 	}
 	name, high := strings.CutSuffix(name, "_hi")
 	parts := strings.Split(strings.NewReplacer("fp", "x29", "lr", "x30").Replace(name), "_")
@@ -92,6 +102,8 @@ var aarch64Layouts = []aarch64Layout{
 	{"fpr8", "fpr", 1, 1}, {"fpr16", "fpr", 1, 2}, {"fpr32", "fpr", 1, 4}, {"fpr64", "fpr", 1, 8}, {"fpr128", "fpr", 1, 16},
 	{"dddd", "fpr", 4, 8}, {"ddd", "fpr", 3, 8}, {"dd", "fpr", 2, 8},
 	{"qqqq", "fpr", 4, 16}, {"qqq", "fpr", 3, 16}, {"qq", "fpr", 2, 16},
+	{"zpr4", "zpr", 4, zBytes}, {"zpr3", "zpr", 3, zBytes}, {"zpr2", "zpr", 2, zBytes}, {"zpr", "zpr", 1, zBytes},
+	{"ppr2", "ppr", 2, predicateBytes}, {"ppr", "ppr", 1, predicateBytes}, {"pnr", "ppr", 1, predicateBytes},
 }
 
 func aarch64LayoutOf(class string) aarch64Layout {
@@ -112,11 +124,13 @@ func aarch64ClassSize(name string) (bank string, size int) {
 var aarch64Indexes = func() map[string]struct{ lane, size int } {
 	m := map[string]struct{ lane, size int }{
 		"sub32": {0, 4}, "sube32": {0, 4}, "subo32": {1, 4}, "sube64": {0, 8}, "subo64": {1, 8},
-		"bsub": {0, 1}, "hsub": {0, 2}, "ssub": {0, 4}, "dsub": {0, 8},
+		"bsub": {0, 1}, "hsub": {0, 2}, "ssub": {0, 4}, "dsub": {0, 8}, "zsub": {0, 16}, "psub": {0, predicateBytes},
 	}
 	for lane := range 4 {
 		m[fmt.Sprint("dsub", lane)] = struct{ lane, size int }{lane, 8}
 		m[fmt.Sprint("qsub", lane)] = struct{ lane, size int }{lane, 16}
+		m[fmt.Sprint("zsub", lane)] = struct{ lane, size int }{lane, zBytes}
+		m[fmt.Sprint("psub", lane)] = struct{ lane, size int }{lane, predicateBytes}
 	}
 	return m
 }()

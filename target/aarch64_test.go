@@ -26,7 +26,8 @@ func TestAArch64Registers(t *testing.T) {
 		"$q31_q0": "[{760 16} {264 16}] []",
 		"$d0_d1":  "[{264 8} {280 8}] [{272 8} {288 8}]",
 		"$x31":    "unknown",
-		"$z0":     "unknown",
+		"$za0":    "unknown",
+		"$z0":     "[{264 16} {776 1}] []",
 		"$q0_d1":  "unknown",
 		"$_hi":    "unknown",
 	} {
@@ -54,7 +55,8 @@ func TestAArch64Lanes(t *testing.T) {
 		{"dd", "dsub2", "unknown"},
 		{"dddd", "qsub0", "unknown"},
 		{"gpr64x8class", "sub_32", "unknown"},
-		{"zpr", "dsub", "unknown"},
+		{"zpr", "dsub", "[{0 8}] [{8 9}]"},
+		{"mpr", "dsub", "unknown"},
 	} {
 		if got := describeLoc(tg.Lanes(test.class, test.index)); got != test.want {
 			t.Errorf("%s of %s lies at %s, want %s", test.index, test.class, got, test.want)

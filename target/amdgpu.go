@@ -7,12 +7,13 @@ import (
 	"strings"
 )
 
-// The register array of AMDGPU: three banks of 32-bit registers, then the special ones.
+// The register array of AMDGPU: four banks of 32-bit registers, then the special ones.
 const (
 	sgprBase    = 0
 	vgprBase    = sgprBase + 4*106
 	agprBase    = vgprBase + 4*256
-	specialBase = agprBase + 4*256
+	ttmpBase    = agprBase + 4*256
+	specialBase = ttmpBase + 4*16
 )
 
 func amdgpu() *Target {
@@ -52,7 +53,7 @@ func amdgpu() *Target {
 		Flow: func(Form) Flow {
 			return Flow{Jump: "S_BRANCH %bb.0", Return: "S_ENDPGM 0", Branches: each("$scc = OPAQUE\nS_CBRANCH_SCC# %bb.0, implicit $scc", "1 0")}
 		},
-		FileSize:  specialBase + 48,
+		FileSize:  specialBase + 96,
 		classes:   amdgpuClasses,
 		classSize: amdgpuClassSize,
 		subreg:    amdgpuSubreg,
@@ -70,14 +71,14 @@ func amdgpu() *Target {
 		opcodes: amdgpuOpcodes(),
 		masks:   amdgpuMasks(),
 		spare:   []string{"$vgpr32", "$vgpr63", "$vgpr127", "$vgpr255"},
-		fixed:   []string{"$exec", "$mode"},
+		fixed:   each("$#", "exec mode flat_scr sp_reg fp_reg private_rsrc_reg src_shared_base src_private_base sgpr_null64"),
 	}
 }
 
 var amdgpuBanks = []struct {
 	name        string
 	base, count int
-}{{"sgpr", sgprBase, 106}, {"vgpr", vgprBase, 256}, {"agpr", agprBase, 256}}
+}{{"sgpr", sgprBase, 106}, {"vgpr", vgprBase, 256}, {"agpr", agprBase, 256}, {"ttmp", ttmpBase, 16}}
 
 var amdgpuSpecials = map[string]struct {
 	off, size int
@@ -87,7 +88,10 @@ var amdgpuSpecials = map[string]struct {
 	"vcc": {8, 8, Status}, "vcc_lo": {8, 4, Status}, "vcc_hi": {12, 4, Status},
 	"flat_scr": {16, 8, Mode}, "flat_scr_lo": {16, 4, Mode}, "flat_scr_hi": {20, 4, Mode},
 	"m0": {24, 4, Data}, "mode": {28, 4, Mode}, "scc": {32, 1, Status},
-	"sp_reg": {36, 4, Mode}, "fp_reg": {40, 4, Mode},
+	"sp_reg": {36, 4, Mode}, "fp_reg": {40, 4, Mode}, "lds_direct": {44, 4, Mode}, "private_rsrc_reg": {48, 16, Mode},
+	"xnack_mask": {64, 8, Mode}, "xnack_mask_lo": {64, 4, Mode}, "xnack_mask_hi": {68, 4, Mode},
+	"src_shared_base": {72, 8, Mode}, "src_private_base": {80, 8, Mode},
+	"sgpr_null": {88, 4, Zero}, "sgpr_null64": {88, 8, Zero}, "m0_lo16": {24, 2, Data}, "m0_hi16": {26, 2, Data},
 }
 
 // amdgpuRun reads "vgpr2_vgpr3", "sub1_sub2" or "sub1_hi16" as bytes from the first of count lanes.
@@ -116,13 +120,22 @@ func amdgpuPhys(name string) *PhysReg {
 }
 
 func amdgpuSubreg(_, index string, size int) *Loc {
-	if index == "lo16" || index == "hi16" {
-		index = "sub0_" + index
+	if strings.HasPrefix(index, "lo16") || strings.HasPrefix(index, "hi16") {
+		index = "sub0_" + strings.Replace(index, "lo16_hi16", "lo16_sub0_hi16", 1)
 	}
 	if s, ok := amdgpuRun(index, "sub", size/4); ok {
 		return run(s.Off, s.Len)
 	}
-	return nil
+	// TableGen names a run that has no index of its own by all its halves.
+	loc := &Loc{}
+	for half := range slices.Chunk(strings.Split(index, "_"), 2) {
+		s, ok := amdgpuRun(strings.Join(half, "_"), "sub", size/4)
+		if !ok || s.Len != 2 {
+			return nil
+		}
+		loc.addLane(s.Off, 2, 2)
+	}
+	return loc
 }
 
 var amdgpuClassBanks = map[string]string{"sgpr": "sgpr", "sreg": "sgpr", "vgpr": "vgpr", "vreg": "vgpr", "agpr": "agpr", "areg": "agpr", "av": "av", "vs": "vs"}

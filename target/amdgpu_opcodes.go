@@ -3,6 +3,7 @@ package target
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"mirfuzz/mir"
 )
@@ -24,6 +25,7 @@ func amdgpuOpcodes() opcodeTable {
 	t.add(Opcode{Kind: Branch, Eval: func(x *Exec) { x.Taken = x.status(false).Word() }}, "S_CBRANCH_SCC1")
 	t.add(Opcode{Kind: Branch, Eval: func(x *Exec) { x.Taken = x.status(false).Word().not() }}, "S_CBRANCH_SCC0")
 	addAMDGPUArithmetic(t)
+	addAMDGPULaneMasks(t)
 	addAMDGPUMultiplyAdd(t)
 	addAMDGPUMemory(t)
 	return t
@@ -50,9 +52,9 @@ func addAMDGPUArithmetic(t opcodeTable) {
 		{Word.sub, []string{"V_SUB_U32"}, []string{"S_SUB_I32", "S_SUB_U32"}},
 		{reversed(Word.sub), []string{"V_SUBREV_U32"}, nil},
 		{Word.mul, []string{"V_MUL_LO_U32"}, []string{"S_MUL_I32"}},
-		{Word.and, []string{"V_AND_B32"}, []string{"S_AND_B32", "S_AND_B64"}},
-		{Word.or, []string{"V_OR_B32"}, []string{"S_OR_B32", "S_OR_B64"}},
-		{Word.xor, []string{"V_XOR_B32"}, []string{"S_XOR_B32", "S_XOR_B64"}},
+		{Word.and, []string{"V_AND_B32"}, nil},
+		{Word.or, []string{"V_OR_B32"}, nil},
+		{Word.xor, []string{"V_XOR_B32"}, nil},
 		{shl32, []string{"V_LSHL_B32"}, []string{"S_LSHL_B32"}},
 		{shr32, []string{"V_LSHR_B32"}, []string{"S_LSHR_B32"}},
 		{sar32, []string{"V_ASHR_I32"}, []string{"S_ASHR_I32"}},
@@ -72,6 +74,49 @@ func addAMDGPUArithmetic(t opcodeTable) {
 	}
 	t.add(Opcode{Operands: 2, Eval: func(x *Exec) { x.set(0, x.get(1).not()) }}, "V_NOT_B32_e32", "V_NOT_B32_e64", "S_NOT_B32", "S_NOT_B64")
 	t.add(Opcode{Operands: 2, Eval: func(x *Exec) { x.set(0, x.get(1).reverse().shr(32)) }}, "V_BFREV_B32_e32", "S_BREV_B32")
+}
+
+// addAMDGPULaneMasks adds the scalar logic and the branches of divergent control flow. EXEC is a
+// plain value in them: it masks nothing.
+func addAMDGPULaneMasks(t opcodeTable) {
+	for name, f := range map[string]func(a, b Word) Word{
+		"AND": Word.and, "OR": Word.or, "XOR": Word.xor,
+		"ANDN2": func(a, b Word) Word { return a.and(b.not()) },
+		"ORN2":  func(a, b Word) Word { return a.or(b.not()) },
+	} {
+		for _, n := range []int{32, 64} {
+			width := "_B" + strconv.Itoa(n)
+			compute := func(x *Exec, a, b Word) Word {
+				w := f(a, b).zext(n)
+				x.implicit("$scc", true).SetWord(equal(w, known(0), n).not().zext(1))
+				return w
+			}
+			t.add(Opcode{Operands: 3, Eval: func(x *Exec) { x.set(0, compute(x, x.get(1), x.get(2))) }}, "S_"+name+width, "S_"+name+width+"_term")
+			t.add(Opcode{Operands: 2, Reads: []string{"$exec"}, Writes: []string{"$exec"}, Eval: func(x *Exec) {
+				old := x.implicit("$exec", false).Word()
+				x.set(0, old)
+				x.implicit("$exec", true).SetWord(compute(x, x.get(1), old))
+			}}, "S_"+name+"_SAVEEXEC"+width, "S_"+name+"_SAVEEXEC"+width+"_term")
+		}
+	}
+	for _, name := range []string{"VCC", "EXEC"} {
+		reg := "$" + strings.ToLower(name)
+		isZero := func(x *Exec) Word { return equal(x.implicit(reg, false).Word(), known(0), 64) }
+		reads := []string{reg, reg + "_lo"}
+		t.add(Opcode{Kind: Branch, Reads: reads, Compares: true, Eval: func(x *Exec) { x.Taken = isZero(x) }}, "S_CBRANCH_"+name+"Z")
+		t.add(Opcode{Kind: Branch, Reads: reads, Compares: true, Eval: func(x *Exec) { x.Taken = isZero(x).not() }}, "S_CBRANCH_"+name+"NZ")
+	}
+}
+
+// implicit returns the value of the first implicit def or use of a register, or of its low half.
+func (x *Exec) implicit(name string, def bool) Value {
+	for i, o := range x.Instr.Ops {
+		if o.Has(mir.Implicit) && o.IsDef() == def && strings.TrimSuffix(o.Text, "_lo") == name {
+			return x.Values[i]
+		}
+	}
+	x.Fault = x.Instr.Opcode + " lacks its implicit operand"
+	return Value{}
 }
 
 // addAMDGPUMultiplyAdd adds the spellings of a*b + c. No machine pass folds floating-point

@@ -3,6 +3,7 @@ package target
 import (
 	"encoding/binary"
 	"slices"
+	"strconv"
 
 	"mirfuzz/mir"
 )
@@ -152,6 +153,10 @@ func (x *Exec) get(i int) Word {
 		return known(uint64(o.Imm))
 	case mir.NoReg:
 		return Word{Poison: ^uint64(0)}
+	case mir.Other:
+		if n, err := strconv.ParseUint(o.Text, 10, 64); err == nil { // too large for an Imm
+			return known(n)
+		}
 	}
 	x.unsupported(i)
 	return Word{}
@@ -200,10 +205,7 @@ func (x *Exec) status(def bool) Value {
 // address returns the address that operand i holds: a stack object's, or a register's value.
 func (x *Exec) address(i int) uint64 {
 	if o := &x.Instr.Operands[i]; o.Kind == mir.Stack {
-		if o.Text[1] == 'f' {
-			return frameSlots + uint64(o.Imm)<<20 + 1<<19
-		}
-		return frameSlots + uint64(o.Imm)<<20
+		return o.Address
 	}
 	return x.pointer(x.get(i))
 }

@@ -111,11 +111,11 @@ func (t *Target) Select(names []string, formName string, args []string) ([]Pipel
 	switch {
 	case len(all) == 0:
 		return nil, fmt.Errorf("%s has no %s form", t.Name, form)
-	case len(names) == 0 && namesPasses(args) && formName == "":
+	case len(names) == 0 && NamesPasses(args) && formName == "":
 		return nil, errors.New("passes after '--' need --form: the form of function that they accept")
-	case len(names) > 0 && namesPasses(args):
+	case len(names) > 0 && NamesPasses(args):
 		return nil, errors.New("give either --pipeline or passes after '--', not both")
-	case namesPasses(args):
+	case NamesPasses(args):
 		return []Pipeline{t.custom(form, args, all[0].CPUs)}, nil
 	case len(names) == 0:
 		return all, nil
@@ -130,7 +130,8 @@ func (t *Target) Select(names []string, formName string, args []string) ([]Pipel
 	return chosen, nil
 }
 
-func namesPasses(args []string) bool {
+// NamesPasses reports whether args say which passes run, or where they start.
+func NamesPasses(args []string) bool {
 	return slices.ContainsFunc([]string{"run-pass", "passes", "start-before", "start-after"},
 		func(flag string) bool { return Flag(args, flag) != "" })
 }
@@ -158,10 +159,4 @@ func (t *Target) Args(p Pipeline, cpu string) []string {
 		args = append(args, "-mcpu="+cpu)
 	}
 	return append(args, p.Args...)
-}
-
-// KeepsDeadValues reports whether the passes that args run delete nothing for being dead.
-func KeepsDeadValues(args []string) bool {
-	passes := strings.Join(append(flagValues(args, "run-pass"), flagValues(args, "passes")...), ",")
-	return passes == "postrapseudos" || passes == "post-ra-pseudos"
 }

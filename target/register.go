@@ -88,8 +88,10 @@ type Mask struct {
 
 // Mask returns the register mask that an operand's text names.
 func (t *Target) Mask(text string) (Mask, bool) {
-	m, ok := t.masks[text]
-	return m, ok
+	if m, ok := t.masks[text]; ok {
+		return m, true
+	}
+	return t.describedMask(text)
 }
 
 // A Class is a register class, or in the generic form a type.

@@ -52,7 +52,10 @@ type Operand struct {
 	// Elems and Bits give a generic register's type. A scalar has one element, and each element
 	// takes a whole number of bytes.
 	Elems, Bits int
-	class       *classInfo
+	// Address is that of the stack object or the symbol that the operand names. Any other operand that
+	// is kept as text has one too, which stands for its text.
+	Address uint64
+	class   *classInfo
 	// constant is the entry of the constant pool that the operand names, if it can be read.
 	constant *Value
 }
@@ -146,8 +149,14 @@ func (r *resolver) operand(out *Operand, o *mir.Operand) {
 		}
 	case mir.Virt:
 		r.virtual(out, o)
-	case mir.Other:
-		out.constant = poolConstant(r.code.Func, o.Text)
+	case mir.Stack:
+		out.Address = stackAddress(r.code.Func, o)
+	case mir.Other, mir.Global:
+		out.constant, out.Address = poolConstant(r.code.Func, o.Text), symbolAddress(r.code.Func, o.Text)
+	case mir.Symbol:
+		if !strings.HasPrefix(o.Text, `&"; `) { // the text of an observer
+			out.Address = symbolAddress(r.code.Func, o.Text)
+		}
 	}
 	out.Operand = o
 }

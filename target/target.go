@@ -50,11 +50,14 @@ type Target struct {
 	spare     []string // registers that llc may reserve as temporaries, by the function's attributes
 	fixed     []string // the reserved registers that hold a value from the start
 
-	physCache  memo[*PhysReg]
-	classCache memo[*classInfo]
-	classesOf  sync.Map // CPU name to []*Class
-	fixedOnce  sync.Once
-	fixedRegs  []*PhysReg
+	physCache    memo[*PhysReg]
+	classCache   memo[*classInfo]
+	classesOf    sync.Map // CPU name to []*Class
+	descriptions sync.Map
+	tableOnce    sync.Once
+	described    *table
+	fixedOnce    sync.Once
+	fixedRegs    []*PhysReg
 }
 
 // A CPU is a value of -mcpu.

@@ -14,13 +14,27 @@ func (t *Target) Undefined(f *mir.Func) []Problem { return t.Resolve(f).Undefine
 // writes nothing defines its lanes only for the second question. A copy, a move or a
 // spill may read undefined lanes as long as it reads one that is defined, and hands them on.
 // Registers that the tables lack are passed over.
-func (c *Code) Undefined(always bool) []Problem { return c.undefined(always, false) }
+func (c *Code) Undefined(always bool) []Problem {
+	if always {
+		return c.undefined(everyPath)
+	}
+	return c.undefined(somePath)
+}
+
+// A suspicion says how readily a lane is taken to be undefined.
+type suspicion uint8
+
+const (
+	everyPath suspicion = iota // only if no path defines it, and an implicit def does
+	somePath                   // if one path does not
+	anyDoubt                   // also if it is in the Rest of a write that is no real instruction
+)
 
 // SurelyDefined reports whether every read is defined on every path, even if a write that is no
 // real instruction leaves the Rest of its register undefined, as a pass may take it to.
-func (c *Code) SurelyDefined() bool { return len(c.undefined(false, true)) == 0 }
+func (c *Code) SurelyDefined() bool { return len(c.undefined(anyDoubt)) == 0 }
 
-func (c *Code) undefined(always, strictRest bool) []Problem {
+func (c *Code) undefined(mode suspicion) []Problem {
 	if len(c.Blocks) == 0 {
 		return nil
 	}
@@ -33,12 +47,12 @@ func (c *Code) undefined(always, strictRest bool) []Problem {
 		work = work[1:]
 		copy(state, entries[bi])
 		for i := range c.Blocks[bi].Instrs {
-			c.transfer(&c.Blocks[bi].Instrs[i], state, always, strictRest)
+			c.transfer(&c.Blocks[bi].Instrs[i], state, mode)
 		}
 		for _, succ := range graph.Succs[bi] {
 			if entries[succ] == nil {
 				entries[succ] = slices.Clone(state)
-			} else if !entries[succ].Meet(state, always) {
+			} else if !entries[succ].Meet(state, mode == everyPath) {
 				continue
 			}
 			if !slices.Contains(work, succ) {
@@ -51,11 +65,11 @@ func (c *Code) undefined(always, strictRest bool) []Problem {
 		for i := 0; state != nil && i < len(c.Blocks[bi].Instrs); i++ {
 			in := &c.Blocks[bi].Instrs[i]
 			for k := range in.Operands {
-				if in.readsUndefined(k, state) {
+				if in.readsUndefined(k, state, c.HasVirtual && mode != everyPath) {
 					problems = append(problems, Problem{RuleUndefined, in.Instr, k})
 				}
 			}
-			c.transfer(in, state, always, strictRest)
+			c.transfer(in, state, mode)
 		}
 	}
 	return problems
@@ -72,7 +86,9 @@ func (c *Code) definedAtEntry() ByteSet {
 	return state
 }
 
-func (in *Instr) readsUndefined(k int, state ByteSet) bool {
+// readsUndefined reports whether operand k is at fault. Before allocation, live intervals want a def
+// of each part of a physical register that is read.
+func (in *Instr) readsUndefined(k int, state ByteSet, beforeAllocation bool) bool {
 	o := &in.Operands[k]
 	if !o.IsUse() || o.Loc == nil || o.Has(mir.Undef) || o.Role > Status || in.IsDebug() || in.IsPHI() {
 		return false
@@ -83,6 +99,8 @@ func (in *Instr) readsUndefined(k int, state ByteSet) bool {
 		return false
 	case in.Op != nil && (in.Op.Kind == Ignored || in.Op.Kind == Kill):
 		return false
+	case beforeAllocation && o.Kind == mir.Phys:
+		return true
 	case in.Op != nil && in.Op.Kind != Real && in.Op.Kind != Asm, o.Has(mir.Implicit):
 		// One move of a tuple's expanded copy reads the whole tuple implicitly.
 		return !some && !slices.ContainsFunc(in.Operands, func(wide Operand) bool {
@@ -97,7 +115,7 @@ func (in *Instr) readsUndefined(k int, state ByteSet) bool {
 }
 
 // transfer moves state past an instruction.
-func (c *Code) transfer(in *Instr, state ByteSet, lenient, strictRest bool) {
+func (c *Code) transfer(in *Instr, state ByteSet, mode suspicion) {
 	if in.IsDebug() || in.Opcode == "BUNDLE" {
 		return
 	}
@@ -121,14 +139,14 @@ func (c *Code) transfer(in *Instr, state ByteSet, lenient, strictRest bool) {
 			state.Put([]Span{o.Whole}, false)
 		case o.Kind == mir.Phys && o.Has(mir.Killed) && !in.Bundled:
 			state.Put(o.Loc.Spans, false)
-		case !lenient && in.onlyDeclares(o) && !in.readsImplicitly(o):
+		case mode != everyPath && in.onlyDeclares(o) && !in.readsImplicitly(o):
 			state.Put(o.Loc.Spans, false)
 		}
 	}
 	for k := range in.Operands {
-		if o := &in.Operands[k]; o.IsDef() && o.Loc != nil && (lenient || !in.onlyDeclares(o) || in.readsImplicitly(o)) {
+		if o := &in.Operands[k]; o.IsDef() && o.Loc != nil && (mode == everyPath || !in.onlyDeclares(o) || in.readsImplicitly(o)) {
 			state.Put(o.Loc.Spans, true)
-			state.Put(o.Loc.Rest, !strictRest || in.Op == nil || in.Op.Kind <= Move)
+			state.Put(o.Loc.Rest, mode != anyDoubt || in.Op == nil || in.Op.Kind <= Move)
 		}
 	}
 	if copied != nil {

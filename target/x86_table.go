@@ -3,7 +3,6 @@ package target
 import (
 	"cmp"
 	"fmt"
-	"hash/fnv"
 	"strconv"
 	"strings"
 
@@ -176,18 +175,13 @@ func (x *Exec) constant(i int) Word {
 	if o.Kind == mir.Imm {
 		return known(uint64(o.Imm))
 	}
-	name, addend := o.Text, int64(0)
-	if at := max(strings.LastIndex(name, " + "), strings.LastIndex(name, " - ")); at > 0 {
-		if n, err := strconv.ParseInt(strings.ReplaceAll(name[at:], " ", ""), 10, 64); err == nil {
-			name, addend = name[:at], n
-		}
-	}
 	if o.IsReg() || o.Kind == mir.NoReg || o.Kind == mir.Stack || o.Kind == mir.BlockRef {
 		x.unsupported(i)
 	}
-	h := fnv.New32a()
-	_, _ = h.Write([]byte(name))
-	return known(uint64(int64(h.Sum32()>>1&^0xFFF) + addend))
+	if n, err := strconv.ParseUint(o.Text, 10, 64); err == nil { // too large for an Imm
+		return known(n)
+	}
+	return known(x.Instr.Operands[i].Address)
 }
 
 // x86Address computes base + scale * index + displacement + segment from the operands at i. An

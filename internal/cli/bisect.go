@@ -160,7 +160,7 @@ func judgeRelease(ctx context.Context, l *backend.LLC, cases []mir.Case, match *
 			r := release{Verdict: result.Verdict, Pass: result.Pass, Reason: result.Reason}
 			itself := func() verdict.Kind {
 				f := c.File.Funcs[i]
-				return check.Compare(target.Of(c), f, f, oracle.Options{ObserveExit: target.KeepsDeadValues(c.Args)}).Verdict
+				return check.Compare(target.Of(c), f, f, oracle.OptionsFor(c.Args)).Verdict
 			}
 			switch {
 			case r.Verdict == verdict.Inconclusive && result.Failure == nil:

@@ -35,7 +35,7 @@ func diffCommand() *cobra.Command {
 			for _, f := range after.Funcs {
 				outputs[f.Name()] = f
 			}
-			opts := oracle.Options{ObserveExit: target.KeepsDeadValues(before.Args)}
+			opts := oracle.OptionsFor(before.Args)
 			judged := judgedFile{path: inputName(args[0])}
 			for _, f := range before.File.Funcs {
 				r := check.Result{Name: f.Name(), Verdict: verdict.Invalid, Reason: inputName(args[1]) + " has no function of this name"}

@@ -56,11 +56,11 @@ func (db records) describe(name string, e effects, twins map[string]string) stri
 	r := db[name]
 	var letters []byte
 	for i, has := range []bool{
-		e.loads, e.stores, e.other, isSet(r.IsCommutable), twins[name] != "", isSet(r.IsReMaterializable),
+		e.loads, e.stores, e.other, isSet(r.IsCommutable), twins[name] != "", isSet(r.IsReMaterializable), isSet(r.IsMoveReg),
 		isSet(r.IsCall), isSet(r.IsReturn), isSet(r.IsBranch), isSet(r.IsIndirectBranch), isSet(r.IsBarrier), isSet(r.IsTerminator),
 	} {
 		if has {
-			letters = append(letters, "lsecwmCRBIXT"[i])
+			letters = append(letters, "lsecwmvCRBIXT"[i])
 		}
 	}
 	outs, outNames := db.operands(r.OutOperandList)
