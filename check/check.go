@@ -33,6 +33,8 @@ type Result struct {
 	Title, Signature string
 	// Discarded says that llc ran out of registers, and Compared that a defined value was compared.
 	Discarded, Compared bool
+	// Abstracted says why the oracle had to take some instructions as uninterpreted, if it did.
+	Abstracted string
 	// Output is the function after the passes, if llc got that far.
 	Output *mir.Func
 	// Mismatch is set for a miscompile, and Failure if llc failed.
@@ -165,6 +167,7 @@ func withEarlyClobbers(before, after *mir.Func) *mir.Func {
 func (r *Result) judge(in, out *target.Code, inLints []target.Problem, opts oracle.Options) {
 	answer := oracle.Compare(in, out, opts)
 	r.Verdict, r.Reason, r.Compared, r.Mismatch = answer.Verdict, answer.Reason, answer.Compared, answer.Mismatch
+	r.Abstracted = answer.Abstracted
 	if m := r.Mismatch; m != nil {
 		r.Title = string(m.Damage)
 		r.Signature = "miscompile: " + r.Title

@@ -53,7 +53,7 @@ func TestCompare(t *testing.T) {
 		{"$vgpr0 = V_MOV_B32_e32 0", "$vgpr0 = V_XOR_B32_e32 undef $vgpr7, undef $vgpr8", verdict.Miscompile, "became undefined"},
 		{"$vgpr0 = V_MOV_B32_e32 1", "$vgpr0 = V_MOV_B32_e32 2", verdict.Miscompile, "at use 1, lane 0 of $vgpr0: expected 0x00000001, got 0x00000002"},
 		{"GLOBAL_STORE_DWORD $vgpr2_vgpr3, $vgpr1, 0, 0", "GLOBAL_STORE_DWORD $vgpr2_vgpr3, $vgpr1, 4, 0", verdict.Miscompile, "of memory at"},
-		{"$vgpr0 = COPY $vgpr1", "$vgpr0 = V_SQRT_F32_e32 $vgpr1", verdict.Inconclusive, "no semantics for opcode V_SQRT_F32_e32"},
+		{"$vgpr0 = COPY $vgpr1", "$vgpr0 = V_SQRT_F32_e32 $vgpr1", verdict.Inconclusive, "the output gains V_SQRT_F32_e32"},
 		{"$vgpr63 = COPY $vgpr1\n\t\t\tUSE 2, $vgpr63", "USE 2, $vgpr63", verdict.Inconclusive, "may have reserved"},
 		{
 			"%0:_(s32) = G_CONSTANT i32 1\n\t\t\t%1:_(s1) = G_TRUNC %0\n\t\t\tS_NOP 0, implicit %1",
@@ -61,9 +61,9 @@ func TestCompare(t *testing.T) {
 		},
 		{"$vgpr4 = COPY $vgpr0", "$vgpr4 = COPY killed $vgpr0", verdict.Miscompile, "a killed or dead flag has ended it"},
 		{"%0:_(s32) = G_IMPLICIT_DEF", "%0:_(s32) = G_FREEZE $noreg", verdict.Lint, "generic instruction reads $noreg"},
-		{"$exec = S_MOV_B64 0", "$exec = S_MOV_B64 0", verdict.Inconclusive, "a write of $exec"},
+		{"$exec = S_MOV_B64 0", "$exec = S_MOV_B64 0", verdict.OK, ""},
 		{"$vgpr0 = IMPLICIT_DEF", "$vgpr0 = IMPLICIT_DEF", verdict.Inconclusive, "no defined value"},
-		{"S_CBRANCH_SCC1 %bb.0, implicit undef $scc", "", verdict.Inconclusive, "branch depends on an undefined value"},
+		{"S_CBRANCH_SCC1 %bb.0, implicit undef $scc", "", verdict.Inconclusive, "changed the branches"},
 		{"S_BRANCH %bb.0", "S_BRANCH %bb.0", verdict.Inconclusive, "step limit"},
 	} {
 		before := amdgpuFunc(t, strings.Replace(body, "X", test.before, 1)).Funcs[0]

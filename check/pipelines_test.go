@@ -47,8 +47,8 @@ func TestPipelines(t *testing.T) {
 						if through++; r.Compared {
 							compared++
 						}
-						if strings.Contains(r.Reason, "no semantics") || strings.Contains(r.Reason, "no lanes") {
-							t.Logf("%s: %s", r.Name, r.Reason)
+						if strings.Contains(r.Abstracted, "no semantics") || strings.Contains(r.Abstracted, "no lanes") {
+							t.Logf("%s: %s", r.Name, r.Abstracted)
 						}
 					}
 				}
@@ -65,16 +65,18 @@ func TestPipelines(t *testing.T) {
 // TestKnownMiscompiles checks real bugs on a release that has each, and on one that has fixed it.
 func TestKnownMiscompiles(t *testing.T) {
 	for name, want := range map[string]verdict.Kind{
-		"family1-size-mismatched-copy-crash":       verdict.Crash,
-		"family1-size-mismatched-copy-noreg":       verdict.Lint,
-		"family2-fold-through-physreg-copy":        verdict.Miscompile,
-		"family4-rename-tied-pairs":                verdict.Miscompile,
-		"aarch64-gisel-and-or-miscompile":          verdict.Miscompile,
-		"aarch64-machine-cp-sub-reg-miscompile":    verdict.Miscompile,
-		"amdgpu-agpr-copy-reuse-writes-miscompile": verdict.Miscompile,
-		"amdgpu-mcp-use-before-def-miscompile":     verdict.Lint,
-		"x86-machine-copy-prop-miscompile":         verdict.Miscompile,
-		"x86-pr86880-miscompile":                   verdict.Miscompile,
+		"family1-size-mismatched-copy-crash":                                verdict.Crash,
+		"family1-size-mismatched-copy-noreg":                                verdict.Lint,
+		"family2-fold-through-physreg-copy":                                 verdict.Miscompile,
+		"family4-rename-tied-pairs":                                         verdict.Miscompile,
+		"aarch64-gisel-and-or-miscompile":                                   verdict.Miscompile,
+		"aarch64-machine-cp-sub-reg-miscompile":                             verdict.Miscompile,
+		"amdgpu-agpr-copy-reuse-writes-miscompile":                          verdict.Miscompile,
+		"amdgpu-accvgpr-copy-miscompile":                                    verdict.Miscompile,
+		"amdgpu-live-interval-bug-in-rename-independent-subregs-miscompile": verdict.Miscompile,
+		"x86-machine-copy-prop-miscompile":                                  verdict.Miscompile,
+		"x86-pr86880-miscompile":                                            verdict.Miscompile,
+		"amdgpu-mcp-use-before-def-miscompile":                              verdict.Lint,
 	} {
 		t.Run(name, func(t *testing.T) {
 			known := testenv.ReadCase(t, name)

@@ -20,6 +20,8 @@ type Result struct {
 	// Compared says that at least one defined value was compared.
 	Compared bool
 	Mismatch *Mismatch
+	// Abstracted says why interpreting gave no answer, if the verdict is that on the abstractions.
+	Abstracted string
 }
 
 // How many runs a function gets at least. One that compares values needs special ones: a few show
@@ -60,12 +62,15 @@ func withoutLiveness(code *target.Code) *target.Code {
 func compare(before, after *target.Code, opts Options) Result {
 	c := comparisons.Get().(*comparison)
 	defer comparisons.Put(c)
-	if c.load(before, after, nil, nil, opts) == nil {
-		if r := c.interpret(); r.Verdict != verdict.Inconclusive {
-			return r
-		}
+	var first Result
+	if err := c.load(before, after, nil, nil, opts); err != nil {
+		first = inconclusive(err)
+	} else if first = c.interpret(); first.Verdict != verdict.Inconclusive {
+		return first
 	}
-	return compareAbstractions(before, after, opts)
+	r := compareAbstractions(before, after, opts)
+	r.Abstracted = first.Reason
+	return r
 }
 
 // load compiles both sides. Their abstractions are nil if they are to be interpreted.
@@ -113,7 +118,7 @@ func (c *comparison) interpret() Result {
 func (c *comparison) verdict(err error) Result {
 	switch m, differs := errors.AsType[*Mismatch](err); {
 	case differs:
-		return Result{verdict.Miscompile, m.Error(), true, m}
+		return Result{Verdict: verdict.Miscompile, Reason: m.Error(), Compared: true, Mismatch: m}
 	case err != nil:
 		return Result{Verdict: verdict.Inconclusive, Reason: err.Error(), Compared: c.compared}
 	case !c.compared:

@@ -45,6 +45,9 @@ func compareAbstractions(before, after *target.Code, opts Options) Result {
 	if err == nil {
 		return c.verdict(nil)
 	}
+	if in.branches != out.branches && gone == nil {
+		return inconclusive(errors.New("the passes changed the branches of a function that cannot be interpreted"))
+	}
 	compared := c.compared
 	if in.branches == out.branches && (opts.Passes != Rewriting || !in.hidesFlow) {
 		c.in.relaxed, c.out.relaxed = true, true
