@@ -50,6 +50,9 @@ func Read(name string, data []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.HasSuffix(text, "\n...") { // which llc takes for a key unless a newline follows
+		text += "\n"
+	}
 	file, plainErr := Parse(name, text)
 	if plainErr == nil && !badlyIndented(text) {
 		return file, nil

@@ -271,3 +271,10 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestReadEndsTheLastMarker(t *testing.T) {
+	const text = "---\nname: f\nbody: |\n  bb.0:\n..."
+	if file, err := mir.Read("test", []byte(text)); err != nil || file.String() != text+"\n" {
+		t.Errorf("got %q, %v", file, err)
+	}
+}
