@@ -14,7 +14,7 @@ import (
 	"mirfuzz/verdict"
 )
 
-// A fixedBug is a signature of an old release whose test passes on the newest.
+// A fixedBug is a finding of an old release whose reduced tests all pass on the newest.
 type fixedBug struct {
 	kind        verdict.Kind
 	pass, title string
@@ -72,7 +72,7 @@ func (b *bench) known(ctx context.Context) error {
 	return nil
 }
 
-// A tally holds what the campaigns on one llc have found, by signature.
+// A tally holds what the campaigns on one llc have found, by cause.
 type tally struct {
 	functions int
 	kinds     map[string]verdict.Kind
@@ -82,7 +82,13 @@ type tally struct {
 func (t *tally) add(ctx context.Context, r *run, newest *backend.LLC) error {
 	t.functions += r.Functions
 	for _, f := range r.Findings {
-		t.kinds[f.Signature] = f.Kind
+		cause := cmp.Or(f.Cause, f.Signature)
+		if t.kinds[cause] != verdict.Miscompile {
+			t.kinds[cause] = f.Kind
+		}
+		if !f.Reduced || f.Like != "" {
+			continue // a large test may pass by chance
+		}
 		now, err := campaign.Replay(ctx, newest, r.stored, f.ID)
 		if err != nil {
 			return err
@@ -90,8 +96,8 @@ func (t *tally) add(ctx context.Context, r *run, newest *backend.LLC) error {
 		if now.Status != campaign.Fixed {
 			continue
 		}
-		bug := cmp.Or(t.fixed[f.Signature], &fixedBug{kind: f.Kind, pass: f.Pass, title: f.Title})
-		t.fixed[f.Signature], bug.times = bug, append(bug.times, r.cpuAt(f.Seconds))
+		bug := cmp.Or(t.fixed[cause], &fixedBug{kind: f.Kind, pass: f.Pass, title: f.Title})
+		t.fixed[cause], bug.times = bug, append(bug.times, r.cpuAt(f.Seconds))
 	}
 	return nil
 }
