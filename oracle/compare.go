@@ -151,7 +151,7 @@ type comparison struct {
 	// These are for abstractions.
 	walk     walk
 	floating map[stretch]*floatingEvents
-	lost     map[uint64]bool // the shapes that the output has fewer of
+	lost     map[uint64]bool // the shapes that the output has fewer of, with nothing in their place
 }
 
 // comparisons keeps the storage of those that have ended.

@@ -169,7 +169,7 @@ func (m *machine) executeAbstract(s *step) {
 	}
 }
 
-// apply computes the defs of an opaque step. They stay poison if it reads any.
+// apply computes the defs of an opaque step. They are poison if it reads any.
 func (m *machine) apply(s *step) {
 	op, values := s.opaque, m.exec.Values
 	sides, defined := op.fixed, !(m.input && m.unsure[op.shape])
@@ -192,8 +192,10 @@ func (m *machine) apply(s *step) {
 		h = mix(h, m.epoch)
 	}
 	for _, p := range op.defs {
-		if v := values[p.k].Slice(0, p.bytes); defined {
-			m.world.fill(v, mix(h, p.tag))
+		v := values[p.k].Slice(0, p.bytes)
+		m.world.fill(v, mix(h, p.tag))
+		for i := 0; !defined && i < len(v.Poison); i++ {
+			v.Poison[i] = 0xFF
 		}
 	}
 	if op.slot != 0 {

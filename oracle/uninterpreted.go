@@ -52,17 +52,29 @@ func compareAbstractions(before, after *target.Code, opts Options) Result {
 	if in.branches == out.branches && (opts.Passes != Rewriting || !in.hidesFlow) {
 		c.in.relaxed, c.out.relaxed = true, true
 		if opts.Passes == Rewriting || gains(out.known, in.known) || out.moves > in.moves {
-			c.in.unsure = lost
+			c.in.unsure = lost // they may have become instructions that have semantics
+		} else {
+			c.lost = lost
 		}
 		clear(c.in.taken)
-		c.lost = lost
-		if m, ok := errors.AsType[*Mismatch](c.walkAll()); ok && (opts.Passes != Rewriting || m.Damage == LostValue) {
+		if m, ok := errors.AsType[*Mismatch](c.walkAll()); ok && c.proves(m) {
 			return c.verdict(m)
 		}
 	}
 	r := inconclusive(excuse(err, gone, opts))
 	r.Compared = compared
 	return r
+}
+
+// proves reports whether a mismatch of the relaxed comparison can be held against the passes.
+func (c *comparison) proves(m *Mismatch) bool {
+	switch op := c.in.abstraction.opaques[m.Before]; {
+	case op != nil && c.in.unsure[op.shape]:
+		return false
+	case c.opts.Passes == Rewriting:
+		return m.Damage == LostValue
+	}
+	return true
 }
 
 func inconclusive(why error) Result {

@@ -36,7 +36,7 @@ func allIn(list []string, passes ...string) bool {
 func OnlyMoves(args []string) bool {
 	start, _, _ := strings.Cut(Flag(args, "start-before")+Flag(args, "start-after"), ",")
 	stop, _, _ := strings.Cut(Flag(args, "stop-before")+Flag(args, "stop-after"), ",")
-	return runsOnly(args, moving) || allIn(allocating, start, stop) || start == stop && allIn(moving, start)
+	return runsOnly(args, moving) || allIn(allocating, start, stop)
 }
 
 // KeepsDeadValues reports whether the passes that args run delete nothing for being dead.
