@@ -49,6 +49,9 @@ const (
 	calls
 	bundles
 	debugValues
+	linkedJoins
+	multiWay
+	widening
 )
 
 // A row is a feature and how it is generated. One with no step changes how others' steps choose,
@@ -106,6 +109,9 @@ func commonRows() []row {
 		{calls, "calls", "calls with a register mask", anyForm, 15, 1, nil},
 		{bundles, "bundles", "bundles of real instructions", target.Physical, 15, 2, (*builder).bundleStep},
 		{debugValues, "debug-values", "DBG_VALUE", anyForm, 6, 5, (*builder).debugStep},
+		{linkedJoins, "linked-joins", "a tuple and one of its lanes that both join, and may be undefined on the way", target.SSA | target.Virtual, 45, 0, nil},
+		{multiWay, "multi-way", "joins of three ways, and loops with a second latch or exit", anyForm, 35, 0, nil},
+		{widening, "widening", "SUBREG_TO_REG outside SSA, and the implicit def of the wide register that replaces it", target.Virtual, 45, 3, (*builder).widenStep},
 	}
 }
 

@@ -67,6 +67,11 @@ type merge struct {
 	ops []mir.Operand // of the PHI, after its def
 	low level
 	phi *mir.Instr
+	// fed is what it was last supplied from, or outside SSA dst itself.
+	fed ref
+	// whole, if set, is an earlier merge, whose subregister part often supplies this one.
+	whole *merge
+	part  sub
 }
 
 func (b *builder) merges() []*merge {
@@ -78,7 +83,37 @@ func (b *builder) merges() []*merge {
 		}
 		merges[i] = &merge{dst: b.fresh(c), low: valued}
 	}
+	if c := pick(b.ch, b.palette); len(c.subs) > 0 && b.on&subregs != 0 && b.use(linkedJoins, 50) {
+		if s := pick(b.ch, c.subs); b.has(s.class) && (s.class.Lanes == 1 || b.on&wideSubregs != 0) {
+			whole := &merge{dst: b.fresh(c), low: valued, part: s}
+			merges = append(merges, whole, &merge{dst: b.fresh(s.class), low: valued, whole: whole, part: s})
+		}
+	}
 	return merges
+}
+
+// linked returns the lanes of another merge that supply m here, if they do:
+//
+//	undef %0.sub0 = IMPLICIT_DEF
+//	%1 = COPY %0.sub0
+func (b *builder) linked(m *merge) (ref, bool) {
+	if m.whole == nil || m.whole.fed.undef || !b.chance(60) {
+		return ref{}, false
+	}
+	src := m.whole.fed.reg.part(m.part)
+	if !b.accepts(src, copyable, false) {
+		return ref{}, false
+	}
+	b.notePart(subregs, src.class)
+	return src, true
+}
+
+// undefinedChance is the percentage of the ways into m that have an IMPLICIT_DEF.
+func (m *merge) undefinedChance() int {
+	if m.part.class != nil {
+		return 40
+	}
+	return 15
 }
 
 func (b *builder) isSSA() bool { return b.form&(target.SSA|target.Generic) != 0 }
@@ -88,17 +123,19 @@ func (b *builder) feed(merges []*merge) {
 	for _, m := range merges {
 		c := m.dst.class
 		if !b.isSSA() {
-			b.feedByCopy(m.dst)
+			b.feedByCopy(m)
 			continue
 		}
-		var src ref
-		if b.use(implicitDef, 15) {
+		src, linked := b.linked(m)
+		if linked {
+			src = b.copy(b.newReg(c), src)
+		} else if b.use(implicitDef, m.undefinedChance()) {
 			src = b.newReg(c)
 			b.implicitDefOf(src)
 		} else if src = b.wholeSource(c, copyable); src.reg == m.dst.reg && b.chance(80) {
 			src = b.make(c)
 		}
-		m.low = min(m.low, slices.Min(b.state.copied(nil, src)))
+		m.fed, m.low = src, min(m.low, slices.Min(b.state.copied(nil, src)))
 		m.ops = append(m.ops, b.useOp(src), mir.Operand{Kind: mir.BlockRef, Imm: int64(b.block.ID)})
 		if m.phi != nil {
 			m.phi.Ops = append(m.phi.Ops[:1], m.ops...)
@@ -106,20 +143,27 @@ func (b *builder) feed(merges []*merge) {
 	}
 }
 
-func (b *builder) feedByCopy(dst ref) {
-	c := dst.class
-	switch {
-	case b.use(implicitDef, 15):
-		b.implicitDefOf(dst)
+func (b *builder) feedByCopy(m *merge) {
+	dst, c := m.dst, m.dst.class
+	m.fed = dst
+	if src, ok := b.linked(m); ok {
+		b.copy(dst, src)
 		return
-	case dst.reg != nil && len(c.subs) > 0 && b.on&partialDefs != 0 && b.use(undefLanes, 30):
-		if s := pick(b.ch, c.subs); b.has(s.class) && (s.class.Lanes == 1 || b.on&wideSubregs != 0) {
+	}
+	if dst.reg != nil && len(c.subs) > 0 && b.on&partialDefs != 0 && b.use(undefLanes, 30) {
+		s := pick(b.ch, c.subs)
+		if m.whole == nil && m.part.class != nil {
+			s = m.part
+		}
+		if b.has(s.class) && (s.class.Lanes == 1 || b.on&wideSubregs != 0) {
 			b.notePart(partialDefs, s.class)
 			dst = dst.reg.part(s)
 			dst.undef = true
 		}
 	}
-	if src := b.source(dst.class, copyable); src.name != dst.name || src.sub != dst.sub {
+	if b.use(implicitDef, m.undefinedChance()) {
+		b.implicitDefOf(dst)
+	} else if src := b.source(dst.class, copyable); src.name != dst.name || src.sub != dst.sub {
 		b.copy(dst, src)
 	} else {
 		b.opaque(dst)
@@ -181,9 +225,18 @@ func (b *builder) diamondStep() {
 		b.arm(merges)
 		taken, other = jump, then
 	}
+	ways := []exit{taken}
+	if b.use(multiWay|criticalEdges, 40) {
+		early, onward := b.branch(false)
+		third := borrow(&b.saved, b.state)
+		b.join(nil, onward)
+		b.arm(merges)
+		ways = append(ways, early)
+		b.state.join(third)
+	}
 	falls = b.fall()
 	b.state.join(other)
-	b.join(merges, taken, falls)
+	b.join(merges, append(ways, falls)...)
 }
 
 // loopStep emits a loop that tests at its top or, with a critical edge, at its end.
@@ -197,6 +250,12 @@ func (b *builder) loopStep() {
 	b.loops++
 	if b.use(criticalEdges, 70) {
 		b.arm(merges)
+		if b.use(multiWay, 40) {
+			again, onward := b.branch(true)
+			again.to(head)
+			b.join(nil, onward)
+			b.arm(merges)
+		}
 		back, out := b.branch(true)
 		back.to(head)
 		b.loops--
@@ -207,9 +266,17 @@ func (b *builder) loopStep() {
 	out, falls := b.branch(true)
 	atExit := borrow(&b.saved, b.state)
 	b.join(nil, falls)
+	exits, atBreak := []exit{out}, atExit
+	if b.use(multiWay|criticalEdges, 40) {
+		b.arm(nil)
+		out, falls = b.branch(true)
+		exits, atBreak = append(exits, out), borrow(&b.saved, b.state)
+		b.join(nil, falls)
+	}
 	b.arm(merges)
 	b.leave(b.jump).to(head)
 	b.loops--
-	b.restore(atExit)
-	b.join(nil, out)
+	b.restore(atBreak)
+	b.state.join(atExit)
+	b.join(nil, exits...)
 }

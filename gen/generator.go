@@ -50,6 +50,11 @@ type sub struct {
 	loc   *target.Loc
 }
 
+// zeroExtends reports whether a real write of s zeroes all the rest of c.
+func (c *class) zeroExtends(s sub) bool {
+	return len(s.loc.Rest) > 0 && len(target.Without([]target.Span{{Len: c.Bytes}}, slices.Concat(s.loc.Rest, s.loc.Spans))) == 0
+}
+
 // New returns a generator that uses only what the dialect has.
 func New(t *target.Target, p target.Pipeline, cpu string, d target.Dialect) *Generator {
 	g := &Generator{target: t, form: p.Form, rows: rowsOf(t), byKey: map[string]*class{}, header: header(t, p.Form)}
@@ -84,6 +89,9 @@ func New(t *target.Target, p target.Pipeline, cpu string, d target.Dialect) *Gen
 	}
 	if !slices.ContainsFunc(g.classes, func(c *class) bool { return c.Lanes > 1 }) {
 		g.usable &^= wideSubregs
+	}
+	if !slices.ContainsFunc(g.classes, func(c *class) bool { return slices.ContainsFunc(c.subs, c.zeroExtends) }) {
+		g.usable &^= widening
 	}
 	for _, name := range p.Without {
 		g.usable &^= g.rows[g.rowIndex(name)].bit

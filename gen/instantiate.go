@@ -163,5 +163,8 @@ func (b *builder) emitShape(s *shape, si shapeInstr, ops []mir.Operand, defs []r
 	b.write(outcome, defs...)
 	if len(defs) == 1 && len(s.instrs) == 1 {
 		b.implicitDef(in, defs[0], outcome == valued && si.Opcode != "COPY")
+		if si.Opcode != "COPY" {
+			b.declareWidened(in, defs[0])
+		}
 	}
 }

@@ -1,9 +1,6 @@
 package gen
 
-import (
-	"mirfuzz/mir"
-	"mirfuzz/target"
-)
+import "mirfuzz/mir"
 
 // A piece is a subregister of a tuple that is being built, and its source.
 type piece struct {
@@ -146,14 +143,34 @@ func (b *builder) insert(c *class, s sub) {
 	b.state.fill(dst.base, s.loc.Rest, junk)
 }
 
+// widenStep emits a SUBREG_TO_REG, which two-address lowering leaves for the coalescer.
+func (b *builder) widenStep() {
+	if c := pick(b.ch, b.palette); len(c.subs) > 0 {
+		if s := pick(b.ch, c.subs); b.has(s.class) {
+			b.subregToReg(c, s)
+		}
+	}
+}
+
+// declareWidened may say that in, which writes dst and zeroes the rest, defines the whole register:
+//
+//	undef %0.sub_32 = MOVi32imm 4, implicit-def %0
+func (b *builder) declareWidened(in *mir.Instr, dst ref) {
+	if dst.reg != nil && dst.undef && dst.reg.class.zeroExtends(sub{loc: dst.loc}) && b.use(widening, 50) {
+		o := b.defOp(dst.reg.whole())
+		o.Flags |= mir.Implicit
+		in.Ops = append(in.Ops, o)
+	}
+}
+
 // subregToReg widens the result of a real instruction, which alone is known to zero the rest.
 func (b *builder) subregToReg(c *class, s sub) {
 	makers := b.allowed(s.class.makers)
-	if len(makers) == 0 || len(target.Without([]target.Span{{Len: c.Bytes}}, append(s.loc.Rest[:len(s.loc.Rest):len(s.loc.Rest)], s.loc.Spans...))) > 0 {
+	if len(makers) == 0 || !c.zeroExtends(s) {
 		return
 	}
 	src := b.instantiate(pick(b.ch, makers))
-	if last := b.block.Instrs[len(b.block.Instrs)-1]; src.reg == nil || last.Opcode == "COPY" || last.NumDefs == 0 || last.Ops[0].Text != src.name {
+	if last := b.block.Instrs[len(b.block.Instrs)-1]; src.reg == nil || src.sub != "" || last.Opcode == "COPY" || last.NumDefs == 0 || last.Ops[0].Text != src.name {
 		return
 	}
 	dst := b.newReg(c)

@@ -69,6 +69,7 @@ func aarch64Pipelines() []Pipeline {
 		pipelines = append(pipelines, p)
 	}
 	pipelines = append(pipelines,
+		Pipeline{Name: "mi-peephole", Doc: "AArch64's own peephole pass", Form: SSA, Args: runPass("aarch64-mi-peephole-opt"), Without: asSelected},
 		Pipeline{Name: "load-store", Doc: "pairing of loads and stores", Form: Physical, Args: runPass("aarch64-ldst-opt")},
 		Pipeline{Name: "expand-pseudos", Doc: "expansion of pseudo instructions, such as moves of any immediate", Form: Physical, Args: runPass("aarch64-expand-pseudo")})
 	return append(pipelines, aarch64GenericPipelines()...)

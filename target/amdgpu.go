@@ -34,15 +34,16 @@ func amdgpu() *Target {
 		Pipelines: onCPUs(pipelines, func(form Form) []string {
 			switch form {
 			case Virtual:
-				return []string{"gfx900", "gfx908"}
-			case SSA:
 				return []string{"gfx900", "gfx908", "gfx90a"}
+			case SSA:
+				return []string{"gfx900", "gfx908", "gfx90a", "gfx1010"}
 			}
 			return []string{"gfx908", "gfx900", "gfx90a", "gfx1010"}
 		}),
 		Features: []Feature{
 			{"sgprs", "scalar registers and their tuples", Selected},
 			{"agprs", "accumulation registers and their tuples", Selected},
+			{"compares", "compares, and the selects and copies that read SCC and VCC", Selected},
 		},
 		Shapes: amdgpuShapes(),
 		Header: [][2]string{{"machineFunctionInfo", `

@@ -26,6 +26,7 @@ func amdgpuOpcodes() opcodeTable {
 	t.add(Opcode{Kind: Branch, Eval: func(x *Exec) { x.Taken = x.status(false).Word().not() }}, "S_CBRANCH_SCC0")
 	addAMDGPUArithmetic(t)
 	addAMDGPULaneMasks(t)
+	addAMDGPUCompares(t)
 	addAMDGPUMultiplyAdd(t)
 	addAMDGPUMemory(t)
 	return t
@@ -41,7 +42,7 @@ func reversed(f func(a, b Word) Word) func(a, b Word) Word {
 	return func(a, b Word) Word { return f(b, a) }
 }
 
-// addAMDGPUArithmetic adds the integer operations. What the scalar ones leave in SCC is not
+// addAMDGPUArithmetic adds the integer operations. What an addition leaves in SCC is not
 // modelled, so it is poison.
 func addAMDGPUArithmetic(t opcodeTable) {
 	for _, row := range []struct {
@@ -52,6 +53,7 @@ func addAMDGPUArithmetic(t opcodeTable) {
 		{Word.sub, []string{"V_SUB_U32"}, []string{"S_SUB_I32", "S_SUB_U32"}},
 		{reversed(Word.sub), []string{"V_SUBREV_U32"}, nil},
 		{Word.mul, []string{"V_MUL_LO_U32"}, []string{"S_MUL_I32"}},
+		{func(a, b Word) Word { return productHigh(false)(a, b, 32) }, []string{"V_MUL_HI_U32"}, nil},
 		{Word.and, []string{"V_AND_B32"}, nil},
 		{Word.or, []string{"V_OR_B32"}, nil},
 		{Word.xor, []string{"V_XOR_B32"}, nil},
@@ -72,6 +74,12 @@ func addAMDGPUArithmetic(t opcodeTable) {
 			t.add(op, name, name+"_e32", name+"_e64")
 		}
 	}
+	t.add(Opcode{Operands: 4, Eval: func(x *Exec) { x.set(0, x.get(1).add(x.get(2)).add(x.get(3))) }}, "V_ADD3_U32_e64")
+	t.add(Opcode{Operands: 4, Eval: func(x *Exec) { x.set(0, x.get(1).and(x.get(2)).or(x.get(3))) }}, "V_AND_OR_B32_e64")
+	t.add(Opcode{Operands: 3, Eval: func(x *Exec) {
+		x.plain(3)
+		x.set(0, x.get(1).add(x.get(2)).zext(16))
+	}}, "V_ADD_U16_e32", "V_ADD_U16_e64")
 	t.add(Opcode{Operands: 2, Eval: func(x *Exec) { x.set(0, x.get(1).not()) }}, "V_NOT_B32_e32", "V_NOT_B32_e64", "S_NOT_B32", "S_NOT_B64")
 	t.add(Opcode{Operands: 2, Eval: func(x *Exec) { x.set(0, x.get(1).reverse().shr(32)) }}, "V_BFREV_B32_e32", "S_BREV_B32")
 }

@@ -49,6 +49,21 @@ func amdgpuShapes() []Shape {
 			[]string{v + "V_SUB_U32_e32 %a:sreg_32, %b:vgpr_32" + exec, v + "V_SUB_U32_e32 range(1, 31), %b:vgpr_32" + exec},
 		)...),
 		shapes(Shape{Feature: "arithmetic", Needs: "wave64"}, "%d:vreg_64 = V_LSHLREV_B64_e64 %a:vgpr_32, %b:vreg_64"+exec),
+		shapes(Shape{Feature: "arithmetic", Needs: "gfx9"},
+			v+"V_MUL_HI_U32_e64 %a:vgpr_32, %b:sreg_32"+exec,
+			v+"V_MUL_LO_U32_e64 %a:vgpr_32, %b:vgpr_32"+exec,
+			v+"V_ADD3_U32_e64 %a:vgpr_32, %b:vgpr_32, %c:vgpr_32"+exec,
+			v+"V_AND_OR_B32_e64 %a:sreg_32, %b:vgpr_32, %c:vgpr_32"+exec),
+		// The mask is redundant, since a 16-bit result has zeros above it.
+		shapes(Shape{Feature: "arithmetic", Needs: "wave64", Forms: SSA},
+			"%u:vgpr_32 = V_ADD_U16_e64 %a:vgpr_32, %b:vgpr_32, 0"+exec+"\n%t:sreg_32 = S_MOV_B32 65535\n"+v+"V_AND_B32_e64 %t, %u"+exec),
+		// What folds best: a tuple of constants, and several scalars that reach one vector instruction.
+		shapes(Shape{Feature: "reg-sequence", Forms: SSA},
+			"%t1:sreg_32 = S_MOV_B32 any(32)\n%t2:sreg_32 = S_MOV_B32 any(32)\n%d:sreg_64 = REG_SEQUENCE %t1, %subreg.sub0, %t2, %subreg.sub1"),
+		shapes(Shape{Feature: "arithmetic", Needs: "gfx9", Forms: SSA},
+			"%t1:vgpr_32 = COPY %a:sreg_32\n%t2:vgpr_32 = COPY %b:sreg_32\n%t3:vgpr_32 = COPY %c:sreg_32\n"+v+"V_ADD3_U32_e64 %t1, %t2, %t3"+exec),
+		amdgpuCompareShapes(),
+		shapes(Shape{Feature: "memory", Forms: Virtual}, "SCHED_BARRIER oneof(0 | 1 | 16 | 128)"),
 		shapes(Shape{Feature: "tied", Needs: "mac"}, v+"V_MAC_F32_e32"+mac+mode),
 		shapes(Shape{Feature: "tied", Needs: "mac", Old: true}, v+"V_MAC_F32_e32"+mac+exec),
 		shapes(Shape{Feature: "tied", Needs: "fmac"}, v+"V_FMAC_F32_e32"+mac+mode),
@@ -57,7 +72,8 @@ func amdgpuShapes() []Shape {
 			"%d:vreg_64 = GLOBAL_LOAD_DWORDX2 %p:vreg_64, oneof(0 | 4 | 8), 0"+exec+" :: (load (s64), align 4, addrspace 1)",
 			"GLOBAL_STORE_DWORD %p:vreg_64, %a:vgpr_32, oneof(0 | 4 | 8), 0"+exec+" :: (store (s32), addrspace 1)",
 			"GLOBAL_STORE_DWORDX4 %p:vreg_64, %a:vreg_128, oneof(0 | 4 | 8), 0"+exec+" :: (store (s128), align 4, addrspace 1)"),
-		shapes(Shape{Feature: "calls"}, "$vgpr0 = COPY %a:vgpr_32\n"+call+"csr_amdgpu, implicit $vgpr0, implicit-def $vgpr0\n"+v+"COPY $vgpr0", call+"csr_amdgpu"),
+		shapes(Shape{Feature: "calls", Forms: SSA | Virtual}, "$vgpr0 = COPY %a:vgpr_32\n"+call+"csr_amdgpu, implicit $vgpr0, implicit-def $vgpr0\n"+v+"COPY $vgpr0"),
+		shapes(Shape{Feature: "calls"}, call+"csr_amdgpu"),
 		shapes(Shape{Feature: "calls", Old: true}, call+"csr_amdgpu_highregs"),
 	)
 }
