@@ -29,8 +29,7 @@ func (l *llc) addCause(ctx context.Context, f *corpus.Finding, c mir.Case, resul
 	if err != nil {
 		return err
 	}
-	badCode := slices.Contains([]verdict.Kind{verdict.Miscompile, verdict.Lint, verdict.Verifier}, origin.Verdict)
-	tells := weigh(shape) == proof || weigh(shape) == sign && badCode
+	tells := traitOf(shape).weight != hint
 	if shape != plain {
 		f.Shape = shape
 	}
@@ -60,31 +59,27 @@ func (l *llc) shapeOf(ctx context.Context, c mir.Case, origin check.Result) (str
 	if tables == nil || input == nil {
 		return plain, nil
 	}
-	shapes := traitsOf(tables, origin.Pass, input, origin.Output)
-	if shapes[0] != undefinedLanes {
-		return shapes[0], nil
-	}
-	c.File = c.File.Clone()
-	for in := range c.File.Func(origin.Name).Instrs {
-		if in.Opcode == "IMPLICIT_DEF" && len(in.Ops) == 1 {
-			asm, err := mir.ParseInstr(`INLINEASM &"", 1, 10`)
-			if err != nil {
-				return "", err
-			}
-			asm.Ops = append(asm.Ops, in.Ops[0])
-			*in = *asm
+	badCode := slices.Contains([]verdict.Kind{verdict.Miscompile, verdict.Lint, verdict.Verifier}, origin.Verdict)
+	for _, shape := range traitsOf(tables, origin.Pass, input, origin.Output) {
+		t := traitOf(shape)
+		if t.weight == sign && !badCode {
+			continue
+		}
+		if t.cure == nil {
+			return shape, nil
+		}
+		cured := mir.Case{File: c.File.Clone(), Args: c.Args}
+		t.cure(cured.File.Func(origin.Name))
+		if r, err := l.Blame(ctx, cured); err != nil || !r.Verdict.Failed() && r.Verdict != verdict.Invalid {
+			return shape, err
 		}
 	}
-	defined, err := l.Blame(ctx, c)
-	if defined.Verdict.Failed() {
-		return shapes[1], err
-	}
-	return undefinedLanes, err
+	return plain, nil
 }
 
 // neededShape returns the trait that a hit must have to share a failure's cause, or plain.
 func neededShape(f *corpus.Finding) string {
-	if weigh(f.Shape) != proof && f.Kind != verdict.Miscompile {
+	if traitOf(f.Shape).weight != proof && f.Kind != verdict.Miscompile {
 		return plain
 	}
 	return cmp.Or(f.Shape, plain)

@@ -27,6 +27,7 @@ func TestCause(t *testing.T) {
 		"spare-undefined":     "verifier: register-coalescer: Multiple connected components in live interval",
 		"before-the-pass":     "verifier: twoaddressinstruction: No live subrange at use (before the pass)",
 		"livevars-in-range":   "livevars, with overlapping physical registers",
+		"undef-without-def":   "machine-sink, with an undef operand that has no def",
 		"allocator":           "greedy, with a partial def",
 		"rewriter":            "virtregrewriter, with a dead flag",
 	} {

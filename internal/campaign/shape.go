@@ -32,10 +32,18 @@ type trait struct {
 	passes []string
 	// find returns "" for an instruction that does not have the trait.
 	find func(s *subject, in *target.Instr) string
+	// cure takes the trait out of a function. A trait that reduction brings in wherever it can has one,
+	// and counts only if the failure then goes away.
+	cure func(*mir.Func)
+}
+
+func (t trait) curedBy(cure func(*mir.Func)) trait {
+	t.cure = cure
+	return t
 }
 
 func is(name string, w weight, passes string, has func(*subject, *target.Instr) bool) trait {
-	return trait{name, w, strings.Fields(passes), func(s *subject, in *target.Instr) string {
+	return trait{name: name, weight: w, passes: strings.Fields(passes), find: func(s *subject, in *target.Instr) string {
 		if has(s, in) {
 			return name
 		}
@@ -54,9 +62,9 @@ var traits = []trait{
 	is("an identity copy", proof, "register-coalescer", identityCopy),
 	is("overlapping physical registers", proof, "livevars", (*subject).overlaps),
 	is("a physical register that is copied and then overwritten", sign, "register-coalescer peephole-opt machine-sink", (*subject).overwritten),
-	is(undefinedLanes, proof, "register-coalescer", func(s *subject, in *target.Instr) bool {
+	is("IMPLICIT_DEF and subregisters", proof, "register-coalescer", func(s *subject, in *target.Instr) bool {
 		return in.Opcode == "IMPLICIT_DEF" && s.has(operand(func(o mir.Operand) bool { return o.Sub != "" }))
-	}),
+	}).curedBy(defineOpaquely),
 	is("a partial def from a physical register", sign, "machine-scheduler", func(s *subject, in *target.Instr) bool {
 		return partialDef(s, in) && in.Opcode == "COPY" && len(in.Ops) > 1 && in.Ops[1].Kind == mir.Phys
 	}),
@@ -69,6 +77,12 @@ var traits = []trait{
 	is("implicit operands on a copy", sign, "", func(_ *subject, in *target.Instr) bool { return in.Opcode == "COPY" && len(in.Ops) > 2 }),
 	is("a copy of an undef operand", sign, "peephole-opt machine-cse machine-sink si-fold-operands machine-cp", func(_ *subject, in *target.Instr) bool {
 		return in.Opcode == "COPY" && len(in.Ops) > 1 && in.Ops[1].Has(mir.Undef)
+	}),
+	is("an undef operand that has no def", proof, "peephole-opt machine-cse machine-sink early-machinelicm si-fold-operands", func(s *subject, in *target.Instr) bool {
+		return slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return lacksDef(s.Func, o) })
+	}).curedBy(supplyDefs),
+	is("a comparison of a subregister", hint, "peephole-opt", func(s *subject, in *target.Instr) bool {
+		return in.Op != nil && in.Op.Kind == target.Real && in.NumDefs == 0 && operand(func(o mir.Operand) bool { return o.Sub != "" })(s, in)
 	}),
 	is("a partial IMPLICIT_DEF", hint, "regallocfast", func(s *subject, in *target.Instr) bool { return in.Opcode == "IMPLICIT_DEF" && partialDef(s, in) }),
 	is("a call", hint, "", operand(func(o mir.Operand) bool { return o.Kind == mir.RegMask })),
@@ -85,15 +99,12 @@ var traits = []trait{
 // plain is the shape of a test that has none of the traits.
 const plain = "plain code"
 
-// undefinedLanes is a trait that reduction brings in wherever it can, so a test must be shown to need it.
-const undefinedLanes = "IMPLICIT_DEF and subregisters"
-
-// weigh returns the weight of a shape.
-func weigh(shape string) weight {
+// traitOf returns the row of a shape. That of an opcode is the zero trait, a hint.
+func traitOf(shape string) trait {
 	if i := slices.IndexFunc(traits, func(t trait) bool { return t.name == shape }); i >= 0 {
-		return traits[i].weight
+		return traits[i]
 	}
-	return hint
+	return trait{}
 }
 
 // A subject is a function whose traits are wanted.
@@ -236,8 +247,8 @@ func (s *subject) expanded(in *target.Instr) string {
 	return ""
 }
 
-// variant is what follows the operation in an opcode: "_F32_e64" in V_MAC_F32_e64, "Wrr" in ADDWrr.
-var variant = regexp.MustCompile(`(_[A-Z]?\d|_?[WX]?[a-z]).*`)
+// variant is what follows the operation in an opcode: "_F32_e64" in V_MAC_F32_e64, "Wrr" in ADDWrr, "32rr" in TEST32rr.
+var variant = regexp.MustCompile(`(_[A-Z]?\d|\d|_?[WX]?[a-z]).*`)
 
 // mirrors are the operations that a pass treats as it does their mirror image.
 var mirrors = strings.NewReplacer("G_ROTR", "G_ROTL", "G_FSHR", "G_FSHL")

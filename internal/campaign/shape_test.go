@@ -25,12 +25,13 @@ func TestShape(t *testing.T) {
 	const identity, mul = "%0:vreg_96 = COPY %0", "%1:_(s32) = G_TRUNC %0:_(s64); %2:_(s32) = G_MUL %1, %1; %3:_(s32) = G_ADD %2, %2"
 	for _, c := range []struct{ pass, input, output, want string }{
 		{coalescer, identity + "; %0.sub2:vreg_96 = IMPLICIT_DEF", "%0:vreg_96 = IMPLICIT_DEF", "an identity copy"},
-		{coalescer, "%0:vreg_64 = IMPLICIT_DEF; %1:vgpr_32 = COPY %0.sub1", identity, undefinedLanes},
+		{coalescer, "%0:vreg_64 = IMPLICIT_DEF; %1:vgpr_32 = COPY %0.sub1", identity, "IMPLICIT_DEF and subregisters"},
 		{"greedy", identity, identity, plain},
 		{coalescer, "%0.sub0:vreg_64 = COPY %0.sub1", "%0.sub0:vreg_64 = COPY %0.sub1", plain},
 		{coalescer, add32, add64, plain},
 		{coalescer, add64, add64, "an undefined value"},
-		{fold, add64, "%1:vgpr_32 = COPY %0", "V_ADD"},
+		{fold, add32, "%1:vgpr_32 = COPY %0", "V_ADD"},
+		{fold, add64, add64, "an undef operand that has no def"},
 		{fold, "%0:vreg_64 = V_MOV_B64_PSEUDO 7, implicit $exec; %1:agpr_32 = COPY %0.sub1", identity, "part of a constant"},
 		{fold, "%0:vreg_64 = V_MOV_B64_PSEUDO 7, implicit $exec; %1:areg_64 = COPY %0", identity, plain},
 		{scheduler, "%0.sub0:vreg_96 = COPY $vgpr8", identity, "a partial def from a physical register"},
@@ -45,7 +46,7 @@ func TestShape(t *testing.T) {
 			t.Errorf("%s: %s => %s: got %q, want %q", c.pass, c.input, c.output, got, c.want)
 		}
 	}
-	for opcode, want := range map[string]string{"ADDWrr": "ADD", "ADDXri": "ADD", "G_SEXT_INREG": "G_SEXT_INREG", "S_LSHL_B64": "S_LSHL", "ADDv4i32": "ADD"} {
+	for opcode, want := range map[string]string{"ADDWrr": "ADD", "ADDXri": "ADD", "G_SEXT_INREG": "G_SEXT_INREG", "S_LSHL_B64": "S_LSHL", "ADDv4i32": "ADD", "TEST32rr": "TEST"} {
 		if got := stem(opcode); got != want {
 			t.Errorf("stem(%s) = %s, want %s", opcode, got, want)
 		}

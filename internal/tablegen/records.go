@@ -19,7 +19,7 @@ type record struct {
 	// Instructions. A property that is null is left to be inferred.
 	MayLoad, MayStore, HasSideEffects                            any
 	IsCommutable, IsReMaterializable, IsCall, IsReturn, IsBranch any
-	IsIndirectBranch, IsBarrier, IsTerminator, IsMoveReg                    any
+	IsIndirectBranch, IsBarrier, IsTerminator, IsMoveReg         any
 	OutOperandList, InOperandList, Uses, Defs, Pattern           any
 	RevOp, IsOrig                                                any // AMDGPU's pairs, such as SUB and SUBREV
 

@@ -153,6 +153,12 @@ func (s *session) shrink(ctx context.Context, narrow bool) error {
 		if err := s.narrow(ctx); err != nil {
 			return err
 		}
+		// The verifier may name a pass that is only an analysis, at which a range cannot start.
+		if s.want.Pass == "livevars" && s.best.File == input {
+			if _, err := s.try(ctx, mir.Case{File: input, Args: backend.WithPasses(s.best.Args, s.want.Pass)}); err != nil {
+				return err
+			}
+		}
 		if s.best.File != input {
 			s.gate = gate{input: s.best}
 		}
