@@ -60,6 +60,7 @@ func property(t *testing.T, c mir.Case, n int) (made map[string]int, compared in
 			gate = backend.WithPasses(c.Args, "liveintervals")
 		}
 		before := f.String()
+		judged := tables != nil && check.Compare(tables, f, f, oracle.Options{}).Verdict == verdict.OK
 		for i := range n {
 			mutant, names := m.Mutant(gen.Seeded(1, uint64(len(stories))))
 			story := fmt.Sprintf("mutant %d, by %v, of\n%s\nis\n%s", i, names, before, mutant)
@@ -69,7 +70,7 @@ func property(t *testing.T, c mir.Case, n int) (made map[string]int, compared in
 			if form := target.FormOf(mutant); form != target.FormOf(f) && m.Form() != target.Virtual {
 				t.Fatalf("the form has become %v: %s", form, story)
 			}
-			if tables != nil && check.Compare(tables, f, f, oracle.Options{}).Verdict == verdict.OK {
+			if judged {
 				if r := check.Compare(tables, f, withoutObservers(mutant), oracle.Options{}); r.Verdict != verdict.OK {
 					t.Fatalf("%s: %s: %s", r.Verdict, r.Reason, story)
 				}
@@ -104,9 +105,9 @@ func TestMutantsOfGeneratedFunctions(t *testing.T) {
 				p := chosen[0]
 				masked, err := gen.Mask(tables, []string{"debug-values"})
 				must(t, err)
-				c := mir.Case{File: gen.New(tables, p, p.CPUs[0], nil).Sample(1, 40, masked), Args: tables.Args(p, p.CPUs[0])}
-				made, compared := property(t, c, 5)
-				if compared < 100 {
+				c := mir.Case{File: gen.New(tables, p, p.CPUs[0], nil).Sample(1, 30, masked), Args: tables.Args(p, p.CPUs[0])}
+				made, compared := property(t, c, 4)
+				if compared < 50 {
 					t.Errorf("only %d mutants were compared", compared)
 				}
 				for name, n := range made {

@@ -107,15 +107,19 @@ func (e *editor) like(name string) (regs []string) {
 // isHighByte reports whether r is the second byte of a register, which cannot be copied to or from just any other.
 func isHighByte(r *target.PhysReg) bool { return r.Spans[0].Off%2 == 1 }
 
-// free picks one of some registers that the function does not name and need not preserve, or returns "".
+// free picks one of some registers that the function does not name, if possible one that it need not preserve, or returns "".
 func (e *editor) free(regs []string) string {
 	taken, known := e.taken()
 	regs = slices.DeleteFunc(slices.Clone(regs), func(name string) bool {
 		r := e.tables.Phys(name)
-		return r.Role != target.Data || isHighByte(r) || e.tables.CalleeSaved(r) || target.Overlap(r.Spans, taken) || target.Overlap(r.Rest, taken)
+		return r.Role != target.Data || isHighByte(r) || target.Overlap(r.Spans, taken) || target.Overlap(r.Rest, taken)
 	})
 	if !known || len(regs) == 0 {
 		return ""
+	}
+	// On some targets every register is saved under one convention or another.
+	if scratch := slices.DeleteFunc(slices.Clone(regs), func(name string) bool { return e.tables.CalleeSaved(e.tables.Phys(name)) }); len(scratch) > 0 {
+		regs = scratch
 	}
 	return pick(e.ch, regs)
 }

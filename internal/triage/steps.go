@@ -158,7 +158,7 @@ func (w *stepper) compare(t *target.Target, pass, stop string, before, after *mi
 	for _, f := range after.Funcs {
 		outputs[f.Name()] = f
 	}
-	opts := oracle.Options{}
+	opts := oracle.OptionsFor(backend.WithPasses(w.c.Args, backend.CommonName(pass)))
 	for _, f := range before.Funcs {
 		p, output := w.progressOf(f.Name()), outputs[f.Name()]
 		changed := output == nil || output.String() != f.String()
