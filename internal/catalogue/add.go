@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/google/renameio/v2"
 
@@ -17,6 +18,9 @@ import (
 	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
+
+// limits are ample for a reduced test, and keep one that hangs from taking long.
+var limits = backend.Limits{Time: 2 * time.Second}
 
 // add makes a test of a reproducer that fails on the newest release, or else on an assertion of $LLC_ASSERTS.
 func add(ctx context.Context, e entry, from string, force bool) error {
@@ -69,7 +73,7 @@ func judge(ctx context.Context, l *backend.LLC, c mir.Case) (mir.Case, check.Res
 	if err != nil {
 		return c, check.Result{}, "", err
 	}
-	ck := &check.Checker{LLC: l}
+	ck := &check.Checker{LLC: l, Limits: limits}
 	result, err := ck.Blame(ctx, c)
 	if err != nil || !result.Verdict.Failed() {
 		return c, result, "", err
@@ -86,7 +90,7 @@ func releases(ctx context.Context, c mir.Case, want check.Result) (fails, passes
 		if l.Assertions {
 			continue
 		}
-		results, err := (&check.Checker{LLC: l}).Case(ctx, c)
+		results, err := (&check.Checker{LLC: l, Limits: limits}).Case(ctx, c)
 		if err != nil {
 			return "", "", err
 		}

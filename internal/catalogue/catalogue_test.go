@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/internal/testenv"
+	"mirfuzz/verdict"
 )
 
 var dir = filepath.Join("..", "..", root)
@@ -100,6 +102,7 @@ func TestUnderLit(t *testing.T) {
 	onEachShelf(t, func(t *testing.T, s shelf, llc string, entries []entry) {
 		out, err := exec.CommandContext(t.Context(), "python3", lit, "-j1", "-v",
 			"-Dllc="+llc, "-Dtools="+tools, "-Dout="+t.TempDir(), filepath.Join(dir, s.dir)).CombinedOutput()
+		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.kind == verdict.Hang }) // lit is told to skip those
 		if passed := strings.Count(string(out), "PASS: catalogue ::"); err != nil || passed != len(entries) {
 			t.Errorf("%d of %d pass: %v\n%s", passed, len(entries), err, out)
 		}
