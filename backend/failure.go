@@ -273,7 +273,7 @@ func readVerifier(f *Failure, e *exit) bool {
 	} else if f.passTitle == "" {
 		f.passTitle = ownBanner(banner)
 	}
-	if strings.HasPrefix(banner, "Before ") {
+	if strings.HasPrefix(banner, "Before ") && banner != "Before post optimization" { // which is in the middle of greedy
 		f.message += " (before the pass)"
 	}
 	return true
