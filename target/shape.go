@@ -29,7 +29,7 @@ type Shape struct {
 	Text    string
 	// Forms are the forms that it may appear in. 0 is all but Generic.
 	Forms Form
-	// Needs is what the CPU must have, or with "!" must lack.
+	// Needs lists what the CPU must have, or with "!" must lack.
 	Needs string
 	// Old marks a spelling that LLVM 19 does not read.
 	Old bool

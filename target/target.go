@@ -178,8 +178,12 @@ func (t *Target) CPU(name string) CPU {
 	return CPU{Name: name}
 }
 
-// can reports whether the CPU has what a row of the tables needs: "", "x" or, for its lack, "!x".
-func (cpu CPU) can(need string) bool {
-	name, lacks := strings.CutPrefix(need, "!")
-	return need == "" || slices.Contains(cpu.Has, name) != lacks
+// can reports whether the CPU has all that a row of the tables needs: each word "x", and no "!x".
+func (cpu CPU) can(needs string) bool {
+	for need := range strings.FieldsSeq(needs) {
+		if name, lacks := strings.CutPrefix(need, "!"); slices.Contains(cpu.Has, name) == lacks {
+			return false
+		}
+	}
+	return true
 }

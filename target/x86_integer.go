@@ -254,5 +254,4 @@ func addX86Addresses(r x86Row) {
 	for _, lea := range []string{"%d:r64 = LEA64r ", "%d:r32 = LEA64_32r "} {
 		r.use(lea+"%a:r64, "+scale+", %b:i64, "+offset, lea+"%a:r64, 1, $noreg, "+offset, lea+"$noreg, "+scale+", %b:i64, "+offset)
 	}
-	r.needing(unselected).use("%d:r32 = LEA32r %a:r32, 1, $noreg, " + offset)
 }

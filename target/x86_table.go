@@ -109,9 +109,9 @@ func (r x86Row) defFolded(name, layout string, eval func(x86Exec)) {
 	}
 }
 
-// needing returns the row for the CPUs that have something.
+// needing returns the row for the CPUs that also have something.
 func (r x86Row) needing(need string) x86Row {
-	r.Needs = need
+	r.Needs += " " + need
 	return r
 }
 

@@ -1,4 +1,4 @@
-package qemutest
+package machinetest
 
 import (
 	"encoding/binary"
@@ -15,12 +15,9 @@ import (
 // A tape has a slot for each register, or each register of a tuple. An asm writes its number to
 // the output tape, then its uses, and then reads its defs from the input tape.
 const (
-	slot       = 16
+	slot       = 64
 	callNumber = 0xFFFF // what the stub that stands for all callees writes
 )
-
-// reserved frees X28 and X27 to point into the input and the output tape, and X26 for scratch.
-const reserved = "-mattr=+reserve-x26,+reserve-x27,+reserve-x28"
 
 func asmNumber(in *mir.Instr) int {
 	text := in.AsmText()
@@ -43,52 +40,73 @@ func asmOperands(in *mir.Instr) (uses, defs []int) {
 // parts returns the registers of a tuple.
 func parts(o mir.Operand) []string { return strings.Split(o.Text[1:], "_") }
 
-func letter(reg string) string {
-	if reg == "fp" || reg == "lr" {
-		return "X"
+// registers returns the registers of these operands, with each tuple taken apart.
+func registers(in *mir.Instr, operands []int) (names []string) {
+	for _, k := range operands {
+		names = append(names, parts(in.Ops[k])...)
 	}
-	return strings.ToUpper(reg[:1])
+	return names
 }
 
 // withTapes returns f, which has physical registers, with loads and stores in place of its asms.
-func withTapes(f *mir.Func) *mir.Func {
+func (m *machine) withTapes(f *mir.Func) *mir.Func {
 	f = f.Clone()
 	f.Set("tracksRegLiveness", "false")
 	for _, b := range f.Blocks {
 		var instrs []*mir.Instr
-		emit := func(format string, args ...any) {
-			instrs = append(instrs, target.ParseShape(fmt.Sprintf(format, args...))...)
-		}
-		store := func(reg string) { emit("early-clobber $x27 = STR%spost $%s, $x27, 16", letter(reg), reg) }
-		load := func(reg string) { emit("early-clobber $x28, $%s = LDR%spost $x28, 16", reg, letter(reg)) }
 		for _, in := range b.Instrs {
 			if in.Opcode != "INLINEASM" {
 				instrs = append(instrs, in)
 				continue
 			}
-			emit("$x26 = MOVZXi %d, 0", asmNumber(in))
-			store("x26")
 			uses, defs := asmOperands(in)
-			for _, k := range uses {
-				for _, reg := range parts(in.Ops[k]) {
-					store(reg)
-				}
-			}
-			for _, k := range defs {
-				for _, reg := range parts(in.Ops[k]) {
-					if reg != "nzcv" {
-						load(reg)
-						continue
-					}
-					const systemRegisterNZCV = 55824
-					load("x26")
-					emit("$x26 = UBFMXri $x26, 36, 3\nMSR %d, $x26, implicit-def $nzcv", systemRegisterNZCV)
-				}
-			}
+			instrs = append(instrs, target.ParseShape(m.transfer(asmNumber(in), registers(in, uses), registers(in, defs)))...)
 		}
 		b.Instrs = instrs
 	}
 	return f
+}
+
+// assembly returns an instruction that is these lines of assembly.
+func assembly(lines ...string) string { return `INLINEASM &"` + strings.Join(lines, "; ") + `", 1` }
+
+// All pointers lead into one window of memory, which each function fills first and observes last.
+const (
+	pointerBase = dataAddr + 0x100
+	windowStart = pointerBase - 32
+	windowSize  = 192
+)
+
+// enclose makes all that f depends on or affects pass through asms: its live-ins, and the window.
+func (m *machine) enclose(f *mir.Func) {
+	var head, tail strings.Builder
+	id := 1000
+	asm := func(to *strings.Builder, operand string) {
+		id++
+		fmt.Fprintf(to, "INLINEASM &\"; op %d\", 1, %s\n", id, operand)
+	}
+	for addr := windowStart; addr < windowStart+windowSize && touchesMemory(f); addr += 16 {
+		asm(&head, "10, implicit-def "+m.vector)
+		fmt.Fprintf(&head, m.store+"\n", addr)
+		fmt.Fprintf(&tail, m.load+"\n", addr)
+		asm(&tail, "9, "+m.vector)
+	}
+	first, last := f.Blocks[0], f.Blocks[len(f.Blocks)-1]
+	for _, l := range first.LiveIns {
+		asm(&head, "10, implicit-def "+l.Reg)
+	}
+	first.LiveIns, first.Instrs = nil, append(target.ParseShape(head.String()), first.Instrs...)
+	last.Instrs = slices.Insert(last.Instrs, len(last.Instrs)-1, target.ParseShape(tail.String())...)
+	f.Set("frameInfo", "{adjustsStack: true, hasCalls: true}") // a call would overwrite a red zone
+}
+
+func touchesMemory(f *mir.Func) bool {
+	for in := range f.Instrs {
+		if in.Mem != "" || strings.HasPrefix(in.Opcode, "LD") || strings.HasPrefix(in.Opcode, "ST") {
+			return true
+		}
+	}
+	return false
 }
 
 // A trace is one interpreted run, as tapes.
@@ -102,18 +120,23 @@ type trace struct {
 }
 
 // interpret runs f. final is f with physical registers, whose asms say what the tuples are.
-func interpret(t *target.Target, f, final *mir.Func, run int) (*trace, error) {
+func (h *harness) interpret(f, final *mir.Func, run int) (*trace, error) {
 	asms := map[int]*mir.Instr{}
 	for in := range final.Instrs {
 		if in.Opcode == "INLINEASM" {
 			asms[asmNumber(in)] = in
 		}
 	}
-	code := t.Resolve(f)
+	code := h.target.Resolve(f)
 	tr, flow := &trace{}, newFlow(code)
+	for _, in := range flow.instrs {
+		if in.Op == nil { // its trace would hold made-up values
+			return nil, fmt.Errorf("no semantics for %s", in.Opcode)
+		}
+	}
 	err := oracle.Trace(code, run, func(s oracle.Step) {
 		flow.step(s)
-		if s.Instr.Opcode == "BL" || s.Instr.Opcode == "BLR" {
+		if flow.instrs[s.Instr].Op.Kind == target.Call {
 			tr.writeNumber(s.Instr, callNumber)
 		}
 		if s.Instr.Opcode != "INLINEASM" {
@@ -129,6 +152,9 @@ func interpret(t *target.Target, f, final *mir.Func, run int) (*trace, error) {
 			for i, size := 0, len(v.Bits)/count; i < count; i++ {
 				if part := v.Slice(i*size, size); s.Instr.Ops[k].IsDef() {
 					tr.input = append(append(tr.input, part.Bits...), make([]byte, slot-size)...)
+					if s.Instr.Ops[k].Text == h.flags {
+						binary.LittleEndian.PutUint64(tr.input[len(tr.input)-slot:], h.placeFlags(part.Word().Bits))
+					}
 				} else {
 					tr.write(s.Instr, part)
 				}
@@ -204,7 +230,9 @@ func (fl *flow) step(s oracle.Step) {
 			}
 		}
 	}
+	stores := strings.Contains(in.Mem, "store") || strings.HasPrefix(n.opcode, "ST")
 	definedBytes(false, func(writer **node, defined bool) {
+		stores = stores && defined
 		if defined && *writer != nil && !slices.Contains(n.sources, *writer) {
 			n.sources = append(n.sources, *writer)
 		}
@@ -214,8 +242,7 @@ func (fl *flow) step(s oracle.Step) {
 			*writer = n
 		}
 	})
-	stores := strings.HasPrefix(n.opcode, "ST") || strings.HasSuffix(n.opcode, "_STORE")
-	if s.Observer != "" || in.Op.Kind == target.Branch || in.Op.Kind == target.Nop || stores && len(n.sources) > 1 {
+	if s.Observer != "" || in.Op.Kind == target.Branch || in.Op.Kind == target.Nop || stores {
 		fl.mark(n)
 	}
 }
