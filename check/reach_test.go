@@ -16,7 +16,7 @@ import (
 	"mirfuzz/verdict"
 )
 
-var reachLimit = flag.Int("reach", 3000, "how many functions BenchmarkReach generates for a case at most")
+var reachLimit = flag.Int("reach", 2000, "how many functions BenchmarkReach generates for a case at most")
 
 // BenchmarkReach asks, for each known case whose pass some pipeline runs, how many generated
 // functions it takes until one fails as the case does, and passes on the release that fixed the case.

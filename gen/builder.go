@@ -177,7 +177,7 @@ func (b *builder) liveIns() {
 	}
 	for range b.ch.Intn(4) {
 		if c := b.anyClass(); len(c.regs) > 0 {
-			b.addLiveIn(pick(b.ch, c.regs))
+			b.addLiveIn(b.anyPhys(c))
 		}
 	}
 	if b.form == target.Physical && len(b.target.Ballast) > 0 && b.use(pressure, 50) {

@@ -142,7 +142,7 @@ func (b *builder) overwrite(p ref) {
 func (b *builder) implicitDefStep() { b.implicitDefOf(b.dest(b.anyClass())) }
 
 func (b *builder) implicitDefOf(dst ref) {
-	b.emit(implicitDefOpcode(dst.class.Type), 1, b.defOp(dst))
+	b.declareWidened(b.emit(implicitDefOpcode(dst.class.Type), 1, b.defOp(dst)), dst)
 	b.write(junk, dst)
 }
 

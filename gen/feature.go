@@ -52,6 +52,7 @@ const (
 	linkedJoins
 	multiWay
 	widening
+	fewRegisters
 )
 
 // A row is a feature and how it is generated. One with no step changes how others' steps choose,
@@ -112,6 +113,7 @@ func commonRows() []row {
 		{linkedJoins, "linked-joins", "a tuple and one of its lanes that both join, and may be undefined on the way", target.SSA | target.Virtual, 45, 0, nil},
 		{multiWay, "multi-way", "joins of three ways, and loops with a second latch or exit", anyForm, 35, 0, nil},
 		{widening, "widening", "SUBREG_TO_REG outside SSA, and the implicit def of the wide register that replaces it", target.Virtual, 45, 3, (*builder).widenStep},
+		{fewRegisters, "few-registers", "nearly all values in three registers, so that copies repeat and undo each other", target.Physical, 40, 0, nil},
 	}
 }
 

@@ -112,7 +112,7 @@ func (b *builder) source(c *class, n need) ref {
 func (b *builder) undefSource(c *class) ref {
 	var r ref
 	if b.form == target.Physical {
-		r = pick(b.ch, c.regs)
+		r = b.anyPhys(c)
 	} else if found, ok := b.find(c, copyable); ok && b.chance(50) {
 		r = found
 	} else {
@@ -141,9 +141,17 @@ func (b *builder) anySource(n need) ref {
 // fresh returns a destination whose write harms no virtual register.
 func (b *builder) fresh(c *class) ref {
 	if b.form == target.Physical {
-		return pick(b.ch, c.regs)
+		return b.anyPhys(c)
 	}
 	return b.newReg(c)
+}
+
+// anyPhys returns a physical register of class c.
+func (b *builder) anyPhys(c *class) ref {
+	if b.use(fewRegisters, 90) {
+		return pick(b.ch, c.regs[:min(3, len(c.regs))])
+	}
+	return pick(b.ch, c.regs)
 }
 
 // dest returns something of class c to write.

@@ -152,7 +152,7 @@ func (b *builder) widenStep() {
 	}
 }
 
-// declareWidened may say that in, which writes dst and zeroes the rest, defines the whole register:
+// declareWidened may say that in, which writes dst and zeroes the rest or leaves all undefined, defines the whole register:
 //
 //	undef %0.sub_32 = MOVi32imm 4, implicit-def %0
 func (b *builder) declareWidened(in *mir.Instr, dst ref) {
