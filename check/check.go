@@ -197,7 +197,8 @@ func newLint(in, out *target.Code, old []target.Problem) (target.Problem, bool) 
 		}
 	}
 	// Before allocation, passes rightly delete an IMPLICIT_DEF and leave its lanes undefined.
-	if in.HasVirtual {
+	// Old releases print no live-ins for a function that does not track liveness.
+	if in.HasVirtual || len(out.Blocks) == 0 || len(in.Blocks) == 0 || len(out.Blocks[0].LiveIns) == 0 && len(in.Blocks[0].LiveIns) > 0 && in.Func.Get("tracksRegLiveness") != "true" {
 		return target.Problem{}, false
 	}
 	for _, p := range out.Undefined(true) {

@@ -1,7 +1,6 @@
 package oracle
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -17,7 +16,8 @@ type abstraction struct {
 	// shapes counts the opaque instructions, and known the others that do more than move a value.
 	shapes, known map[uint64]int
 	branches      int // the conditional ones
-	moves         int // between registers, other than by COPY
+	moves         int // of a constant, or between registers other than by COPY
+	phis          int
 	// hidesFlow says that some branch is opaque, as are those that send threads different ways.
 	hidesFlow bool
 
@@ -50,6 +50,9 @@ func (a *abstraction) block(instrs []target.Instr, succs []*mir.Block) (out []ta
 	var edges []target.Instr
 	afterCall := -1
 	for _, in := range instrs {
+		if load, rest := a.unfold(&in); load != nil {
+			out, in = append(out, *load), *rest
+		}
 		d := a.describe(&in)
 		switch in.Op = a.opcode(&in, d); in.Op.Kind {
 		case target.Branch, target.Return:
@@ -107,7 +110,7 @@ func (a *abstraction) describe(in *target.Instr) *target.Description {
 
 // opcode returns the meaning that in gets.
 func (a *abstraction) opcode(in *target.Instr, d *target.Description) *target.Opcode {
-	slot := a.slotOf(in)
+	slot, _ := a.slotOf(in)
 	switch {
 	case in.Op != nil && in.Op.Kind == target.Ignored:
 		return in.Op
@@ -119,16 +122,22 @@ func (a *abstraction) opcode(in *target.Instr, d *target.Description) *target.Op
 		switch h := digestOf(in); {
 		case isConditional(in):
 			a.branches++
-		case in.Op.Kind == target.Move && slot == 0:
+		case in.Op.Kind == target.Move && slot == 0, in.Op.Kind == target.Copy && in.Operands[1].Role == target.Zero:
 			a.moves++
+		case in.Op.Kind == target.Phi:
+			a.phis++
 		case h != 0 && in.Op.Kind != target.Branch:
 			a.known[h]++
 		}
 		return in.Op
 	}
 	op := newOpaque(in, d)
-	if code := asMove(in, d, op, slot); code != nil {
-		if slot != 0 && d.Loads {
+	if code := asMove(in, d, op); code != nil {
+		a.moves++
+		return code
+	}
+	if code := asSpill(in, d, op, slot); code != nil {
+		if d.Loads {
 			a.known[keyOf(in.Opcode)]++ // it may be more than a reload
 		}
 		return code
@@ -155,16 +164,6 @@ func isConditional(in *target.Instr) bool {
 	return in.Op.Kind == target.Branch && (in.Op.Eval == nil || hasRegisters(in) && !in.IsBarrier())
 }
 
-// slotOf returns the address of the spill slot that in names, or 0.
-func (a *abstraction) slotOf(in *target.Instr) uint64 {
-	for _, o := range in.Operands {
-		if o.Kind == mir.Stack && !strings.HasPrefix(o.Text, "%fixed") && a.slots[o.Imm] {
-			return o.Address
-		}
-	}
-	return 0
-}
-
 // interprets reports whether the semantics of in's opcode cover its operands.
 func interprets(in *target.Instr) bool {
 	if len(in.Ops) < in.Op.Operands {
@@ -186,36 +185,14 @@ func blankValues(in *target.Instr) []target.Value {
 	return values
 }
 
-// asMove gives a meaning to what LLVM calls a move, and to what can only be a spill or a reload:
-// it has one register, as wide as the part of the slot that it reaches, and nothing else.
-func asMove(in *target.Instr, d *target.Description, op *opaque, slot uint64) *target.Opcode {
-	isData := func(p port) bool { return !in.Ops[p.k].Has(mir.Implicit) || in.Operands[p.k].Role != target.Mode }
-	ports := slices.DeleteFunc(slices.Concat(op.defs, op.uses), func(p port) bool { return !isData(p) })
-	if d.Move && !d.Loads && !op.event && len(op.defs) == 1 && len(ports) == 2 && len(explicitOperands(in)) == 2 &&
-		ports[0].k == 0 && ports[1].k == 1 && ports[0].bytes == ports[1].bytes {
-		return &target.Opcode{Kind: target.Move, Eval: func(x *target.Exec) { x.Values[0].Copy(x.Values[1]) }}
-	}
-	if slot == 0 || len(ports) != 1 || d.Loads == d.Stores || d.SideEffects || d.Loads != (len(op.defs) == 1) || hasOffset(in) {
+// asMove gives a meaning to what LLVM calls a move, if it has nothing but two registers of one size.
+func asMove(in *target.Instr, d *target.Description, op *opaque) *target.Opcode {
+	ports := op.dataPorts(in)
+	if !d.Move || d.Loads || op.event || len(op.defs) != 1 || len(ports) != 2 || len(explicitOperands(in)) != 2 ||
+		ports[0].k != 0 || ports[1].k != 1 || ports[0].bytes != ports[1].bytes {
 		return nil
 	}
-	p := ports[0]
-	if !strings.Contains(in.Mem, fmt.Sprintf(" (s%d) ", 8*p.bytes)) && !strings.Contains(in.Mem, fmt.Sprintf(" %d ", p.bytes)) {
-		return nil
-	}
-	if d.Loads {
-		return &target.Opcode{Eval: func(x *target.Exec) { x.Memory.Load(slot, x.Values[p.k].Slice(0, p.bytes)) }}
-	}
-	return &target.Opcode{Kind: target.Move, Eval: func(x *target.Exec) { x.Memory.Store(slot, x.Values[p.k].Slice(0, p.bytes)) }}
-}
-
-// hasOffset reports whether in has an immediate other than zero and the scale of an absent index.
-func hasOffset(in *target.Instr) bool {
-	for k, o := range in.Ops {
-		if o.Kind == mir.Imm && o.Imm != 0 && (k+1 == len(in.Ops) || in.Ops[k+1].Kind != mir.NoReg || o.Imm != 1) {
-			return true
-		}
-	}
-	return false
+	return &target.Opcode{Kind: target.Move, Eval: func(x *target.Exec) { x.Values[0].Copy(x.Values[1]) }}
 }
 
 // forks returns a conditional branch to each of the blocks that has an attribute. They stand for
@@ -244,12 +221,38 @@ func jump(to int) target.Instr {
 	return target.Instr{Instr: in, Op: op, Operands: []target.Operand{{Operand: &in.Ops[0]}}}
 }
 
+// opaqueInstrs yields the opaque instructions in order.
+func (a *abstraction) opaqueInstrs(yield func(*target.Instr, *opaque) bool) {
+	for _, b := range a.code.Blocks {
+		for i := range b.Instrs {
+			if op := a.opaques[b.Instrs[i].Instr]; op != nil && !yield(&b.Instrs[i], op) {
+				return
+			}
+		}
+	}
+}
+
 // first returns the first opaque instruction that has a wanted shape, or nil.
 func (a *abstraction) first(wanted func(shape uint64) bool) *mir.Instr {
-	for in := range a.code.Func.Instrs {
-		if op := a.opaques[in]; op != nil && wanted(op.shape) {
-			return in
+	for in, op := range a.opaqueInstrs {
+		if wanted(op.shape) {
+			return in.Instr
 		}
 	}
 	return nil
+}
+
+// chained adds the shapes that a pass could reassociate: one instruction reads the virtual register
+// that another defines, and neither a rounding mode nor a lane mask stands in the way.
+func (a *abstraction) chained(shapes map[uint64]bool) {
+	defs := map[string]uint64{}
+	for in, op := range a.opaqueInstrs {
+		if len(op.defs) == 0 || in.Ops[0].Kind != mir.Virt || len(op.dataPorts(in)) < len(op.defs)+len(op.uses) && !strings.Contains(in.Flags, "reassoc") {
+			continue
+		}
+		if len(op.uses) > 1 && slices.ContainsFunc(op.uses, func(p port) bool { return defs[in.Ops[p.k].Text] == op.shape }) {
+			shapes[op.shape] = true
+		}
+		defs[in.Ops[0].Text] = op.shape
+	}
 }

@@ -82,7 +82,7 @@ func (c *comparison) load(before, after *target.Code, a, b *abstraction, opts Op
 	if err := out.compile(after, b, in, opts); err != nil {
 		return fmt.Errorf("in the output, %w", err)
 	}
-	c.opts, c.compared = opts, false
+	c.opts, c.compared, c.byTail = opts, false, false
 	c.in.load(in)
 	c.out.load(out)
 	return nil
@@ -147,6 +147,7 @@ type comparison struct {
 	trace    target.Value // what the events read, end to end
 	next     int          // the event that the output must produce next
 	compared bool
+	byTail   bool // nothing else was compared, so the last writes of physical registers are
 
 	// These are for abstractions.
 	walk     walk

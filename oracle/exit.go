@@ -18,7 +18,7 @@ func (c *comparison) matchExit() *Mismatch {
 			return m
 		}
 	}
-	if c.opts.Passes == Lowering && !c.compared && c.in.code.HasVirtual {
+	if c.byTail = c.byTail || c.opts.Passes == Lowering && !c.compared && c.in.code.HasVirtual; c.byTail {
 		return c.matchRegisters(tail(c.in.code.Blocks[c.in.block].Instrs))
 	}
 	return nil
@@ -36,7 +36,7 @@ func tail(instrs []target.Instr) []target.Instr {
 }
 
 // matchRegisters compares the registers that some of the input's instructions define. One that the output
-// poisons or writes once more was a temporary of an expansion, which may take any register that nothing reads.
+// ends or writes once more was a temporary of an expansion, which may take any register that nothing reads.
 func (c *comparison) matchRegisters(instrs []target.Instr) *Mismatch {
 	for _, in := range instrs {
 		for k := range in.Operands {
@@ -46,13 +46,31 @@ func (c *comparison) matchRegisters(instrs []target.Instr) *Mismatch {
 			}
 			want, got := c.in.read(o.Loc), c.out.read(o.Loc)
 			c.compared = c.compared || anyDefined(want) && anyDefined(got)
-			if m := differ(want, got, true); m != nil && !(c.opts.ObserveExit && c.isTemporary(o.Loc, m.Lane)) {
+			m := differ(want, got, false)
+			if m != nil && c.endsInOutput(o.Loc) {
+				m = differ(want, got, true)
+			}
+			if m != nil && (!c.opts.ObserveExit || !c.isTemporary(o.Loc, m.Lane)) {
 				m.Observer, m.Before, m.Operand, m.Register = "the exit", in.Instr, k, o.Text
 				return m
 			}
 		}
 	}
 	return nil
+}
+
+// endsInOutput reports whether a killed or dead flag, or an IMPLICIT_DEF, may have ended a part of loc.
+func (c *comparison) endsInOutput(loc *target.Loc) bool {
+	for _, b := range c.out.code.Blocks {
+		for _, in := range b.Instrs {
+			for _, o := range in.Operands {
+				if o.Loc != nil && (o.Has(mir.Killed|mir.Dead) || o.IsDef() && in.Op.Kind == target.Pseudo) && target.Overlap(o.Loc.Spans, loc.Spans) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // isTemporary reports whether more instructions write a lane of loc in the output than in the input.

@@ -2,7 +2,6 @@ package oracle
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"mirfuzz/mir"
@@ -134,6 +133,13 @@ func (op *opaque) add(in *target.Instr, p port) {
 	op.fixed[p.side] += mix(p.tag, h)
 }
 
+// dataPorts returns the defs and then the uses, less the implicit mode registers.
+func (op *opaque) dataPorts(in *target.Instr) []port {
+	return slices.DeleteFunc(slices.Concat(op.defs, op.uses), func(p port) bool {
+		return in.Ops[p.k].Has(mir.Implicit) && in.Operands[p.k].Role == target.Mode
+	})
+}
+
 // join hashes the sums of the three sides.
 func (op *opaque) join(sides [3]uint64) uint64 {
 	if op.symmetric {
@@ -215,15 +221,4 @@ func hashValue(v target.Value, bits int) (h uint64, defined bool) {
 		h, defined = (h^uint64(b&mask))*0x100000001B3+h>>29, defined && v.Poison[i]&mask == 0
 	}
 	return h, defined
-}
-
-// spillSlots returns the numbers of the stack objects that f calls spill slots.
-func spillSlots(f *mir.Func) map[int64]bool {
-	slots := map[int64]bool{}
-	for _, e := range f.Entries("stack") {
-		if id, err := strconv.ParseInt(e.Get("id"), 10, 64); err == nil && e.Get("type") == "spill-slot" {
-			slots[id] = true
-		}
-	}
-	return slots
 }

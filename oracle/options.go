@@ -34,7 +34,7 @@ func OptionsFor(args []string) Options {
 		opts.Passes = Lowering
 	case target.OnlyMoves(args):
 		opts.Passes = Moving
-	case target.NamesPasses(args):
+	case target.NamesPasses(args), target.Flag(args, "stop-before")+target.Flag(args, "stop-after") != "":
 		opts.Passes = Rewriting
 	}
 	return opts

@@ -110,6 +110,24 @@ func (t *Target) Describe(opcode string) *Description {
 	return d
 }
 
+// Unfolded returns the opcode that reads a register where this one loads from an address at operand
+// k, and how many operands the address takes. X86 names such a pair alike but for an "m" and an "r".
+// It returns "" if there is none, or if that opcode has semantics.
+func (t *Target) Unfolded(opcode string, k int) (twin string, n int) {
+	d := t.Describe(opcode)
+	for i := 0; d != nil && d.Loads && !d.Stores && !d.Move && i < len(opcode); i++ {
+		if opcode[i] != 'm' {
+			continue
+		}
+		twin = opcode[:i] + "r" + opcode[i+1:]
+		if other := t.Describe(twin); other != nil && !other.Loads && !other.Move && t.opcode(twin) == nil &&
+			k < len(other.Bytes) && other.Bytes[k] > 0 && len(other.Bytes) < len(d.Bytes) {
+			return twin, len(d.Bytes) - len(other.Bytes) + 1
+		}
+	}
+	return "", 0
+}
+
 // physRegs looks up a list of names without sigils. It leaves out those that the tables lack.
 func (t *Target) physRegs(names string) (regs []*PhysReg) {
 	for name := range strings.FieldsSeq(names) {

@@ -45,11 +45,9 @@ func (c *Code) Lint() []Problem {
 	blocks:
 		for _, b := range c.Blocks {
 			for i := range b.Instrs {
-				if in := &b.Instrs[i]; in.Op != nil {
-					if k := lint.check(c, in); k >= 0 {
-						problems = append(problems, Problem{lint.rule, in.Instr, k})
-						break blocks
-					}
+				if k := lint.check(c, &b.Instrs[i]); k >= 0 {
+					problems = append(problems, Problem{lint.rule, b.Instrs[i].Instr, k})
+					break blocks
 				}
 			}
 		}
@@ -57,9 +55,11 @@ func (c *Code) Lint() []Problem {
 	return problems
 }
 
+func (in *Instr) is(kind OpKind) bool { return in.Op != nil && in.Op.Kind == kind }
+
 // lintCopyWidth passes over typed registers, whose copies the verifier does check.
 func lintCopyWidth(c *Code, in *Instr) int {
-	if in.Op.Kind != Copy || len(in.Ops) < 2 {
+	if !in.is(Copy) || len(in.Ops) < 2 {
 		return -1
 	}
 	dst, src := &in.Operands[0], &in.Operands[1]
@@ -71,7 +71,7 @@ func lintCopyWidth(c *Code, in *Instr) int {
 }
 
 func lintNoRegMove(_ *Code, in *Instr) int {
-	if in.Op.Kind == Move && in.NumDefs == 1 && len(in.Ops) > 1 && in.Ops[1].Kind == mir.NoReg {
+	if in.is(Move) && in.NumDefs == 1 && len(in.Ops) > 1 && in.Ops[1].Kind == mir.NoReg {
 		return 1
 	}
 	return -1
@@ -89,7 +89,7 @@ func (o *Operand) isExplicitDef() bool {
 }
 
 func lintDefOverlap(_ *Code, in *Instr) int {
-	if in.Op.Kind == Ignored {
+	if in.is(Ignored) {
 		return -1
 	}
 	for k := range in.Operands {
@@ -111,7 +111,7 @@ func lintEarlyClobber(_ *Code, in *Instr) int {
 			continue
 		}
 		// Only inline asm spells its ties out.
-		if in.Op.Kind != Asm && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.IsUse() && o.Text == def.Text && o.Sub == def.Sub }) {
+		if !in.is(Asm) && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.IsUse() && o.Text == def.Text && o.Sub == def.Sub }) {
 			continue
 		}
 		for k, use := range in.Operands {

@@ -24,17 +24,15 @@ const (
 // a pass may do if it knows more than we do.
 func compareAbstractions(before, after *target.Code, opts Options) Result {
 	in, out := abstract(before), abstract(after)
-	lost := map[uint64]bool{}
-	for shape, n := range in.shapes {
-		lost[shape] = out.shapes[shape] < n
-	}
-	gone := in.first(func(shape uint64) bool { return lost[shape] })
+	gone := in.first(func(shape uint64) bool { return out.shapes[shape] < in.shapes[shape] })
 	if gained := out.first(func(shape uint64) bool { return in.shapes[shape] == 0 }); gained != nil {
 		return inconclusive(rewritten(gone, gained))
 	}
+	unsure := map[uint64]bool{}
 	if opts.Passes == AnyPasses {
-		if opts.Passes = Rewriting; gone == nil && maps.Equal(in.known, out.known) {
+		if opts.Passes = Rewriting; gone == nil && maps.Equal(in.known, out.known) && in.moves <= out.moves && in.phis >= out.phis {
 			opts.Passes = Moving
+			in.chained(unsure)
 		}
 	}
 	c := newComparison()
@@ -45,25 +43,30 @@ func compareAbstractions(before, after *target.Code, opts Options) Result {
 	if err == nil {
 		return c.verdict(nil)
 	}
-	if in.branches != out.branches && gone == nil {
-		return inconclusive(errors.New("the passes changed the branches of a function that cannot be interpreted"))
+	r := c.verdict(excuse(err, gone, in.branches != out.branches, opts))
+	if in.branches != out.branches || opts.Passes == Rewriting && in.hidesFlow {
+		return r
 	}
-	compared := c.compared
-	if in.branches == out.branches && (opts.Passes != Rewriting || !in.hidesFlow) {
-		c.in.relaxed, c.out.relaxed = true, true
-		if opts.Passes == Rewriting || gains(out.known, in.known) || out.moves > in.moves {
-			c.in.unsure = lost // they may have become instructions that have semantics
-		} else {
-			c.lost = lost
-		}
-		clear(c.in.taken)
-		if m, ok := errors.AsType[*Mismatch](c.walkAll()); ok && c.proves(m) {
-			return c.verdict(m)
-		}
+	c.relax(unsure)
+	if m, ok := errors.AsType[*Mismatch](c.walkAll()); ok && c.proves(m) {
+		return c.verdict(m)
 	}
-	r := inconclusive(excuse(err, gone, opts))
-	r.Compared = compared
 	return r
+}
+
+// relax starts the relaxed comparison. The shapes that the output has fewer of join the unsure
+// ones if they may have become instructions that have semantics.
+func (c *comparison) relax(unsure map[uint64]bool) {
+	in, out := c.in.abstraction, c.out.abstraction
+	c.in.relaxed, c.out.relaxed, c.in.unsure, c.lost = true, true, unsure, map[uint64]bool{}
+	lost := c.lost
+	if c.opts.Passes == Rewriting || gains(out.known, in.known) || out.moves > in.moves {
+		lost = unsure
+	}
+	for shape, n := range in.shapes {
+		lost[shape] = lost[shape] || out.shapes[shape] < n
+	}
+	clear(c.in.taken)
 }
 
 // proves reports whether a mismatch of the relaxed comparison can be held against the passes.
@@ -97,13 +100,15 @@ func rewritten(gone, gained *mir.Instr) error {
 }
 
 // excuse says why the strict comparison's error is no accusation.
-func excuse(err error, gone *mir.Instr, opts Options) error {
+func excuse(err error, gone *mir.Instr, otherBranches bool, opts Options) error {
 	m, differs := errors.AsType[*Mismatch](err)
 	switch {
 	case errors.Is(err, errStepLimit):
-		return errStepLimit
+		return err
 	case gone != nil:
 		return fmt.Errorf("the output loses %s, which is uninterpreted", gone.Opcode)
+	case otherBranches:
+		return errors.New("the passes changed the branches of a function that cannot be interpreted")
 	case !differs:
 		return err
 	case opts.Passes == Rewriting:
@@ -150,89 +155,4 @@ func (c *comparison) wantsPath(run int) bool {
 // pathWorld returns the inputs of a run of an abstraction. Every third has special values.
 func (p *program) pathWorld(run int) world {
 	return world{seed: mix(uint64(run), 0), special: p.compares && run%3 == 2}
-}
-
-// A stretch is the events with one key between two conditional branches. In a relaxed comparison,
-// opaque events may come in any order there.
-type stretch struct {
-	turn int
-	key  uint64
-}
-
-type floatingEvents struct {
-	events []event
-	seen   int // in the output
-}
-
-func (c *comparison) floats(obs *observer) bool { return c.in.relaxed && obs.floats }
-
-func (c *comparison) recordFloating(e event) {
-	at := stretch{len(c.walk.turns), e.key}
-	if c.floating[at] == nil {
-		c.floating[at] = &floatingEvents{}
-	}
-	c.floating[at].events = append(c.floating[at].events, e)
-}
-
-// matchFloating is content if the event refines any of its stretch.
-func (c *comparison) matchFloating(obs *observer, values []target.Value) error {
-	f := c.floating[stretch{c.walk.next, obs.key}]
-	if f == nil {
-		return nil
-	}
-	if f.seen++; f.seen > len(f.events) {
-		return nil
-	}
-	var first error
-	for i := range f.events {
-		err := c.matchOperands(f.events[(f.seen-1+i)%len(f.events)], obs, values)
-		if err == nil {
-			return nil
-		}
-		first = cmp.Or(first, err)
-	}
-	return first
-}
-
-// missingStore returns a mismatch if the passes deleted a store that the run reached. One to the
-// stack may have been dead.
-func (c *comparison) missingStore() error {
-	var missing *event
-	for at, f := range c.floating {
-		e := &f.events[len(f.events)-1]
-		if f.seen < len(f.events) && c.lost[at.key] && c.in.abstraction.opaques[e.instr()].stores && (missing == nil || e.off < missing.off) &&
-			!slices.ContainsFunc(e.in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Stack }) {
-			missing = e
-		}
-	}
-	if missing == nil {
-		return nil
-	}
-	return &Mismatch{Damage: WrongPath, Observer: missing.name, Before: missing.instr(), Want: missing.name, Got: "no such store"}
-}
-
-// observeOpaque makes an observer of a step of an abstraction, if it is an opaque event or a
-// conditional branch.
-func (c *compiler) observeOpaque(s *step) {
-	in, op := s.in, s.opaque
-	if !isConditional(in) && (op == nil || !op.event || in.Op.Kind != target.Real) {
-		return
-	}
-	obs := c.newObserver(in)
-	obs.name, obs.bytes = in.Opcode, []int{}
-	if op != nil {
-		obs.key, obs.floats = op.shape, op.floats
-		for _, p := range op.uses {
-			obs.reads, obs.bytes = append(obs.reads, p.k), append(obs.bytes, p.bytes)
-		}
-	} else {
-		obs.key, s.standIns = keyOf("a branch"), blankValues(in)
-		for k, access := range s.access {
-			// A pass that rewrites a compare keeps only the flags that the branch tests.
-			if access == read && c.opts.Passes != Rewriting {
-				obs.reads, obs.bytes = append(obs.reads, k), append(obs.bytes, in.Operands[k].Loc.Size)
-			}
-		}
-	}
-	c.addObserver(s, obs)
 }
