@@ -16,30 +16,32 @@ import (
 	"mirfuzz/verdict"
 )
 
-// aarch64Func makes a file of a body and a return. In it, "DEF n" and "USE n" start an observer.
-func aarch64Func(t testing.TB, body string) *mir.File {
+func aarch64Func(t testing.TB, body string) *mir.File { return returning(t, body, "RET_ReallyLR") }
+
+// returning makes a file of a body and a return. In it, "DEF n" and "USE n" start an observer.
+func returning(t testing.TB, body, ret string) *mir.File {
 	body = regexp.MustCompile(`DEF (\d+),`).ReplaceAllString(body, `INLINEASM &"; def $1", 1, 10,`)
 	body = regexp.MustCompile(`USE (\d+),`).ReplaceAllString(body, `INLINEASM &"; use $1", 1, 9,`)
 	return parseText(t, "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:"+
-		strings.ReplaceAll(body, "\n\t\t\t", "\n    ")+"\n    RET_ReallyLR\n...\n")
+		strings.ReplaceAll(body, "\n\t\t\t", "\n    ")+"\n    "+ret+"\n...\n")
 }
 
-// An aarch64Rule is a function whose output from llc must match shows, so that the rule is really
+// An llcRule is a function whose output from llc must match shows, so that the rule is really
 // needed, and must be judged ok. Where damage is given, replacing what its first pattern matches in
 // that output by its second must be judged a miscompile.
-type aarch64Rule struct {
+type llcRule struct {
 	rule, passes, body, shows string
 	damage                    [2]string
 	// llc is the release that shows it, or 0 for any recent one.
 	llc int
 }
 
-func (test aarch64Rule) run(t *testing.T) {
+func (test llcRule) run(t *testing.T, triple string, file func(testing.TB, string) *mir.File) {
 	path := testenv.LLC(t)
 	if test.llc != 0 {
 		path = testenv.Version(t, test.llc)
 	}
-	c := mir.Case{File: aarch64Func(t, test.body), Args: strings.Fields("-mtriple=aarch64 -run-pass=" + test.passes)}
+	c := mir.Case{File: file(t, test.body), Args: strings.Fields("-mtriple=" + triple + " -run-pass=" + test.passes)}
 	r := judge(t, checkerFor(t, path), c)[0]
 	if r.Verdict != verdict.OK {
 		t.Fatalf("%s: %s\n%s", r.Verdict, r.Reason, body(r.Output))
@@ -59,7 +61,7 @@ func (test aarch64Rule) run(t *testing.T) {
 
 func TestAArch64Rules(t *testing.T) {
 	const allocate = "livevars,twoaddressinstruction,register-coalescer,greedy,virtregrewriter"
-	for _, test := range []aarch64Rule{
+	for _, test := range []llcRule{
 		{
 			rule: "an undef use has the lanes that an implicit operand reads", passes: "postrapseudos -mcpu=cyclone", body: `
 			liveins: $w0
@@ -184,15 +186,12 @@ func TestAArch64Rules(t *testing.T) {
 			shows: `early-clobber renamable \$x8, .* LDRWpost`, damage: [2]string{`LDRWpost`, "LDRWpre"},
 		},
 	} {
-		t.Run(test.rule, test.run)
+		t.Run(test.rule, func(t *testing.T) { test.run(t, "aarch64", aarch64Func) })
 	}
 }
 
-// TestMalformedInstructions gives every opcode operands of all kinds, as a user's file may. The
-// oracle must not panic, nor find that a function differs from itself.
-func TestMalformedInstructions(t *testing.T) {
-	tg, ch := aarch64(t), gen.Seeded(1, 0)
-	frame := aarch64Func(t, `
+func TestMalformedAArch64(t *testing.T) {
+	malform(t, aarch64(t), "$nzcv", 6, aarch64Func(t, `
 			liveins: $x0, $q0_q1, $nzcv
 			%0:_(s64) = COPY $x0
 			%1:_(s1) = G_TRUNC %0
@@ -200,14 +199,20 @@ func TestMalformedInstructions(t *testing.T) {
 			%3:_(s128) = COPY $q1
 			%4:_(<16 x s3>) = G_IMPLICIT_DEF
 			OP $x0, $w0, $b0, $q0, $q0_q1, $xzr, $noreg, %0, %1, %2, %3, %4, 0, 1, -1, 64, 4096, i32 0, @g, %stack.0, %const.0, intpred(eq), shufflemask(9)
-			USE 1, $x0`).Funcs[0]
-	in := frame.Blocks[0].Instrs[5]
+			USE 1, $x0`).Funcs[0])
+}
+
+// malform gives every opcode up to most operands of all kinds, as a user's file may. They are those
+// of the frame's instruction OP. The oracle must not panic, nor find that a function differs from itself.
+func malform(t *testing.T, tg *target.Target, status string, most int, frame *mir.Func) {
+	ch, instrs := gen.Seeded(1, 0), frame.Blocks[0].Instrs
+	in := instrs[slices.IndexFunc(instrs, func(in *mir.Instr) bool { return in.Opcode == "OP" })]
 	operands := append(in.Ops, mir.Operand{Kind: mir.Imm, Imm: math.MaxInt64})
-	flags := target.ParseShape("OP implicit-def $nzcv, implicit $nzcv")[0].Ops
+	flags := target.ParseShape("OP implicit-def " + status + ", implicit " + status)[0].Ops
 	for _, in.Opcode = range slices.Sorted(slices.Values(tg.Opcodes())) {
 		for range 15 {
 			in.Ops, in.NumDefs, in.Mem = nil, 0, []string{"", "(load (s16))", "(store 99)"}[ch.Intn(3)]
-			for range 1 + ch.Intn(6) {
+			for range 1 + ch.Intn(most) {
 				in.Ops = append(in.Ops, operands[ch.Intn(len(operands))])
 			}
 			if in.Ops = append(in.Ops, flags[:ch.Intn(2)*2]...); in.Ops[0].IsReg() && ch.Intn(4) > 0 {

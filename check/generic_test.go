@@ -26,7 +26,7 @@ func aarch64(t testing.TB) *target.Target {
 }
 
 func TestGenericRules(t *testing.T) {
-	for _, test := range []aarch64Rule{
+	for _, test := range []llcRule{
 		{
 			rule: "poison is tracked by bit, through extensions and masks", passes: "legalizer", body: `
 			liveins: $w0
@@ -95,7 +95,7 @@ func TestGenericRules(t *testing.T) {
 			shows: `(?s)%const.0.*TBLv16i8Two`, damage: [2]string{`i8 21`, "i8 22"},
 		},
 	} {
-		t.Run(test.rule, test.run)
+		t.Run(test.rule, func(t *testing.T) { test.run(t, "aarch64", aarch64Func) })
 	}
 }
 
