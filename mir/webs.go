@@ -64,8 +64,8 @@ func (w *webs) collect(f *Func) {
 	w.in, w.out = make(map[blockReg]int32, f.NumInstrs()), make(map[blockReg]int32, f.NumInstrs())
 	w.refs = make([]webRef, 0, 2*f.NumInstrs())
 	for bi, b := range f.Blocks {
-		for _, in := range b.Instrs {
-			first := len(w.refs)
+		first := len(w.refs)
+		for k, in := range b.Instrs {
 			for i := range in.Ops {
 				o := &in.Ops[i]
 				if o.Kind != Virt {
@@ -77,14 +77,18 @@ func (w *webs) collect(f *Func) {
 					w.index[o.Text] = reg
 				}
 				ref, at := webRef{o, reg, -1}, blockReg{int32(bi), reg}
-				if o.Reads() && !in.IsDebug() {
+				if o.Reads() && !o.Has(Internal) && !in.IsDebug() {
 					ref.value = w.current(at)
 				} else if v, ok := w.out[at]; ok && !o.Has(Def) {
 					ref.value = ^v - 1 // no read, but it may as well name the value at hand
 				}
 				w.refs = append(w.refs, ref)
 			}
-			w.define(int32(bi), w.refs[first:])
+			// A bundle is one instruction, whose head may repeat the operands within.
+			if k+1 == len(b.Instrs) || !b.Instrs[k+1].Bundled {
+				w.define(int32(bi), w.refs[first:])
+				first = len(w.refs)
+			}
 		}
 	}
 }

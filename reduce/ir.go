@@ -219,6 +219,9 @@ func CanCombine(c mir.Case) bool {
 		return false
 	}
 	if ir := c.File.IR; ir != "" {
+		if strings.Contains(c.File.Funcs[0].String(), "blockaddress(") { // which names the function by its old name
+			return false
+		}
 		return len(ir) < 4096 && !strings.Contains(ir, "!dbg") && !strings.Contains(ir, "blockaddress") && !strings.Contains(ir, "comdat") &&
 			!strings.Contains(ir, "@"+combinedPrefix) && parseModule(ir).definition(c.File.Funcs[0].Name()) != nil
 	}

@@ -20,7 +20,7 @@ func splitEdge(e *editor) bool {
 			edges = append(edges, [2]int{i, j})
 		}
 	}
-	if len(edges) == 0 {
+	if len(edges) == 0 || !e.connected() {
 		return false
 	}
 	edge := pick(e.ch, edges)

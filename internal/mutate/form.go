@@ -22,6 +22,16 @@ var passForms = func() map[string]target.Form {
 	return forms
 }()
 
+func withoutTypes(f *mir.Func) *mir.Func {
+	f = f.Clone()
+	for in := range f.Instrs {
+		for k := range in.Ops {
+			in.Ops[k].Type = ""
+		}
+	}
+	return f
+}
+
 // formFor returns the form that mutants of f must keep. A function with one def for each register
 // may be meant for a pass that needs SSA, or for one that must never see a REG_SEQUENCE.
 func formFor(f *mir.Func, passes []string) target.Form {
@@ -31,7 +41,13 @@ func formFor(f *mir.Func, passes []string) target.Form {
 		hasPHI = hasPHI || in.IsPHI()
 		hasPseudo = hasPseudo || in.Opcode == "REG_SEQUENCE" || in.Opcode == "INSERT_SUBREG"
 	}
-	switch form := target.FormOf(f); {
+	form := target.FormOf(f)
+	// A type may be left on a register long after selection.
+	if untyped := target.FormOf(withoutTypes(f)); untyped == target.Virtual ||
+		slices.ContainsFunc(passes, func(pass string) bool { return passForms[pass] > target.Generic }) {
+		form = untyped
+	}
+	switch {
 	case form == target.Virtual && hasPHI:
 		return either
 	case form != target.SSA:

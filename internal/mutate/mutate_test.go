@@ -169,6 +169,8 @@ func TestFormFollowsThePasses(t *testing.T) {
 		{body: plain, passes: "a-new-pass", want: target.SSA | target.Virtual},
 		{body: sequence, passes: "a-new-pass", want: target.SSA},
 		{body: plain + "\n" + plain, passes: "a-new-pass", want: target.Virtual},
+		{body: "%0:gpr64(p0) = COPY $x0", passes: "greedy", want: target.Virtual},
+		{body: "%0:gpr(p0) = COPY $x0", passes: "instruction-select", want: target.Generic},
 		{body: "$w1 = COPY $w0", passes: "register-coalescer", want: target.Physical},
 	} {
 		if got := formFor(parse(t, test.body), strings.Fields(test.passes)); got != test.want {

@@ -26,7 +26,7 @@ func (e *editor) observable(o *mir.Operand) bool {
 }
 
 // addPressure defines new values of a class that the function uses, and reads them later: in the
-// same block or, from the entry, in any block that it reaches.
+// same block or, from the entry, in any other.
 //
 //	                   INLINEASM &"", 1, 10, def %9
 //	%0 = LOAD    =>    %0 = LOAD
@@ -49,7 +49,7 @@ func addPressure(e *editor) bool {
 		defs, uses = append(defs, asm(e.def(reg, ""))), slices.Insert(uses, e.ch.Intn(len(uses)+1), asm(use(reg, "")))
 	}
 	first, last := e.bounds(s.b)
-	if entry := e.f.Blocks[0]; s.b != entry && e.chance(2) && e.reachable(s.b) {
+	if entry := e.f.Blocks[0]; s.b != entry && e.chance(2) && e.connected() {
 		e.spread(s.b, first, last, uses...)
 		first, last = e.bounds(entry)
 		e.spread(entry, first, last, defs...)
@@ -101,8 +101,9 @@ func lateUse(e *editor) bool {
 	return true
 }
 
-// reachable reports whether a path leads from the entry to a block.
-func (e *editor) reachable(b *mir.Block) bool {
+// connected reports whether a path leads from the entry to every block. Otherwise a value that is
+// live into a block may have to come from one that nothing dominates.
+func (e *editor) connected() bool {
 	g := e.f.Graph()
 	seen := make([]bool, len(e.f.Blocks))
 	for todo := []int{0}; len(todo) > 0; todo = todo[1:] {
@@ -110,5 +111,5 @@ func (e *editor) reachable(b *mir.Block) bool {
 			seen[todo[0]], todo = true, append(todo, g.Succs[todo[0]]...)
 		}
 	}
-	return seen[g.Index[b.ID]]
+	return !slices.Contains(seen, false)
 }
