@@ -125,6 +125,18 @@ var uninterpretedTests = []struct {
 		{name: "wrongly", pairs: pairs("%0:fpr32 = COPY $s0", "", "%0", "$s1"), verdict: wrong, pass: "greedy,virtregrewriter"},
 		{name: "by a pass that may delete them", pairs: pairs("%0:fpr32 = COPY $s0", "", "%0", "$s1"), verdict: unclear, reason: "no defined value"},
 	}},
+	{"an edge that no input takes", "aarch64", `
+		liveins: $x0, $x1
+		$x2 = MOVi64imm 1
+		CBNZX $x2, %bb.2
+	bb.1:
+		liveins: $x1
+		$x0 = COPY $x1
+	bb.2:
+		liveins: $x0
+		RET_ReallyLR implicit $x0`, []edit{
+		{name: "is walked", pairs: pairs("$x0 = COPY $x1", ""), verdict: wrong},
+	}},
 	{"an opcode of another release", "aarch64", `
 		liveins: $x0, $x1
 		$x2 = NOTIN19 $x0, $x1

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -58,19 +59,28 @@ func withoutLiveness(code *target.Code) *target.Code {
 	return code.Target.Resolve(f)
 }
 
-// compare interprets both sides, and takes their abstractions if that gives no answer.
+// compare interprets both sides, and takes their abstractions if that gives no full answer.
 func compare(before, after *target.Code, opts Options) Result {
 	c := comparisons.Get().(*comparison)
 	defer comparisons.Put(c)
 	var first Result
 	if err := c.load(before, after, nil, nil, opts); err != nil {
 		first = inconclusive(err)
-	} else if first = c.interpret(); first.Verdict != verdict.Inconclusive {
+	} else if first = c.interpret(); first.Verdict == verdict.Miscompile || first.Verdict == verdict.OK && !c.missedEdges() {
 		return first
 	}
 	r := compareAbstractions(before, after, opts)
-	r.Abstracted = first.Reason
+	if first.Verdict == verdict.OK && r.Verdict != verdict.Miscompile {
+		return first
+	}
+	r.Abstracted = cmp.Or(first.Reason, "no input takes one of the edges")
 	return r
+}
+
+// missedEdges reports whether a walk should look at edges that no run took. Passes that only move
+// must be right there too. Where numbered asm feeds the branches, such an edge is rare and is left.
+func (c *comparison) missedEdges() bool {
+	return c.opts.Passes != Rewriting && !c.in.numbered && slices.Contains(c.in.taken, false)
 }
 
 // load compiles both sides. Their abstractions are nil if they are to be interpreted.

@@ -135,7 +135,7 @@ func (c *compiler) observeAsm(s *step, obs *observer) {
 		_, err := strconv.Atoi(n)
 		isID = err == nil
 	}
-	if obs.name = id; !isID {
+	if obs.name, c.numbered = id, c.numbered || isID; !isID {
 		obs.name = "asm " + strconv.Quote(text)
 	}
 	if obs.loose = in.Ops[1].Imm&hasSideEffects == 0; obs.loose {

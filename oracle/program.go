@@ -19,6 +19,7 @@ type program struct {
 	scratch     int  // the most bytes that the operands of a step, or the PHIs of a block, hold
 	width       int  // the most operands of a step
 	compares    bool // special values are worth trying
+	numbered    bool // some asm has an id
 	edges       int
 	// digest is the same for two programs whose real instructions differ only in order and registers.
 	digest         uint64
