@@ -2,6 +2,7 @@ package check_test
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ func BenchmarkReach(b *testing.B) {
 	if err != nil {
 		b.Skip("MIR_CASES does not name a folder of cases")
 	}
+	samples := map[string][]check.Result{} // shared by the cases of one release and pipeline
 	for _, entry := range entries {
 		b.Run(entry.Name(), func(b *testing.B) {
 			known := testenv.ReadCase(b, entry.Name())
@@ -43,7 +45,7 @@ func BenchmarkReach(b *testing.B) {
 				b.Skip("no pipeline runs its pass")
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(reach(b, known, c, tg, p)), "functions")
+			b.ReportMetric(float64(reach(b, known, c, tg, p, samples)), "functions")
 		})
 	}
 }
@@ -59,7 +61,9 @@ func pipelineOf(tg *target.Target, args []string) (best target.Pipeline, ok bool
 	moves := func(args []string) bool { return slices.Contains(args, "-mcp-use-is-copy-instr") }
 	for _, name := range passes(args) {
 		for _, p := range tg.Pipelines {
-			if slices.Contains(passes(p.Args), name) && moves(p.Args) == moves(args) && (!ok || len(passes(p.Args)) < len(passes(best.Args)) || p.Name == "greedy-stress" && best.Name == "greedy") {
+			// Plain greedy seldom splits or spills.
+			runs := slices.Contains(passes(p.Args), name) && moves(p.Args) == moves(args) && p.Name != "greedy"
+			if runs && (!ok || len(passes(p.Args)) < len(passes(best.Args))) {
 				best, ok = p, true
 			}
 		}
@@ -70,7 +74,7 @@ func pipelineOf(tg *target.Target, args []string) (best target.Pipeline, ok bool
 	return best, ok
 }
 
-func reach(b *testing.B, known testenv.Case, c mir.Case, tg *target.Target, p target.Pipeline) int {
+func reach(b *testing.B, known testenv.Case, c mir.Case, tg *target.Target, p target.Pipeline, samples map[string][]check.Result) int {
 	ck, cpu := checkerFor(b, known.Failing(b)), target.Flag(c.Args, "mcpu")
 	if !slices.Contains(p.CPUs, cpu) {
 		cpu = p.CPUs[0]
@@ -95,7 +99,11 @@ func reach(b *testing.B, known testenv.Case, c mir.Case, tg *target.Target, p ta
 	for n := 0; n < *reachLimit; n += batch {
 		file := g.Sample(uint64(n), batch, masked)
 		hits := &mir.File{}
-		for i, r := range judge(b, ck, mir.Case{File: file, Args: args}) {
+		key := fmt.Sprint(known.Failing(b), args, n)
+		if samples[key] == nil {
+			samples[key] = judge(b, ck, mir.Case{File: file, Args: args})
+		}
+		for i, r := range samples[key] {
 			if alike(r) {
 				hits.Funcs = append(hits.Funcs, file.Funcs[i])
 			}

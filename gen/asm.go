@@ -141,15 +141,25 @@ func (b *builder) observeLanes(r ref) bool {
 func (b *builder) observeUnread(from int) {
 	refs := borrow(&b.refLists, b.unread[min(from, len(b.unread)):])
 	for i, r := range slices.Backward(refs) {
-		if r.reg != nil && r.sub != "" && b.accepts(r.reg.whole(), observed, false) {
+		if r.reg != nil && r.sub != "" && b.observable(r.reg.whole()) {
 			r = r.reg.whole()
 		}
 		fresh := r.reg != nil && !r.reg.read || r.reg == nil && !overlapsAny(r, refs[i+1:]) && b.chance(60)
-		if fresh && !b.chance(12) && b.accepts(r, observed, false) && (r.sub == "" || b.use(subregs, 100)) {
+		if fresh && !b.chance(12) && b.observable(r) && (r.sub == "" || b.use(subregs, 100)) {
 			b.observe(r)
 		}
 	}
 	b.unread = b.unread[:min(from, len(b.unread))]
+}
+
+// observable reports whether an observer may read r. One that may see only poison shows the oracle
+// little, but keeps an IMPLICIT_DEF live through a join, where passes must tell it from a value.
+func (b *builder) observable(r ref) bool {
+	if b.accepts(r, observed, false) {
+		return true
+	}
+	low, high := b.state.levels(r)
+	return r.reg != nil && b.state.alive(r.reg) && high >= hollow && b.use(observedUndef, 80) && (low >= junk || b.use(undefLanes, 100))
 }
 
 func (b *builder) tiedStep() { b.mixedAsm(b.ch.Intn(2), 1+b.ch.Intn(3), 15) }

@@ -53,6 +53,7 @@ const (
 	multiWay
 	widening
 	fewRegisters
+	observedUndef
 )
 
 // A row is a feature and how it is generated. One with no step changes how others' steps choose,
@@ -114,6 +115,7 @@ func commonRows() []row {
 		{multiWay, "multi-way", "joins of three ways, and loops with a second latch or exit", anyForm, 35, 0, nil},
 		{widening, "widening", "SUBREG_TO_REG outside SSA, and the implicit def of the wide register that replaces it", target.Virtual, 45, 3, (*builder).widenStep},
 		{fewRegisters, "few-registers", "nearly all values in three registers, so that copies repeat and undo each other", target.Physical, 40, 0, nil},
+		{observedUndef, "observed-undef", "observers of a register that is an IMPLICIT_DEF on some or all paths", target.SSA | target.Virtual, 45, 0, nil},
 	}
 }
 

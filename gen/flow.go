@@ -150,7 +150,7 @@ func (b *builder) feedByCopy(m *merge) {
 		b.copy(dst, src)
 		return
 	}
-	if dst.reg != nil && len(c.subs) > 0 && b.on&partialDefs != 0 && b.use(undefLanes, 30) {
+	if dst.reg != nil && len(c.subs) > 0 && b.on&partialDefs != 0 && b.use(undefLanes, 15+m.undefinedChance()) {
 		s := pick(b.ch, c.subs)
 		if m.whole == nil && m.part.class != nil {
 			s = m.part
