@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -22,6 +23,9 @@ import (
 )
 
 const passHelp = "keep only the RUN lines that run nothing but these `passes` and analyses"
+
+// treeTimeout is the default limit for a tree's tests, a few of which are slow on purpose.
+const treeTimeout = time.Minute
 
 func checkCommand() *cobra.Command {
 	var c checking
@@ -61,6 +65,9 @@ Of LLVM IR it checks each supported pass of llc's pipeline in turn, and names th
 			}
 			c.selection.LLC = c.checker.LLC
 			out.cmd, out.summary = cmd, slices.ContainsFunc(inputs, func(in input) bool { return in.walked })
+			if out.summary && c.checker.Limits.Time == 0 {
+				c.checker.Limits.Time = treeTimeout
+			}
 			if err := c.all(cmd.Context(), inputs, out.add); err != nil {
 				return err
 			}
@@ -74,7 +81,7 @@ Of LLVM IR it checks each supported pass of llc's pipeline in turn, and names th
 	flags.IntVarP(&c.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "how many files to check at once")
 	flags.StringSliceVar(&c.selection.Passes, "pass", nil, passHelp+"; of IR, check only these")
 	flags.StringVar(&targetName, "target", "", "keep only the RUN lines for this target")
-	flags.DurationVar(&c.checker.Limits.Time, "timeout", 0, "the CPU time after which llc hangs (default 4s, and 20s for each MB of input)")
+	flags.DurationVar(&c.checker.Limits.Time, "timeout", 0, "the CPU time after which llc hangs (default 4s, and 20s for each MB of input; with a folder, 1m)")
 	return cmd
 }
 
