@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
-	"mirfuzz/corpus"
-	"mirfuzz/gen"
-	"mirfuzz/mir"
-	"mirfuzz/target"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/gen"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/target"
 )
 
 // A Config says what to fuzz. The zero Config is every pipeline of the first target.

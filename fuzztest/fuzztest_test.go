@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/gen"
+	"mirfuzz/internal/gen"
 	"mirfuzz/internal/testenv"
 )
 

@@ -9,11 +9,11 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"mirfuzz/check"
-	"mirfuzz/corpus"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/mir"
 	"mirfuzz/internal/triage"
-	"mirfuzz/mir"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 // family is the line that makes a failure known, on any build of llc.

@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mirfuzz/backend"
-	"mirfuzz/corpus"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/corpus"
 	"mirfuzz/internal/progress"
-	"mirfuzz/target"
+	"mirfuzz/internal/target"
 )
 
 // Config says what a run is to do.

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
-	"mirfuzz/corpus"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/target"
 	"mirfuzz/internal/triage"
-	"mirfuzz/mir"
-	"mirfuzz/target"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 // addCause gives the finding of a reduced test its shape and its cause, and blames the first pass at fault.

@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"mirfuzz/backend"
-	"mirfuzz/corpus"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/corpus"
 	"mirfuzz/internal/testenv"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 func TestCause(t *testing.T) {

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/check"
-	"mirfuzz/corpus"
-	"mirfuzz/mir"
-	"mirfuzz/oracle"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/oracle"
 )
 
 // addEvidence stores with a finding all that a report shows of its failure.

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"mirfuzz/corpus"
+	"mirfuzz/internal/corpus"
 	"mirfuzz/internal/report"
 	"mirfuzz/internal/testenv"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 // noStrays waits until nothing that the test started, or that those processes did, is left.

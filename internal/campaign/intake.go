@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
-	"mirfuzz/corpus"
-	"mirfuzz/gen"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/gen"
+	"mirfuzz/internal/mir"
 	"mirfuzz/internal/triage"
-	"mirfuzz/mir"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 // A hit is one failure of a generated function.

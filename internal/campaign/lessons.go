@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/corpus"
-	"mirfuzz/gen"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/gen"
 )
 
 // A rule turns down the features that are to blame for one signature.

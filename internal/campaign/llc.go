@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
-	"mirfuzz/corpus"
-	"mirfuzz/gen"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/gen"
 )
 
 // An llc is one of those under test.

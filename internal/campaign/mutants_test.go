@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"mirfuzz/mir"
+	"mirfuzz/internal/mir"
 )
 
 const seedBody = `

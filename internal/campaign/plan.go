@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mirfuzz/backend"
-	"mirfuzz/corpus"
-	"mirfuzz/gen"
-	"mirfuzz/target"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/gen"
+	"mirfuzz/internal/target"
 )
 
 // A Plan is a Config that has been checked against the targets' tables. It serves one run.

@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"mirfuzz/corpus"
-	"mirfuzz/mir"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/mir"
 )
 
 // A pool holds the inputs that made one pipeline do something new.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mirfuzz/backend"
+	"mirfuzz/internal/backend"
 	"mirfuzz/internal/progress"
 )
 

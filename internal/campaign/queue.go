@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"mirfuzz/corpus"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/verdict"
 )
 
 // A task is a reduction that is waiting or under way.

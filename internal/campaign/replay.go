@@ -3,10 +3,10 @@ package campaign
 import (
 	"context"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
-	"mirfuzz/corpus"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/verdict"
 )
 
 // A Status is what has become of a finding on some llc.

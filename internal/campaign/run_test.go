@@ -10,11 +10,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"mirfuzz/corpus"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/mir"
 	"mirfuzz/internal/report"
 	"mirfuzz/internal/testenv"
-	"mirfuzz/mir"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 // tame leaves out the features that lead to the coalescer's own bugs.

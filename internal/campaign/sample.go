@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 const (

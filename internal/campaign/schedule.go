@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"mirfuzz/corpus"
+	"mirfuzz/internal/corpus"
 )
 
 // A batch is a stretch of one track's functions.

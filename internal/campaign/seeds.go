@@ -9,14 +9,14 @@ import (
 	"sync"
 	"time"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/mir"
 	"mirfuzz/internal/mutate"
+	"mirfuzz/internal/reduce"
 	"mirfuzz/internal/suite"
-	"mirfuzz/mir"
-	"mirfuzz/reduce"
-	"mirfuzz/target"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/target"
+	"mirfuzz/internal/verdict"
 )
 
 // A source is one of the user's files and a command to run on its mutants.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/mir"
-	"mirfuzz/target"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/target"
 )
 
 func TestShape(t *testing.T) {

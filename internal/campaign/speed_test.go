@@ -15,12 +15,12 @@ import (
 	"testing"
 	"time"
 
-	"mirfuzz/backend"
-	"mirfuzz/corpus"
-	"mirfuzz/gen"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/gen"
+	"mirfuzz/internal/mir"
 	"mirfuzz/internal/progress"
 	"mirfuzz/internal/testenv"
-	"mirfuzz/mir"
 )
 
 var (

@@ -11,12 +11,12 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/target"
 	"mirfuzz/internal/triage"
-	"mirfuzz/mir"
-	"mirfuzz/target"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 // limits are ample for a reduced test, and keep one that hangs from taking long.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"mirfuzz/backend"
+	"mirfuzz/internal/backend"
 	"mirfuzz/internal/testenv"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 var dir = filepath.Join("..", "..", root)

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mirfuzz/mir"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/verdict"
 )
 
 // A shelf is a folder of the tests that one llc fails on.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 const indexFile = "README.md"

@@ -14,12 +14,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
-	"mirfuzz/mir"
-	"mirfuzz/oracle"
-	"mirfuzz/target"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/oracle"
+	"mirfuzz/internal/target"
+	"mirfuzz/internal/verdict"
 )
 
 // exitSkip has git bisect try another commit. It would take any other error for a bad commit.

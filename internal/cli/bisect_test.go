@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"mirfuzz/backend"
+	"mirfuzz/internal/backend"
 	"mirfuzz/internal/testenv"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 // TestBisectCases checks bisect's verdicts on real failures, on a release that has each and on one

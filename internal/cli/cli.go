@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 // An exitStatus is the error of a command that has said all it has to say and ends with this status.

@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/check"
-	"mirfuzz/mir"
-	"mirfuzz/oracle"
-	"mirfuzz/target"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/oracle"
+	"mirfuzz/internal/target"
+	"mirfuzz/internal/verdict"
 )
 
 const targetHelp = "the target (default: the one that the RUN line, the IR or the registers name)"

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/mir"
-	"mirfuzz/oracle"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/oracle"
+	"mirfuzz/internal/verdict"
 )
 
 func execCommand() *cobra.Command {

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
-	"mirfuzz/gen"
-	"mirfuzz/mir"
-	"mirfuzz/target"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/gen"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/target"
 )
 
 // maxGenCount keeps gen's file under the size that the other commands read.

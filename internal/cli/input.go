@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"mirfuzz/mir"
+	"mirfuzz/internal/mir"
 )
 
 // inputName is what messages call the input at path.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/gen"
+	"mirfuzz/internal/gen"
 	"mirfuzz/internal/mutate"
-	"mirfuzz/target"
+	"mirfuzz/internal/target"
 )
 
 func listCommand() *cobra.Command {

@@ -17,7 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"mirfuzz/backend"
+	"mirfuzz/internal/backend"
 	"mirfuzz/internal/toolchain"
 )
 

@@ -17,10 +17,10 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
-	"mirfuzz/backend"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/mir"
 	"mirfuzz/internal/triage"
-	"mirfuzz/mir"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 // Mirreduce runs the mirreduce command and returns its exit status.

@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"mirfuzz/backend"
-	"mirfuzz/corpus"
+	"mirfuzz/internal/backend"
 	"mirfuzz/internal/campaign"
+	"mirfuzz/internal/corpus"
 	"mirfuzz/internal/report"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 func replayCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/corpus"
+	"mirfuzz/internal/corpus"
 	"mirfuzz/internal/report"
 )
 

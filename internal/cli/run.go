@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/backend"
-	"mirfuzz/corpus"
+	"mirfuzz/internal/backend"
 	"mirfuzz/internal/campaign"
+	"mirfuzz/internal/corpus"
 	"mirfuzz/internal/progress"
 	"mirfuzz/internal/report"
 	"mirfuzz/internal/suite"

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/check"
+	"mirfuzz/internal/check"
 	"mirfuzz/internal/suite"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 // A judgedFile is what check or diff found in one file.

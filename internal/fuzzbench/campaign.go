@@ -9,9 +9,9 @@ import (
 	"syscall"
 	"time"
 
-	"mirfuzz/backend"
-	"mirfuzz/corpus"
+	"mirfuzz/internal/backend"
 	"mirfuzz/internal/campaign"
+	"mirfuzz/internal/corpus"
 	"mirfuzz/internal/progress"
 	"mirfuzz/internal/report"
 )

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"mirfuzz/backend"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/verdict"
 )
 
 // feedback prints the findings of campaigns with and without feedback, and the miscompiles among them.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"mirfuzz/backend"
+	"mirfuzz/internal/backend"
 	"mirfuzz/internal/campaign"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 // A fixedBug is a finding of an old release whose reduced tests all pass on the newest.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"mirfuzz/backend"
-	"mirfuzz/mir"
-	"mirfuzz/target"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/target"
 )
 
 // stressed is what llvm-stress has found on one llc.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/target"
+	"mirfuzz/internal/target"
 )
 
 func TestAArch64AgreesWithQEMU(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"mirfuzz/mir"
-	"mirfuzz/oracle"
-	"mirfuzz/target"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/oracle"
+	"mirfuzz/internal/target"
 )
 
 // A tape has a slot for each register, or each register of a tuple. An asm writes its number to

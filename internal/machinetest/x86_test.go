@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"mirfuzz/target"
+	"mirfuzz/internal/target"
 )
 
 func TestX86AgreesWithTheHost(t *testing.T) {

@@ -3,8 +3,8 @@ package mutate
 import (
 	"slices"
 
-	"mirfuzz/mir"
-	"mirfuzz/target"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/target"
 )
 
 // copyChain routes a value through copies within its class.

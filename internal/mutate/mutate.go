@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/gen"
-	"mirfuzz/mir"
-	"mirfuzz/target"
+	"mirfuzz/internal/gen"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/target"
 )
 
 // A Mutation is one kind of change.

@@ -8,14 +8,14 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
-	"mirfuzz/gen"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/gen"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/oracle"
+	"mirfuzz/internal/target"
 	"mirfuzz/internal/testenv"
-	"mirfuzz/mir"
-	"mirfuzz/oracle"
-	"mirfuzz/target"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 func must(t *testing.T, err error) {

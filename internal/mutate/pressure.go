@@ -3,8 +3,8 @@ package mutate
 import (
 	"slices"
 
-	"mirfuzz/mir"
-	"mirfuzz/target"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/target"
 )
 
 // asm returns empty inline asm that reads or writes one register. It assembles on every target,

@@ -3,7 +3,7 @@ package mutate
 import (
 	"slices"
 
-	"mirfuzz/mir"
+	"mirfuzz/internal/mir"
 )
 
 // A site is a register operand that reads or writes a value.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mirfuzz/backend"
+	"mirfuzz/internal/backend"
 )
 
 // readFailure reads a folder of MIR_CASES, and returns its fields too.

@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"time"
 
-	"mirfuzz/backend"
-	"mirfuzz/mir"
-	"mirfuzz/target"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/target"
 )
 
 // A failure is an input, and the llc and arguments that fail on it.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"mirfuzz/corpus"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/verdict"
 )
 
 var (

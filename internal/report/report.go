@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"mirfuzz/corpus"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/verdict"
 )
 
 // A Report sums up a campaign. Its JSON is the output of "mirfuzz report --json".

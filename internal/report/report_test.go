@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/corpus"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/verdict"
 )
 
 func must(t *testing.T, err error) {

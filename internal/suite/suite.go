@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/backend"
-	"mirfuzz/mir"
-	"mirfuzz/target"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/target"
 )
 
 // A Skip is the error for a file that is left out. Files with one reason are counted together.

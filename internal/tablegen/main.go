@@ -1,9 +1,9 @@
 // Tablegen writes the tables that package target embeds, from LLVM's own descriptions.
 //
-//	LLVM_SRC=llvm-project/llvm go generate ./target
+//	LLVM_SRC=llvm-project/llvm go generate ./internal/target
 //
 // It runs $LLVM_TBLGEN (default llvm-tblgen) with --dump-json on each backend that it is given.
-// The format of a table is described in target/description.go.
+// The format of a table is described in internal/target/description.go.
 package main
 
 import (

@@ -20,7 +20,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
-	"mirfuzz/backend"
+	"mirfuzz/internal/backend"
 )
 
 // DefaultTargets are the LLVM targets that a build has unless told otherwise.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/backend"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/mir"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/internal/triage"
-	"mirfuzz/mir"
 )
 
 func find(t testing.TB, path string) *backend.LLC {

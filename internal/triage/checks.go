@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"mirfuzz/mir"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/verdict"
 )
 
 // writeChecks turns a result into a regression test: one that passes on the fixed llc, with CHECK

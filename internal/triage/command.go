@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
-	"mirfuzz/mir"
-	"mirfuzz/target"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/target"
+	"mirfuzz/internal/verdict"
 )
 
 // An option is one of llc's, however it was spelled: "-name", "--name=value" or "-name value".

@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
-	"mirfuzz/mir"
-	"mirfuzz/reduce"
-	"mirfuzz/target"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/reduce"
+	"mirfuzz/internal/target"
+	"mirfuzz/internal/verdict"
 )
 
 // byOracle reports whether a failure shows in llc's output, as opposed to llc failing.

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
-	"mirfuzz/mir"
-	"mirfuzz/oracle"
-	"mirfuzz/target"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/oracle"
+	"mirfuzz/internal/target"
 )
 
 // Origin returns the first thing that goes wrong in a narrowed case whose failure is r. That is the

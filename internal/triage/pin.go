@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"mirfuzz/check"
-	"mirfuzz/mir"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/mir"
+	"mirfuzz/internal/verdict"
 )
 
 // Pin returns a lit test that passes only while a case fails as in r: its CHECK lines hold llc's

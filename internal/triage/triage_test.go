@@ -10,12 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"mirfuzz/backend"
-	"mirfuzz/check"
+	"mirfuzz/internal/backend"
+	"mirfuzz/internal/check"
+	"mirfuzz/internal/mir"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/internal/triage"
-	"mirfuzz/mir"
-	"mirfuzz/verdict"
+	"mirfuzz/internal/verdict"
 )
 
 // lit runs a test under LLVM's lit, with this llc, and returns its verdict and what it printed.

@@ -1,0 +1,389 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mirfuzz/internal/mir"
+)
+
+// Translate returns c in l's dialect. It never changes c, and the result shares all that it can with c.
+// What l reads as it is keeps its meaning. What has no spelling that l takes is left, for l to refuse.
+//
+// In the arguments it translates the names of passes and options, and -passes= to -run-pass. The
+// instance in a range, as in -stop-after=virtregrewriter,2, becomes the last one if l has fewer;
+// "virtregrewriter,last" asks for that on every release.
+//
+// In the file it translates header fields, inline-asm class numbers (the class that the comment
+// names is the truth), operand comments, the sigil of physical registers, the sizes of memory
+// operands, X86's conditional jumps and, on AMDGPU, the operand of S_ENDPGM and implicit $mode.
+// c.File may be nil.
+func (l *LLC) Translate(ctx context.Context, c mir.Case) (mir.Case, error) {
+	b, err := l.current(ctx)
+	if err != nil {
+		return c, err
+	}
+	args, err := b.translateArgs(ctx, c)
+	if err != nil || c.File == nil {
+		return mir.Case{Args: args}, err
+	}
+	d, err := b.dialect(ctx, targetArgs(c))
+	if err != nil {
+		return c, err
+	}
+	if d.TypedPointers && opaquePointer.MatchString(c.File.IR) && !hasOption(args, opaquePointerOptions...) {
+		if args, err = b.translateArgs(ctx, mir.Case{File: c.File, Args: append(args, "-opaque-pointers")}); err != nil {
+			return c, err
+		}
+	}
+	t := translator{dialect: d, ctx: ctx}
+	funcs := mapped(c.File.Funcs, t.function)
+	if t.err != nil {
+		return c, t.err
+	}
+	if funcs == nil {
+		return mir.Case{File: c.File, Args: args}, nil
+	}
+	file := *c.File
+	file.Funcs = funcs
+	return mir.Case{File: &file, Args: args}, nil
+}
+
+var opaquePointer = regexp.MustCompile(`(?m)^[^;"\n]*[ (]ptr[ ,)]`)
+
+// mapped returns the items with f applied to each, or nil if f returned every one unchanged.
+func mapped[T comparable](items []T, f func(T) T) []T {
+	var changed []T
+	for i, item := range items {
+		if to := f(item); to != item {
+			if changed == nil {
+				changed = slices.Clone(items)
+			}
+			changed[i] = to
+		}
+	}
+	return changed
+}
+
+// syntax is how an llc departs from LLVM 19's MIR.
+type syntax struct {
+	PercentRegs   bool // %vgpr0 and $symbol, for $vgpr0 and &symbol
+	NoComments    bool // no /* */ after an operand
+	ByteSizes     bool // (load 4), for (load (s32))
+	StackIDs      bool // stack-id: 0, for stack-id: default
+	BareEndpgm    bool // S_ENDPGM needs no operand
+	NoMode        bool // there is no register $mode
+	NamedJumps    bool // JE_1, for JCC_1 with a condition code
+	TypedPointers bool // IR has no "ptr" unless an option allows it
+}
+
+// syntaxProbes each hold a piece of LLVM 19's MIR, and the departure that its refusal shows.
+// Where an old llc lets the new spelling pass, it is the acceptance of the old one that shows it.
+var syntaxProbes = []struct {
+	arch             string // "" for all
+	ir, field, instr string
+	oldInstr         string
+	shows            func(*syntax)
+}{
+	{instr: "KILL implicit $noreg", shows: func(s *syntax) { s.PercentRegs = true }},
+	{instr: "KILL 0 /* zero */", shows: func(s *syntax) { s.NoComments = true }},
+	{instr: "INLINEASM &\"\", 8 :: (load (s32))", shows: func(s *syntax) { s.ByteSizes = true }},
+	{field: "stack: [{id: 0, size: 4, alignment: 4, stack-id: default}]\n", shows: func(s *syntax) { s.StackIDs = true }},
+	{ir: "--- |\n  define void @f(ptr %p) { unreachable }\n...\n", shows: func(s *syntax) { s.TypedPointers = true }},
+	{arch: "amdgcn", instr: "KILL implicit undef $mode", shows: func(s *syntax) { s.NoMode = true }},
+	{arch: "amdgcn", instr: "S_ENDPGM 0", oldInstr: "S_ENDPGM", shows: func(s *syntax) { s.BareEndpgm = true }},
+	{arch: "x86_64", instr: "JCC_1 %bb.0, 4, implicit undef $eflags", shows: func(s *syntax) { s.NamedJumps = true }},
+}
+
+func probeText(ir, fields, instrs string) string {
+	return ir + "---\nname: f\n" + fields + "body: |\n  bb.0:\n    " + instrs + "\n...\n"
+}
+
+// A dialect is what one build reads for one architecture.
+type dialect struct {
+	syntax
+	build  *build
+	arch   string
+	target []string // the arguments that choose the architecture
+	keys   keyTable
+}
+
+func (b *build) dialect(ctx context.Context, target []string) (*dialect, error) {
+	arch := ""
+	if o, ok := findOption(target, "mtriple"); ok {
+		arch, _, _ = strings.Cut(o.value, "-")
+		target = append([]string{"-mtriple=" + arch}, without(target, "mtriple")...)
+	}
+	if o, ok := findOption(target, "march"); ok {
+		arch = o.value
+	}
+	return ask(b.cache, "dialect "+arch, func() (*dialect, bool, error) {
+		d := &dialect{build: b, arch: arch, target: without(target, "mcpu", "mattr")}
+		var err error
+		d.syntax, err = ask(b.cache, "syntax "+arch, func() (syntax, bool, error) { return d.probeSyntax(ctx) })
+		return d, false, err
+	})
+}
+
+func (d *dialect) probeSyntax(ctx context.Context) (s syntax, lasts bool, err error) {
+	probes := slices.Clone(syntaxProbes)
+	var ir, fields string
+	var instrs []string
+	for i, p := range slices.Backward(probes) {
+		if p.arch != "" && p.arch != d.arch {
+			probes = slices.Delete(probes, i, i+1)
+			continue
+		}
+		ir, fields, instrs = ir+p.ir, fields+p.field, append([]string{p.instr}, instrs...)
+	}
+	// A recent llc takes them all at once.
+	l := d.build.llc
+	if ok, lasts, err := l.accepts(ctx, d.target, probeText(ir, fields, strings.Join(instrs, "\n    "))); ok || err != nil {
+		return s, lasts, err
+	}
+	lasts = true
+	for _, p := range probes {
+		ok, sure, err := l.accepts(ctx, d.target, probeText(p.ir, p.field, cmp.Or(p.oldInstr, p.instr)))
+		if err != nil {
+			return s, false, err
+		}
+		if lasts = lasts && sure; sure && ok == (p.oldInstr != "") {
+			p.shows(&s)
+		}
+	}
+	return s, lasts, nil
+}
+
+// maxClasses is more than any target has.
+const maxClasses = 2000
+
+var printedClass = regexp.MustCompile(`\$(\d+):\[reguse:(\w+)\]`)
+
+// classes returns the number of each register class. It has llc print an inline asm with an operand
+// of every number, which names them one by one until it crashes past the last.
+func (d *dialect) classes(ctx context.Context) (map[string]int64, error) {
+	return ask(d.build.cache, "classes "+d.arch, func() (map[string]int64, bool, error) {
+		text := []byte(`INLINEASM &"", 1`)
+		if d.PercentRegs {
+			text = []byte(`INLINEASM $"", 1`)
+		}
+		for id := range maxClasses {
+			text = fmt.Appendf(text, ", %d, _", (id+1)<<16|9)
+		}
+		e, err := d.build.llc.run(ctx, job{args: WithPasses(d.target, printerName), input: []byte(probeText("", "", string(text))), lang: MIR})
+		if err != nil {
+			return nil, false, err
+		}
+		classes := map[string]int64{}
+		for id, m := range printedClass.FindAllStringSubmatch(e.stderr, maxClasses) {
+			if _, again := classes[m[2]]; again || m[1] != strconv.Itoa(id) {
+				break // past the end of llc's table
+			}
+			classes[m[2]] = int64(id)
+		}
+		return classes, len(classes) > 0, nil
+	})
+}
+
+// A translator respells functions. Its methods return their argument if nothing in it changes, else a copy.
+type translator struct {
+	*dialect
+	ctx          context.Context
+	err          error
+	classNumbers map[string]int64
+}
+
+func (t *translator) function(f *mir.Func) *mir.Func {
+	fields := mapped(f.Fields, t.field)
+	if fields == nil {
+		fields = f.Fields
+	}
+	if known := t.knownFields(fields); known != nil {
+		fields = known
+	}
+	blocks := mapped(f.Blocks, t.block)
+	if blocks == nil && slices.Equal(fields, f.Fields) {
+		return f
+	}
+	to := *f
+	to.Fields = slices.Clip(fields)
+	if blocks != nil {
+		to.Blocks = blocks
+	}
+	return &to
+}
+
+var (
+	// In a field, a physical register is a whole string: '$vgpr0'.
+	quotedRegister = regexp.MustCompile(`(['"])[$%]([a-z]\w*['"])`)
+	// Within a CFI operand or a register mask it is a whole word.
+	bareRegister = regexp.MustCompile(`(^|[ (,])[$%]([a-z]\w*)([,)]|$)`)
+	stackIDs     = [][2]string{{"stack-id: default", "stack-id: 0"}, {"stack-id: sgpr-spill", "stack-id: 1"}}
+)
+
+// sigils returns the sigil of physical registers in this dialect, and in the other.
+func (s *syntax) sigils() (own, other string) {
+	if s.PercentRegs {
+		return "%", "$"
+	}
+	return "$", "%"
+}
+
+func (t *translator) field(f mir.Field) mir.Field {
+	own, other := t.sigils()
+	if strings.Contains(f.Text, other) && f.Key != "name" && f.Key != "constants" {
+		f.Text = quotedRegister.ReplaceAllStringFunc(f.Text, func(quoted string) string {
+			if strings.Contains(f.Text, "virtual-reg: "+quoted) || !t.PercentRegs && f.Key == "registers" && strings.Contains(f.Text, "flags:") {
+				return quoted // a named virtual register
+			}
+			return quoted[:1] + own + quoted[2:]
+		})
+	}
+	if f.Key == "stack" || f.Key == "fixedStack" {
+		for _, id := range stackIDs {
+			if t.StackIDs {
+				f.Text = strings.ReplaceAll(f.Text, id[0], id[1])
+			} else {
+				f.Text = strings.ReplaceAll(f.Text, id[1], id[0])
+			}
+		}
+	}
+	return f
+}
+
+func (t *translator) block(b *mir.Block) *mir.Block {
+	own, other := t.sigils()
+	instrs := mapped(b.Instrs, t.instr)
+	liveIns := mapped(b.LiveIns, func(in mir.LiveIn) mir.LiveIn {
+		if name, ok := strings.CutPrefix(in.Reg, other); ok {
+			in.Reg = own + name
+		}
+		return in
+	})
+	if instrs == nil && liveIns == nil {
+		return b
+	}
+	to := *b
+	if instrs != nil {
+		to.Instrs = instrs
+	}
+	if liveIns != nil {
+		to.LiveIns = liveIns
+	}
+	return &to
+}
+
+func (t *translator) instr(in *mir.Instr) *mir.Instr {
+	to := in
+	edit := func() *mir.Instr {
+		if to == in {
+			to = in.Clone()
+		}
+		return to
+	}
+	asm := strings.HasPrefix(in.Opcode, "INLINEASM")
+	for i := range in.Ops {
+		o := &in.Ops[i]
+		if o.Comment != "" {
+			if asm && o.Kind == mir.Imm {
+				if word := t.flagWord(o); word != o.Imm {
+					edit().Ops[i].Imm = word
+				}
+			}
+			if t.NoComments {
+				edit().Ops[i].Comment = ""
+			}
+		}
+		if o.Kind != mir.Virt && o.Text != "" {
+			if text := t.operandText(o); text != o.Text {
+				edit().Ops[i].Text = text
+			}
+		}
+	}
+	if in.Mem != "" && t.ByteSizes {
+		if mem := t.byteSizes(in.Mem); mem != in.Mem {
+			edit().Mem = mem
+		}
+	}
+	if t.arch == "amdgcn" {
+		if ops := t.amdgpuOperands(to); len(ops) != len(to.Ops) {
+			edit().Ops = ops
+		}
+	}
+	if t.NamedJumps && in.Opcode == "JCC_1" {
+		return namedJump(to)
+	}
+	return to
+}
+
+// operandText returns the text of an operand that is not a virtual register.
+func (t *translator) operandText(o *mir.Operand) string {
+	own, other := t.sigils()
+	switch first := o.Text[:1]; {
+	case (o.Kind == mir.Phys || o.Kind == mir.NoReg) && first == other:
+		return own + o.Text[1:]
+	case o.Kind == mir.Symbol && t.PercentRegs && first == "&":
+		return "$" + o.Text[1:]
+	case o.Kind == mir.Symbol && !t.PercentRegs && first == "$":
+		return "&" + o.Text[1:]
+	case (o.Kind == mir.Other || o.Kind == mir.RegMask) && strings.Contains(o.Text, other):
+		text := o.Text
+		for range 2 { // neighbours share a comma
+			text = bareRegister.ReplaceAllString(text, "${1}"+strings.ReplaceAll(own, "$", "$$")+"${2}${3}")
+		}
+		return text
+	}
+	return o.Text
+}
+
+// flagWord returns an inline asm's flag word with the number of the class that its comment names,
+// or else of the class that it was split from, as GR32_NOREX2 was from GR32, or else with no class.
+func (t *translator) flagWord(o *mir.Operand) int64 {
+	kind, class, ok := strings.Cut(o.Comment, ":")
+	if !ok || kind != "reguse" && kind != "regdef" && kind != "regdef-ec" && kind != "clobber" {
+		return o.Imm
+	}
+	if t.classNumbers == nil && t.err == nil {
+		t.classNumbers, t.err = t.classes(t.ctx)
+	}
+	if len(t.classNumbers) == 0 {
+		return o.Imm
+	}
+	const shift, mask = 16, 0x3fff << 16
+	class, _, _ = strings.Cut(class, " ")
+	for ; class != ""; class = class[:max(0, strings.LastIndexByte(class, '_'))] {
+		if id, ok := t.classNumbers[class]; ok {
+			return o.Imm&^mask | (id+1)<<shift
+		}
+	}
+	return o.Imm &^ mask
+}
+
+var memoryType = regexp.MustCompile(`\((?:<(\d+) x )?([sp])(\d+)>?\)`)
+
+// narrowPointers are the address spaces whose pointers have 32 bits on a 64-bit architecture.
+var narrowPointers = map[string][]int{"amdgcn": {2, 3, 5, 6}}
+
+// byteSizes turns the types in memory operands into sizes: (load (<2 x s32>)) is (load 8).
+func (t *translator) byteSizes(mem string) string {
+	return memoryType.ReplaceAllStringFunc(mem, func(text string) string {
+		m := memoryType.FindStringSubmatch(text)
+		count, _ := strconv.Atoi(m[1]) // 0 for a scalar
+		bits, _ := strconv.Atoi(m[3])
+		if m[2] == "p" {
+			narrow, listed := narrowPointers[t.arch]
+			wide := listed || strings.Contains(t.arch, "64") || t.arch == "s390x" || t.arch == ""
+			if space := bits; wide && !slices.Contains(narrow, space) {
+				bits = 64
+			} else {
+				bits = 32
+			}
+		}
+		return strconv.Itoa((max(1, count)*bits + 7) / 8)
+	})
+}
