@@ -96,7 +96,11 @@ func TestClassNumbers(t *testing.T) {
 func TestClassThatWasSplitLater(t *testing.T) {
 	onReleases(t, []int{14}, func(t *testing.T, l *LLC) {
 		c := newCase(t, "-mtriple=x86_64 -run-pass="+printerName, function("f", `INLINEASM &"", 1, 65546 /* regdef:GR32_NOREX2 */, def $eax`))
-		if log := run(t, l, translate(t, l, c), Limits{}).Stderr; !strings.Contains(log, "$0:[regdef:GR32]") {
+		want := "$0:[regdef:GR32_NOREX2]"
+		if l.Major < 18 {
+			want = "$0:[regdef:GR32]"
+		}
+		if log := run(t, l, translate(t, l, c), Limits{}).Stderr; !strings.Contains(log, want) {
 			t.Errorf("llc reads it as:\n%s", log)
 		}
 	})

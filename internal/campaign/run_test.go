@@ -172,7 +172,7 @@ func TestLLCIsRebuiltInMidCampaign(t *testing.T) {
 	writeProgram(t, llc, string(broken))
 	await(t, "the new bug", func() bool {
 		c, err := corpus.Read(dir)
-		return err == nil && len(c.State.Suspects) > 0
+		return err == nil && slices.ContainsFunc(c.State.Suspects, func(s *corpus.Suspect) bool { return s.Draft.Kind == verdict.Miscompile })
 	})
 	must(t, p.Process.Signal(os.Interrupt))
 	p.ends(1).says("llc has changed")

@@ -35,10 +35,18 @@
 //   - Asm whose text is "; word N" is matched by that text, and other asm by its order. The
 //     input's implicit operands on no-ops, calls and returns are observed and defined like asm's.
 //
+// # Abstractions
+//
+// A function cannot be interpreted if either side has an opcode with no semantics or writes a mode
+// register such as EXEC, or if the input branches on poison. Then such instructions become
+// uninterpreted functions of what they read (opaque.go), those that store or have side effects join
+// the trace (events.go), and both sides are steered along the same paths (paths.go). The output is
+// right if a strict comparison agrees, and wrong if a relaxed one does not (judge.go).
+//
 // # What is not checked
 //
-// A function is inconclusive if either side has an opcode, a register or a mask that the tables
-// lack or writes a mode register such as EXEC, if the input branches on poison or runs past the
-// step limit, or if nothing defined is observed. Not modelled: threads, floating-point rounding,
+// A function is inconclusive if it has a register or a mask that the tables lack, if the passes
+// change an uninterpreted instruction, if every path runs past the step limit, or if nothing
+// defined is observed. Not modelled: threads, floating-point rounding,
 // instruction encodings, the order of memory accesses, and memory that a callee reads or writes.
 package oracle
