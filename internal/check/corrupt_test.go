@@ -204,7 +204,7 @@ func TestPlantedCorruptions(t *testing.T) {
 		}
 		for _, name := range []string{"scheduler", "greedy", ssa, "machine-cp"} {
 			t.Run(tg.Name+"/"+name, func(t *testing.T) {
-				c := sample(t, honest, tg, pipeline(t, tg, name), *functions, "debug-values")
+				c := sample(t, honest, tg, pipeline(t, tg, name), *functions, "debug-values", "few-registers") // which overwrites most values unread
 				clean := judge(t, honest, c)
 				c.File.Funcs = slices.DeleteFunc(c.File.Funcs, func(f *mir.Func) bool {
 					return !slices.ContainsFunc(clean, func(r check.Result) bool { return r.Name == f.Name() && r.Verdict == verdict.OK })
