@@ -153,7 +153,7 @@ func WithVerifiers(args []string) []string {
 	args = slices.Clone(args)
 	for _, v := range verifiers {
 		matters := v.passes == nil || by == "" ||
-			slices.ContainsFunc(passes, func(pass string) bool { return slices.Contains(v.passes, legacyName(pass)) })
+			slices.ContainsFunc(passes, func(pass string) bool { return slices.Contains(v.passes, CommonName(pass)) })
 		if matters && !hasOption(args, v.option) {
 			args = append(args, "-"+v.option)
 		}
@@ -201,7 +201,5 @@ func spellings(pass string) []string {
 }
 
 // CommonName returns the one name that a pass has in signatures, however a release spells it.
-func CommonName(pass string) string { return legacyName(pass) }
-
-// legacyName returns the name of a pass in LLVM 19's -run-pass, which is its name in signatures.
-func legacyName(pass string) string { return spellings(pass)[0] }
+// It is the one that LLVM 19's -run-pass takes.
+func CommonName(pass string) string { return spellings(pass)[0] }

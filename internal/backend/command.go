@@ -31,7 +31,7 @@ func (l *LLC) RunsOnly(ctx context.Context, c mir.Case, names []string) (bool, e
 	passes = slices.DeleteFunc(passes, isBookkeeping)
 	return len(passes) > 0 && !slices.ContainsFunc(passes, func(pass string) bool {
 		pass, _ = splitInstance(pass)
-		return !slices.ContainsFunc(names, func(name string) bool { return legacyName(name) == legacyName(pass) })
+		return !slices.ContainsFunc(names, func(name string) bool { return CommonName(name) == CommonName(pass) })
 	}), nil
 }
 

@@ -62,7 +62,7 @@ func (f *Failure) String() string {
 func (f *Failure) sign() {
 	f.Family = string(f.Kind) + ": " + f.message
 	if f.Pass != "" && f.Kind.Failed() {
-		f.Family = fmt.Sprintf("%s: %s: %s", f.Kind, legacyName(f.Pass), f.message)
+		f.Family = fmt.Sprintf("%s: %s: %s", f.Kind, CommonName(f.Pass), f.message)
 	}
 	f.Signature = f.Family
 	if f.site != "" {

@@ -136,13 +136,13 @@ func (l *LLC) passName(ctx context.Context, args []string, title string) (string
 	if by == "passes" {
 		if named := splitPipeline(title); len(listed) < 2 || len(named) != 1 || isBookkeeping(named[0]) {
 			if listed = slices.DeleteFunc(listed, isBookkeeping); len(listed) == 1 {
-				return legacyName(listed[0]), nil
+				return CommonName(listed[0]), nil
 			}
 			return "", nil
 		}
 		// The title is a name, or a class: "RegisterCoalescerPass".
 		best := slices.MaxFunc(listed, func(a, b string) int { return int(1000 * (likeness(a, title) - likeness(b, title))) })
-		return legacyName(best), nil
+		return CommonName(best), nil
 	}
 	if title == "" {
 		if len(listed) == 1 && listed[0] != "none" {
@@ -167,7 +167,7 @@ var bookkeeping = []string{
 	"gisel-known-bits", "cseinfo", "machine-uniformity", "machine-cycles", "machine-domfrontier", "stack-frame-layout",
 }
 
-func isBookkeeping(pass string) bool { return slices.Contains(bookkeeping, legacyName(pass)) }
+func isBookkeeping(pass string) bool { return slices.Contains(bookkeeping, CommonName(pass)) }
 
 // Passes returns the machine passes that c.Args run, in order. Those of -run-pass and -passes= are
 // as written. In a range or a whole pipeline, a pass's later instances are numbered as -stop-after

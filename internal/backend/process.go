@@ -50,8 +50,7 @@ type job struct {
 	env    []string
 	limits Limits
 
-	trace     bool // have llc name each pass and function as it starts on them
-	symbolize bool
+	trace bool // have llc name each pass and function as it starts on them
 }
 
 // An exit is how a process ended.
@@ -131,7 +130,7 @@ func (b *build) commandLine(j job, file string) []string {
 		args = append(args, "-debug-pass=Executions")
 	}
 	// Later releases take this from the environment. Symbolizing costs ten times the run itself.
-	if !j.symbolize && b.about.Major < 13 && !hasOption(args, "disable-symbolication") {
+	if b.about.Major < 13 && !hasOption(args, "disable-symbolication") {
 		args = append(args, "-disable-symbolication")
 	}
 	if !hasOption(args, "x") && file == "-" {
@@ -147,9 +146,6 @@ func environment(j job) []string {
 		env = append(env, roomyHeap)
 	}
 	env = slices.Concat(env, os.Environ(), j.env)
-	if j.symbolize {
-		return slices.DeleteFunc(env, func(v string) bool { return strings.HasPrefix(v, "LLVM_DISABLE_SYMBOLIZATION=") })
-	}
 	return append(env, "LLVM_DISABLE_SYMBOLIZATION=1", "LLVM_DISABLE_CRASH_REPORT=1")
 }
 

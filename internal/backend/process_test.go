@@ -140,11 +140,3 @@ func TestIR(t *testing.T) {
 		}
 	}
 }
-
-func TestStack(t *testing.T) {
-	l := find(t, testenv.Version(t, 8))
-	names, err := l.Stack(t.Context(), translate(t, l, newCase(t, gfx900+"-run-pass=greedy", generic("f"))))
-	if err != nil || !slices.Contains(names, "LiveIntervals::runOnMachineFunction") {
-		t.Errorf("got %q, %v", names, err)
-	}
-}

@@ -1,13 +1,9 @@
 package backend
 
 import (
-	"context"
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
-
-	"mirfuzz/internal/mir"
 )
 
 // A frame is one line of a backtrace.
@@ -170,22 +166,4 @@ func demangle(symbol string) string {
 			return parts[0]
 		}
 	}
-}
-
-// Stack runs c, which should crash or assert, and returns the innermost functions of llc's
-// backtrace that mean something, innermost first. It is slow, since llc runs llvm-symbolizer, and
-// in a stripped llc it finds only exported functions.
-func (l *LLC) Stack(ctx context.Context, c mir.Case) ([]string, error) {
-	e, err := l.run(ctx, job{args: c.Args, input: c.File.Bytes(), lang: MIR, symbolize: true,
-		limits: Limits{Time: 2 * time.Minute, Memory: 16 << 30}})
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, f := range backtrace(e.stderr) {
-		if meaningful(f.name) && len(names) < 5 {
-			names = append(names, f.name)
-		}
-	}
-	return names, nil
 }

@@ -94,7 +94,7 @@ func (t *argTranslator) mend(args []string, refusal string) []string {
 	for i, pass := range passes {
 		// A parameter may change what the pass does, so such a pass stays as it is, and is refused.
 		if name, parameter, _ := strings.Cut(pass, "<"); parameter == "" || name == "require" || parameter == "all>" {
-			passes[i] = legacyName(pass)
+			passes[i] = CommonName(pass)
 		}
 	}
 	return WithPasses(without(args, "passes"), passes...)

@@ -122,7 +122,7 @@ func Open(dir string) (_ *Store, err error) {
 	if c.State.Origin == "" {
 		c.State.Origin = strings.ToLower(rand.Text()[:12])
 	}
-	if err := os.RemoveAll(s.Scratch()); err != nil {
+	if err := os.RemoveAll(s.scratch()); err != nil {
 		return nil, err
 	}
 	for _, sub := range []string{findingsDir, scratchDir} {
@@ -133,12 +133,12 @@ func Open(dir string) (_ *Store, err error) {
 	return s, nil
 }
 
-// Scratch returns a folder for temporary files, which Open and Close empty.
-func (s *Store) Scratch() string { return filepath.Join(s.Dir, scratchDir) }
+// scratch returns a folder for temporary files, which Open and Close empty.
+func (s *Store) scratch() string { return filepath.Join(s.Dir, scratchDir) }
 
 // Close gives up the folder. It saves nothing.
 func (s *Store) Close() error {
-	return errors.Join(os.RemoveAll(s.Scratch()), s.lock.Unlock())
+	return errors.Join(os.RemoveAll(s.scratch()), s.lock.Unlock())
 }
 
 // SaveState writes the state.
@@ -172,7 +172,7 @@ func (s *Store) saveFinding(f *Finding, files []file) error {
 			delete(s.Findings, f.ID) // the user has thrown it away
 			return nil
 		}
-		dir = filepath.Join(s.Scratch(), f.ID)
+		dir = filepath.Join(s.scratch(), f.ID)
 		if err := os.MkdirAll(dir, 0o777); err != nil {
 			return err
 		}
@@ -204,7 +204,7 @@ func (s *Store) SaveCounts() error {
 }
 
 func (s *Store) write(path string, text []byte) error {
-	if err := renameio.WriteFile(path, text, 0o666, renameio.WithTempDir(s.Scratch())); err != nil {
+	if err := renameio.WriteFile(path, text, 0o666, renameio.WithTempDir(s.scratch())); err != nil {
 		return fmt.Errorf("saving %s: %w", path, err)
 	}
 	return nil

@@ -252,9 +252,7 @@ func (f *Func) layOut() {
 	}
 	for i, b := range f.Blocks {
 		header := trailingComments(b.src)
-		if b.Lead, b.src = commentLines(b.Lead, ';', "  "), ""; i == 0 {
-			src.first = b.Lead
-		}
+		b.Lead, b.src = commentLines(b.Lead, ';', "  "), ""
 		if !slices.ContainsFunc(b.Succs, func(s Succ) bool { return s.Prob != b.Succs[0].Prob }) {
 			for k := range b.Succs {
 				b.Succs[k].Prob = ""

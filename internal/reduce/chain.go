@@ -102,8 +102,6 @@ func (r *reducer) advance(ctx context.Context, t trial) (move, error) {
 func (m move) shorter(n int) move {
 	if m.n = n; n < m.unit {
 		m.pos, m.n, m.exact, m.misses = m.pos+m.unit, 0, false, m.misses+1
-	} else {
-		m.exact = m.exact && n > 0
 	}
 	return m
 }

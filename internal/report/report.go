@@ -235,8 +235,8 @@ func (f Finding) Tags() []string {
 	return tags
 }
 
-// Alike counts the findings that are like another.
-func (r *Report) Alike() int {
+// alike counts the findings that are like another.
+func (r *Report) alike() int {
 	n := 0
 	for _, f := range r.Findings {
 		if f.Like != "" {

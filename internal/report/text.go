@@ -37,7 +37,7 @@ func (r *Report) FindingsTable() string {
 		}
 	}
 	summary := plural(len(r.Findings), "finding")
-	if like := r.Alike(); like > 0 {
+	if like := r.alike(); like > 0 {
 		summary += fmt.Sprintf(" (%d like another)", like)
 	}
 	if known := len(r.Findings) - r.Unknown(); known > 0 {
