@@ -29,16 +29,9 @@ var (
 
 func parseOptions(args []string) []option {
 	var options []option
-	for i := 0; i < len(args); i++ {
-		o := option{words: args[i : i+1]}
-		var joined bool
-		o.name, o.value, joined = strings.Cut(strings.TrimLeft(args[i], "-"), "=")
-		// A case has no input file, so a word with no dash is a value.
-		if !joined && i+1 < len(args) && (o.name == "mattr" || !strings.HasPrefix(args[i+1], "-")) {
-			o.value, o.words = args[i+1], args[i:i+2]
-			i++
-		}
-		options = append(options, o)
+	for len(args) > 0 {
+		name, value, _, rest := mir.CutOption(args)
+		options, args = append(options, option{name, value, args[:len(args)-len(rest)]}), rest
 	}
 	return options
 }

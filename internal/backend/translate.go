@@ -286,7 +286,7 @@ func (t *translator) instr(in *mir.Instr) *mir.Instr {
 		}
 		return to
 	}
-	asm := strings.HasPrefix(in.Opcode, "INLINEASM")
+	asm := in.IsAsm()
 	for i := range in.Ops {
 		o := &in.Ops[i]
 		if o.Comment != "" {

@@ -2,6 +2,9 @@ package mir
 
 import "strings"
 
+// IsAsm reports whether in is an INLINEASM or an INLINEASM_BR.
+func (in *Instr) IsAsm() bool { return strings.HasPrefix(in.Opcode, "INLINEASM") }
+
 // An AsmKind says what an operand group of inline asm does.
 type AsmKind uint8
 

@@ -55,7 +55,7 @@ func (f *Func) DropDebugInfo() {
 		b.Instrs = slices.DeleteFunc(b.Instrs, (*Instr).IsDebug)
 		for _, in := range b.Instrs {
 			in.Ops = slices.DeleteFunc(in.Ops, func(o Operand) bool {
-				return o.Kind == Attr && strings.HasPrefix(o.Text, "debug-") || o.Kind == Meta && strings.HasPrefix(in.Opcode, "INLINEASM")
+				return o.Kind == Attr && strings.HasPrefix(o.Text, "debug-") || o.Kind == Meta && in.IsAsm()
 			})
 		}
 	}

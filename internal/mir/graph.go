@@ -52,6 +52,17 @@ func (f *Func) Graph() Graph {
 	return g
 }
 
+// Reachable says for each block whether a path leads to it from one of the roots.
+func (g Graph) Reachable(roots ...int) []bool {
+	reached := make([]bool, len(g.Succs))
+	for work := slices.Clone(roots); len(work) > 0; work = work[1:] {
+		if b := work[0]; !reached[b] {
+			reached[b], work = true, append(work, g.Succs[b]...)
+		}
+	}
+	return reached
+}
+
 // The opcodes after which control never goes on, as LLVM's targets name them.
 var (
 	barriers        = strings.Fields(`B BR G_BR G_BRINDIRECT G_BRJT S_BRANCH J BA tB t2B PseudoBR PseudoBRIND BLR BLR8 BCTR BCTR8 Return J2_jump J2_jumpr JMP`)
@@ -64,4 +75,14 @@ var (
 func (in *Instr) IsBarrier() bool {
 	return slices.Contains(barriers, in.Opcode) ||
 		slices.ContainsFunc(barrierPrefixes, func(p string) bool { return strings.HasPrefix(in.Opcode, p) })
+}
+
+// IsBranch reports whether in may go to another block of the function.
+func (in *Instr) IsBranch() bool {
+	return !in.IsPHI() && (in.Opcode == "G_BRJT" || slices.ContainsFunc(in.Ops, func(o Operand) bool { return o.Kind == BlockRef }))
+}
+
+// IsTerminator reports whether in belongs at the end of its block, as far as its name and operands tell.
+func (in *Instr) IsTerminator() bool {
+	return strings.HasSuffix(in.Opcode, "_term") || strings.HasSuffix(in.Opcode, "_TERMINATOR") || in.IsBranch() || in.IsBarrier()
 }

@@ -248,3 +248,14 @@ func QuoteArgs(args []string) string {
 	}
 	return strings.Join(words, " ")
 }
+
+// CutOption reads the option that a Case's arguments start with, however it is spelled: "-name",
+// "--name=value" or "-name value". It returns the arguments after it. There must be at least one.
+func CutOption(args []string) (name, value string, valued bool, rest []string) {
+	name, value, valued = strings.Cut(strings.TrimLeft(args[0], "-"), "=")
+	// A case has no input file, so a word with no dash is a value.
+	if !valued && len(args) > 1 && (name == "mattr" || !strings.HasPrefix(args[1], "-")) {
+		return name, args[1], true, args[2:]
+	}
+	return name, value, valued, args[1:]
+}

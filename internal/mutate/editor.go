@@ -83,7 +83,7 @@ func (e *editor) bounds(b *mir.Block) (first, last int) {
 		first++
 	}
 	last = len(b.Instrs)
-	if i := slices.IndexFunc(b.Instrs[first:], isTerminator); i >= 0 {
+	if i := slices.IndexFunc(b.Instrs[first:], (*mir.Instr).IsTerminator); i >= 0 {
 		last = first + i
 	} else if last > first && !e.fallsThrough(b) {
 		last-- // a return or an indirect branch whose name is not known
@@ -105,11 +105,6 @@ func (e *editor) bounds(b *mir.Block) (first, last int) {
 
 func (e *editor) isLandingPad(s mir.Succ) bool {
 	return slices.ContainsFunc(e.f.Blocks, func(b *mir.Block) bool { return b.ID == s.ID && strings.Contains(b.Attrs, "landing-pad") })
-}
-
-func isTerminator(in *mir.Instr) bool {
-	return in.IsBarrier() || strings.HasSuffix(in.Opcode, "_term") || strings.HasSuffix(in.Opcode, "_TERMINATOR") ||
-		slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.BlockRef })
 }
 
 // fallsThrough reports whether a block that has no known terminator goes only to the next one.

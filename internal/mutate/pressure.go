@@ -103,13 +103,4 @@ func lateUse(e *editor) bool {
 
 // connected reports whether a path leads from the entry to every block. Otherwise a value that is
 // live into a block may have to come from one that nothing dominates.
-func (e *editor) connected() bool {
-	g := e.f.Graph()
-	seen := make([]bool, len(e.f.Blocks))
-	for todo := []int{0}; len(todo) > 0; todo = todo[1:] {
-		if !seen[todo[0]] {
-			seen[todo[0]], todo = true, append(todo, g.Succs[todo[0]]...)
-		}
-	}
-	return !slices.Contains(seen, false)
-}
+func (e *editor) connected() bool { return !slices.Contains(e.f.Graph().Reachable(0), false) }

@@ -30,7 +30,7 @@ func (g asmGroup) tiedTo() (group int, tied bool) {
 }
 
 func asmGroups(in *mir.Instr) (groups []asmGroup) {
-	for k := 2; isAsm(in) && k < len(in.Ops) && in.Ops[k].Kind == mir.Imm; {
+	for k := 2; in.IsAsm() && k < len(in.Ops) && in.Ops[k].Kind == mir.Imm; {
 		flag := in.Ops[k].Imm & 0xffffffff
 		end := k + 1 + int(flag&asmCount>>3)
 		if end > len(in.Ops) {
@@ -58,7 +58,7 @@ func dropAsmOperands(d *draft) {
 		}
 		gone := make([]bool, len(groups))
 		for i, g := range slices.Backward(groups) {
-			gone[i] = g.end > g.start+1 && !isBranch(&mir.Instr{Ops: in.Ops[g.start:g.end]}) && d.take(in.Line, i)
+			gone[i] = g.end > g.start+1 && !(&mir.Instr{Ops: in.Ops[g.start:g.end]}).IsBranch() && d.take(in.Line, i)
 		}
 		if !slices.Contains(gone, true) {
 			continue

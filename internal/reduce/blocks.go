@@ -9,20 +9,13 @@ import (
 
 // reachable says for each block whether the entry, or one of the other roots, leads to it.
 func reachable(f *mir.Func, roots map[int]bool) []bool {
-	graph, reached := f.Graph(), make([]bool, len(f.Blocks))
-	var work []int
+	var places []int
 	for i, b := range f.Blocks {
 		if i == 0 || roots[b.ID] {
-			work = append(work, i)
+			places = append(places, i)
 		}
 	}
-	for len(work) > 0 {
-		b := work[len(work)-1]
-		if work = work[:len(work)-1]; !reached[b] {
-			reached[b], work = true, append(work, graph.Succs[b]...)
-		}
-	}
-	return reached
+	return f.Graph().Reachable(places...)
 }
 
 // dropBlocks deletes blocks. What went to one goes on to the nearest block after it, and the
@@ -112,7 +105,7 @@ func (d *draft) cutEdges(least int, keep func([]mir.Succ) []mir.Succ) {
 func dropJumps(d *draft) {
 	for i, b := range d.f.Blocks {
 		if len(b.Succs) == 1 && i+1 < len(d.f.Blocks) && b.Succs[0].ID == d.f.Blocks[i+1].ID &&
-			slices.ContainsFunc(b.Instrs, isBranch) && d.take(b.ID, 0) {
+			slices.ContainsFunc(b.Instrs, (*mir.Instr).IsBranch) && d.take(b.ID, 0) {
 			d.openGraph()
 			d.keepOnly(b, b.Succs)
 		}
@@ -187,7 +180,7 @@ func (d *draft) flatten() {
 		for _, in := range b.Instrs {
 			if in.IsPHI() {
 				d.phiToCopy(in, func(from int) bool { return done[from] })
-			} else if isBranch(in) || isTerminator(in) && (n+1 < len(order) || len(b.Succs) > 0) {
+			} else if in.IsBranch() || in.IsTerminator() && (n+1 < len(order) || len(b.Succs) > 0) {
 				d.remove(in, true)
 			}
 		}
@@ -242,7 +235,7 @@ func (d *draft) openGraph() {
 		falls := i+1 < len(d.f.Blocks) && slices.ContainsFunc(b.Succs, func(s mir.Succ) bool { return s.ID == d.f.Blocks[i+1].ID })
 		branches := 0
 		for _, in := range b.Instrs {
-			if !isBranch(in) {
+			if !in.IsBranch() {
 				falls = falls && !in.IsBarrier()
 				continue
 			}
@@ -267,7 +260,7 @@ func (d *draft) openGraph() {
 // keepOnly deletes the branches of b, which then goes to one block or none.
 func (d *draft) keepOnly(b *mir.Block, succs []mir.Succ) {
 	for _, in := range b.Instrs {
-		if isBranch(in) || in.IsBarrier() {
+		if in.IsBranch() || in.IsBarrier() {
 			d.remove(in, true)
 		}
 	}

@@ -24,17 +24,6 @@ func isImplicitDef(in *mir.Instr) bool {
 	return in.Opcode == "IMPLICIT_DEF" || in.Opcode == "G_IMPLICIT_DEF"
 }
 
-func isAsm(in *mir.Instr) bool { return strings.HasPrefix(in.Opcode, "INLINEASM") }
-
-// isBranch reports whether in may go to another block of the function.
-func isBranch(in *mir.Instr) bool {
-	return !in.IsPHI() && (in.Opcode == "G_BRJT" || slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.BlockRef }))
-}
-
-func isTerminator(in *mir.Instr) bool {
-	return strings.HasSuffix(in.Opcode, "_term") || strings.HasSuffix(in.Opcode, "_TERMINATOR") || isBranch(in) || in.IsBarrier()
-}
-
 // blankInstrs deletes instructions, and leaves an IMPLICIT_DEF for each value that is still read.
 //
 //	%1 = ADD %0, 1          %1 = IMPLICIT_DEF
@@ -61,7 +50,7 @@ func (d *draft) deleteInstrs(standIn bool) {
 		group := bundle
 		bundle = bundle[:0]
 		switch {
-		case slices.ContainsFunc(group, isBranch), len(b.Succs) > 0 && in.IsBarrier():
+		case slices.ContainsFunc(group, (*mir.Instr).IsBranch), len(b.Succs) > 0 && in.IsBarrier():
 			continue
 		case strings.Contains(in.Opcode, "ADJCALLSTACKUP"):
 			frameEnd = in
@@ -156,7 +145,7 @@ func (d *draft) sweep() {
 			standIn, gone := d.removed[in]
 			switch {
 			case !gone:
-				if kept = append(kept, in); terminators > 0 || isTerminator(in) && !in.Bundled {
+				if kept = append(kept, in); terminators > 0 || in.IsTerminator() && !in.Bundled {
 					terminators++
 				}
 			case in.IsPHI():
@@ -210,7 +199,7 @@ func dropBundled(d *draft) {
 	for bundle := range d.bundles {
 		left, took := map[access]bool{}, false
 		for _, in := range slices.Backward(bundle[1:]) {
-			if !isBranch(in) && d.take(in.Line, 0) {
+			if !in.IsBranch() && d.take(in.Line, 0) {
 				d.remove(in, false)
 				took = true
 				continue

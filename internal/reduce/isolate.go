@@ -34,7 +34,7 @@ func suspects(f *mir.Func, message string) []*mir.Instr {
 	var found []*mir.Instr
 	misses, shapes := map[*mir.Instr]int{}, map[string]bool{}
 	for in := range f.Instrs {
-		if !words[in.Opcode] || in.IsPHI() || isBranch(in) || in.Bundled {
+		if !words[in.Opcode] || in.IsPHI() || in.IsBranch() || in.Bundled {
 			continue
 		}
 		shape, missed := in.Opcode, 0
@@ -102,14 +102,14 @@ func sink(value mir.Operand, line int) *mir.Instr {
 func makeSink(d *draft) {
 	for b, in := range d.backward {
 		reads := slices.DeleteFunc(slices.Clone(in.Ops), func(o mir.Operand) bool { return !o.IsUse() || o.Type == "" })
-		if !strings.HasPrefix(in.Opcode, "G_") || in.NumDefs > 0 || len(reads) < 2 && !isBranch(in) {
+		if !strings.HasPrefix(in.Opcode, "G_") || in.NumDefs > 0 || len(reads) < 2 && !in.IsBranch() {
 			continue
 		}
 		for k, value := range reads {
 			if !d.take(in.Line, k) {
 				continue
 			}
-			if isBranch(in) {
+			if in.IsBranch() {
 				d.openGraph()
 				d.keepOnly(b, b.Succs[:min(1, len(b.Succs))])
 				delete(d.removed, in)

@@ -140,7 +140,7 @@ func (n *narrowing) drop(reg string, lanes uint64, spare bool) bool {
 			if o.Kind != mir.Virt || gone[o.Text] == 0 {
 				continue
 			}
-			flexible := in.Opcode == "COPY" || in.IsPHI() || isImplicitDef(in) || in.IsDebug() || !spare && (isAsm(in) || o.Has(mir.Implicit))
+			flexible := in.Opcode == "COPY" || in.IsPHI() || isImplicitDef(in) || in.IsDebug() || !spare && (in.IsAsm() || o.Has(mir.Implicit))
 			class, sub, part := n.narrow(o, gone[o.Text])
 			if class == nil || within(o) != 0 && !flexible || o.Sub == "" && !flexible {
 				return false
@@ -150,7 +150,7 @@ func (n *narrowing) drop(reg string, lanes uint64, spare bool) bool {
 				if o.Class, o.Sub = class.Name, sub; sub == "" && o.Has(mir.Def) {
 					o.Flags &^= mir.Undef
 				}
-				if flag := &in.Ops[max(0, k-1)]; shrinks && isAsm(in) && !o.Has(mir.Implicit) && flag.Imm&asmTied == 0 && flag.Imm&asmExtra != 0 {
+				if flag := &in.Ops[max(0, k-1)]; shrinks && in.IsAsm() && !o.Has(mir.Implicit) && flag.Imm&asmTied == 0 && flag.Imm&asmExtra != 0 {
 					// The class's number differs between releases, so the backend derives it from the name.
 					kind, _, _ := strings.Cut(flag.Comment, ":")
 					if flag.Comment = kind + ":" + part.Asm; kind == "" || part.Asm == "" {

@@ -86,7 +86,7 @@ func mayBeOptional(in *mir.Instr, o *mir.Operand) bool {
 	switch {
 	case !o.Has(mir.Implicit):
 		return false
-	case o.Kind == mir.Virt, in.Opcode == "COPY", in.Opcode == "KILL", isImplicitDef(in), isAsm(in), strings.Contains(in.Opcode, "NOP"):
+	case o.Kind == mir.Virt, in.Opcode == "COPY", in.Opcode == "KILL", isImplicitDef(in), in.IsAsm(), strings.Contains(in.Opcode, "NOP"):
 		return true
 	}
 	name := o.Text[1:]
@@ -121,7 +121,7 @@ func dropAnnotations(d *draft) {
 		}
 		if n := len(in.Ops); n > 0 && !in.IsDebug() && (in.Ops[n-1].Kind == mir.Attr || in.Ops[n-1].Kind == mir.Meta) {
 			d.dropOperandsFunc(in, func(k int, o *mir.Operand) bool {
-				return (o.Kind == mir.Attr || o.Kind == mir.Meta && isAsm(in)) && d.take(in.Line, k)
+				return (o.Kind == mir.Attr || o.Kind == mir.Meta && in.IsAsm()) && d.take(in.Line, k)
 			})
 		}
 	}
@@ -148,7 +148,7 @@ func shrinkImmediates(d *draft) {
 	used := map[int64]bool{0: true}
 	for in := range d.f.Instrs {
 		for _, o := range in.Ops {
-			used[o.Imm] = used[o.Imm] || !isAsm(in) && (o.Kind == mir.Imm || o.Kind == mir.TypedImm)
+			used[o.Imm] = used[o.Imm] || !in.IsAsm() && (o.Kind == mir.Imm || o.Kind == mir.TypedImm)
 		}
 	}
 	d.replaceImmediates(func() (n int64) {

@@ -112,7 +112,7 @@ func useSource(d *draft) {
 	census, r := d.census(), renames{}
 	for b, in := range d.backward {
 		def := onlyDef(in)
-		if def == nil || in.Bundled || isTerminator(in) {
+		if def == nil || in.Bundled || in.IsTerminator() {
 			continue
 		}
 		if def.Kind == mir.Phys {
@@ -163,7 +163,7 @@ func (d *draft) forwardPhysCopy(b *mir.Block, in *mir.Instr) {
 			return
 		}
 		for k := range user.Ops {
-			if o := &user.Ops[k]; o.Text == in.Ops[0].Text && (!o.Has(mir.Implicit) || !isTerminator(user)) {
+			if o := &user.Ops[k]; o.Text == in.Ops[0].Text && (!o.Has(mir.Implicit) || !user.IsTerminator()) {
 				o.Text = in.Ops[1].Text
 			}
 		}
@@ -184,7 +184,7 @@ func useEarlier(d *draft) {
 		last := map[mir.VirtReg]mir.Operand{}
 		for _, in := range b.Instrs {
 			def := onlyDef(in)
-			if def == nil || def.Kind != mir.Virt || def.Sub != "" || in.Bundled || isTerminator(in) {
+			if def == nil || def.Kind != mir.Virt || def.Sub != "" || in.Bundled || in.IsTerminator() {
 				continue
 			}
 			kind := mir.VirtReg{Class: def.Class, Type: def.Type}
@@ -249,7 +249,7 @@ func defineInPlace(d *draft) {
 func makeOpaque(d *draft) {
 	used := map[string]bool{}
 	for in := range d.f.Instrs {
-		if isAsm(in) && len(in.Ops) > 0 {
+		if in.IsAsm() && len(in.Ops) > 0 {
 			if _, id, ok := strings.Cut(in.Ops[0].Text, " "); ok && strings.HasPrefix(in.Ops[0].Text, `&"; `) {
 				_, id, _ = strings.Cut(id, " ")
 				used[strings.Trim(id, `"`)] = true
@@ -259,7 +259,7 @@ func makeOpaque(d *draft) {
 	id := 0
 	for _, in := range d.backward {
 		def := onlyDef(in)
-		if len(used) == 0 || def == nil || def.Type != "" || isAsm(in) || in.IsPHI() || in.Bundled || isTerminator(in) ||
+		if len(used) == 0 || def == nil || def.Type != "" || in.IsAsm() || in.IsPHI() || in.Bundled || in.IsTerminator() ||
 			!slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.IsUse() && !o.Has(mir.Implicit|mir.Undef) }) || !d.take(in.Line, 0) {
 			continue
 		}

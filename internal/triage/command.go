@@ -20,14 +20,9 @@ type option struct {
 }
 
 func splitOptions(args []string) (options []option) {
-	for i := 0; i < len(args); i++ {
+	for len(args) > 0 {
 		var o option
-		o.name, o.value, o.valued = strings.Cut(strings.TrimLeft(args[i], "-"), "=")
-		// A case has no input file, so a word with no dash is a value.
-		if !o.valued && i+1 < len(args) && (o.name == "mattr" || !strings.HasPrefix(args[i+1], "-")) {
-			i++
-			o.value, o.valued = args[i], true
-		}
+		o.name, o.value, o.valued, args = mir.CutOption(args)
 		if k := slices.IndexFunc(options, func(p option) bool { return p.name == o.name }); k >= 0 && o.name == "run-pass" {
 			options[k].value += "," + o.value
 			continue
