@@ -218,13 +218,7 @@ func (t *translator) function(f *mir.Func) *mir.Func {
 	return &to
 }
 
-var (
-	// In a field, a physical register is a whole string: '$vgpr0'.
-	quotedRegister = regexp.MustCompile(`(['"])[$%]([a-z]\w*['"])`)
-	// Within a CFI operand or a register mask it is a whole word.
-	bareRegister = regexp.MustCompile(`(^|[ (,])[$%]([a-z]\w*)([,)]|$)`)
-	stackIDs     = [][2]string{{"stack-id: default", "stack-id: 0"}, {"stack-id: sgpr-spill", "stack-id: 1"}}
-)
+var stackIDs = [][2]string{{"stack-id: default", "stack-id: 0"}, {"stack-id: sgpr-spill", "stack-id: 1"}}
 
 // sigils returns the sigil of physical registers in this dialect, and in the other.
 func (s *syntax) sigils() (own, other string) {
@@ -236,13 +230,8 @@ func (s *syntax) sigils() (own, other string) {
 
 func (t *translator) field(f mir.Field) mir.Field {
 	own, other := t.sigils()
-	if strings.Contains(f.Text, other) && f.Key != "name" && f.Key != "constants" {
-		f.Text = quotedRegister.ReplaceAllStringFunc(f.Text, func(quoted string) string {
-			if strings.Contains(f.Text, "virtual-reg: "+quoted) || !t.PercentRegs && f.Key == "registers" && strings.Contains(f.Text, "flags:") {
-				return quoted // a named virtual register
-			}
-			return quoted[:1] + own + quoted[2:]
-		})
+	if strings.Contains(f.Text, other) {
+		f = f.WithSigil(own)
 	}
 	if f.Key == "stack" || f.Key == "fixedStack" {
 		for _, id := range stackIDs {
@@ -306,7 +295,7 @@ func (t *translator) instr(in *mir.Instr) *mir.Instr {
 		}
 	}
 	if in.Mem != "" && t.ByteSizes {
-		if mem := t.byteSizes(in.Mem); mem != in.Mem {
+		if mem := in.MemInBytes(t.pointerBits); mem != in.Mem {
 			edit().Mem = mem
 		}
 	}
@@ -332,11 +321,7 @@ func (t *translator) operandText(o *mir.Operand) string {
 	case o.Kind == mir.Symbol && !t.PercentRegs && first == "$":
 		return "&" + o.Text[1:]
 	case (o.Kind == mir.Other || o.Kind == mir.RegMask) && strings.Contains(o.Text, other):
-		text := o.Text
-		for range 2 { // neighbours share a comma
-			text = bareRegister.ReplaceAllString(text, "${1}"+strings.ReplaceAll(own, "$", "$$")+"${2}${3}")
-		}
-		return text
+		return o.TextWithSigil(own)
 	}
 	return o.Text
 }
@@ -364,26 +349,14 @@ func (t *translator) flagWord(o *mir.Operand) int64 {
 	return o.Imm &^ mask
 }
 
-var memoryType = regexp.MustCompile(`\((?:<(\d+) x )?([sp])(\d+)>?\)`)
-
 // narrowPointers are the address spaces whose pointers have 32 bits on a 64-bit architecture.
 var narrowPointers = map[string][]int{"amdgcn": {2, 3, 5, 6}}
 
-// byteSizes turns the types in memory operands into sizes: (load (<2 x s32>)) is (load 8).
-func (t *translator) byteSizes(mem string) string {
-	return memoryType.ReplaceAllStringFunc(mem, func(text string) string {
-		m := memoryType.FindStringSubmatch(text)
-		count, _ := strconv.Atoi(m[1]) // 0 for a scalar
-		bits, _ := strconv.Atoi(m[3])
-		if m[2] == "p" {
-			narrow, listed := narrowPointers[t.arch]
-			wide := listed || strings.Contains(t.arch, "64") || t.arch == "s390x" || t.arch == ""
-			if space := bits; wide && !slices.Contains(narrow, space) {
-				bits = 64
-			} else {
-				bits = 32
-			}
-		}
-		return strconv.Itoa((max(1, count)*bits + 7) / 8)
-	})
+// pointerBits returns the size of a pointer into an address space.
+func (d *dialect) pointerBits(space int) int {
+	narrow, listed := narrowPointers[d.arch]
+	if wide := listed || strings.Contains(d.arch, "64") || d.arch == "s390x" || d.arch == ""; wide && !slices.Contains(narrow, space) {
+		return 64
+	}
+	return 32
 }

@@ -3,7 +3,6 @@ package triage
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"mirfuzz/internal/mir"
@@ -84,13 +83,10 @@ func mirChecks(f *mir.Func, strict bool) []string {
 		if len(checks) == 1 {
 			prefix = "CHECK: "
 		}
-		checks = append(checks, prefix+address.ReplaceAllString(pattern, "<{{0x[0-9a-f]+}}>"))
+		checks = append(checks, prefix+mir.ReplaceAddresses(pattern, "<{{0x[0-9a-f]+}}>"))
 	}
 	return checks
 }
-
-// address is how llc prints metadata that has no number. It differs from run to run.
-var address = regexp.MustCompile(`<0x[0-9a-f]+>`)
 
 // bodyText returns the blocks of a function as they were read.
 func bodyText(f *mir.Func) string {
