@@ -13,7 +13,6 @@ import (
 	"mirfuzz/internal/check"
 	"mirfuzz/internal/mir"
 	"mirfuzz/internal/reduce"
-	"mirfuzz/internal/target"
 	"mirfuzz/internal/verdict"
 )
 
@@ -192,100 +191,4 @@ func (s *session) repeat(ctx context.Context, c mir.Case, n int) error {
 		return flaky(s.want, fmt.Sprintf("in %d runs of %d", failed, n+1))
 	}
 	return nil
-}
-
-func hasIntervals(file *mir.File) bool {
-	return slices.ContainsFunc(file.Funcs, func(f *mir.Func) bool { return target.FormOf(f)&(target.SSA|target.Virtual) != 0 })
-}
-
-// gateArgs returns the arguments that run only these passes and the verifier, and print all that llc knows.
-func gateArgs(args []string, passes ...string) []string {
-	args = joinOptions(slices.DeleteFunc(splitOptions(args), func(o option) bool { return o.name == "passes" || o.name == "simplify-mir" }))
-	return backend.WithVerifiers(backend.WithPasses(args, passes...))
-}
-
-// A gate holds candidates to what the input passes of "-run-pass=liveintervals", which rejects
-// virtual registers with broken live ranges that llc reads without complaint.
-type gate struct {
-	input mir.Case
-	// The input is put to the gate only once a candidate has failed it, which seldom happens.
-	asked, open bool
-}
-
-func (s *session) passesGate(ctx context.Context, c mir.Case) (bool, error) {
-	passes := func(c mir.Case) (bool, error) {
-		run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args, "liveintervals")}, s.Limits)
-		return err == nil && run.Failure == nil, err
-	}
-	g := &s.gate
-	if g.open || g.input.File == nil || !hasIntervals(c.File) || !hasIntervals(g.input.File) {
-		return true, nil
-	}
-	if ok, err := passes(c); ok || err != nil || g.asked {
-		return ok, err
-	}
-	ok, err := passes(g.input)
-	g.asked, g.open = err == nil, err == nil && !ok
-	return g.open, err
-}
-
-// readBack has llc read the input and print it, if that can tell something: whether it fails before
-// any pass, how long that takes, and the successors that the input leaves out, which for a target
-// without tables only llc knows.
-func (s *session) readBack(ctx context.Context) error {
-	c := s.best
-	s.gate = gate{input: c}
-	unlisted := target.Of(c) == nil && slices.ContainsFunc(c.File.Funcs, func(f *mir.Func) bool {
-		return slices.ContainsFunc(f.Blocks[:max(0, len(f.Blocks)-1)], func(b *mir.Block) bool {
-			return !b.ListsSuccs && len(b.Succs) == 0 && len(b.Instrs) > 0 && !b.Instrs[len(b.Instrs)-1].IsBarrier()
-		})
-	})
-	hang := s.want.Verdict == verdict.Hang
-	if !unlisted && !hang && (s.want.Name != "" || s.want.Failure == nil) {
-		return nil
-	}
-	run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args)}, s.Limits)
-	if err != nil {
-		return err
-	}
-	if run.Failure != nil {
-		s.note("llc fails as it reads this input, before any pass runs")
-		return nil
-	}
-	if hang {
-		// A candidate that takes this long is very likely to hang. The result gets the full limit.
-		if s.limits.Time = 250*time.Millisecond + 5*run.CPU; s.Limits.Time > 0 {
-			s.limits.Time = min(s.limits.Time, s.Limits.Time)
-		}
-	}
-	if printed, err := mir.Parse("llc's output", string(run.Output)); err == nil && unlisted {
-		s.best.File = withSuccessors(c.File, printed)
-	}
-	return nil
-}
-
-// withSuccessors returns file with the successors that llc printed for it.
-func withSuccessors(file, printed *mir.File) *mir.File {
-	file = file.Clone()
-	byName := map[string]*mir.Func{}
-	for _, f := range printed.Funcs {
-		byName[f.Name()] = f
-	}
-	for _, f := range file.Funcs {
-		other := byName[f.Name()]
-		if other == nil || len(other.Blocks) != len(f.Blocks) {
-			continue
-		}
-		for i, b := range f.Blocks {
-			if !b.ListsSuccs && len(b.Succs) == 0 {
-				b.ListsSuccs = i+1 < len(f.Blocks)
-				for _, s := range other.Blocks[i].Succs {
-					if s.ID < len(f.Blocks) { // llc numbers blocks by their place
-						b.Succs = append(b.Succs, mir.Succ{ID: f.Blocks[s.ID].ID})
-					}
-				}
-			}
-		}
-	}
-	return file
 }

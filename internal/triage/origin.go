@@ -8,8 +8,6 @@ import (
 	"mirfuzz/internal/backend"
 	"mirfuzz/internal/check"
 	"mirfuzz/internal/mir"
-	"mirfuzz/internal/oracle"
-	"mirfuzz/internal/target"
 )
 
 // Origin returns the first thing that goes wrong in a narrowed case whose failure is r. That is the
@@ -90,27 +88,4 @@ func curedByPrinting(ctx context.Context, ck *check.Checker, c mir.Case, passes 
 	}
 	results, err := ck.Case(ctx, mir.Case{File: file, Args: backend.WithPasses(c.Args, passes[1:]...)})
 	return err == nil && !slices.ContainsFunc(results, func(r check.Result) bool { return r.Verdict.Failed() || r.Failure != nil }), err
-}
-
-// spoiled reports whether some passes have made wrong code of a case. Their output is then no fair
-// input for the next pass: the bug may be theirs, so they must stay in the command.
-func (s *session) spoiled(c mir.Case, output *mir.File) bool {
-	t := target.Of(c)
-	for _, before := range c.File.Funcs {
-		after := output.Func(before.Name())
-		if t == nil || after == nil {
-			continue
-		}
-		if check.Compare(t, before, after, oracle.Options{}).Mismatch != nil || readsUnset(t, after) && !readsUnset(t, before) {
-			s.renarrow = true
-			return true
-		}
-	}
-	return false
-}
-
-// readsUnset reports whether a function that is not yet allocated reads a physical register that may have no def.
-func readsUnset(t *target.Target, f *mir.Func) bool {
-	code := t.Resolve(f)
-	return code.HasVirtual && slices.ContainsFunc(code.Undefined(false), func(p target.Problem) bool { return p.Instr.Ops[p.Operand].Kind == mir.Phys })
 }
