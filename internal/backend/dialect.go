@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mirfuzz/internal/target"
 	"mirfuzz/internal/verdict"
 )
 
@@ -27,7 +28,7 @@ type syntax struct {
 // syntaxProbes each hold a piece of LLVM 19's MIR, and the departure that its refusal shows.
 // Where an old llc lets the new spelling pass, it is the acceptance of the old one that shows it.
 var syntaxProbes = []struct {
-	arch             string // "" for all
+	arch             string // one name of the architecture, or "" for all
 	ir, field, instr string
 	oldInstr         string
 	shows            func(*syntax)
@@ -72,12 +73,18 @@ func (b *build) dialect(ctx context.Context, target []string) (*dialect, error) 
 	})
 }
 
+// needs reports whether a probe for an architecture applies, under any name of it: "x86_64", "x86-64", "i686".
+func (d *dialect) needs(arch string) bool {
+	t, err := target.Named(arch)
+	return arch == "" || err == nil && slices.Contains(t.Arches, d.arch)
+}
+
 func (d *dialect) probeSyntax(ctx context.Context) (s syntax, lasts bool, err error) {
 	probes := slices.Clone(syntaxProbes)
 	var ir, fields string
 	var instrs []string
 	for i, p := range slices.Backward(probes) {
-		if p.arch != "" && p.arch != d.arch {
+		if !d.needs(p.arch) {
 			probes = slices.Delete(probes, i, i+1)
 			continue
 		}

@@ -15,7 +15,8 @@
 // # Limits
 //
 // Time is CPU time, plus time for which llc sleeps, so a loaded machine makes no false hang.
-// Translation does not add or remove an opcode's operands, but for S_ENDPGM's and $mode. An
-// inline-asm class number is translated only if its comment names the class. The package runs on Linux and macOS,
-// and turns off core files for the whole process, since llc inherits that limit.
+// Translation does not add or remove an opcode's operands, but for S_ENDPGM's, $mode and the condition
+// of X86's JCC_1. An inline-asm class number is translated only if its comment names the class.
+// The package runs on Linux and macOS, and turns off core files for the whole process, since llc
+// inherits that limit.
 package backend

@@ -108,9 +108,11 @@ func TestClassThatWasSplitLater(t *testing.T) {
 
 func TestConditionalJump(t *testing.T) {
 	onReleases(t, []int{8, 9}, func(t *testing.T, l *LLC) {
-		c := newCase(t, "-mtriple=x86_64 -run-pass=none", "---\nname: f\nbody: |\n  bb.0:\n    JCC_1 %bb.0, 4, implicit undef $eflags\n  bb.1:\n    RET 0\n...\n")
-		if f := run(t, l, translate(t, l, c), Limits{}).Failure; f != nil {
-			t.Error(f)
+		for _, arch := range []string{"-mtriple=x86_64", "-mtriple=i686", "-march=x86-64"} {
+			c := newCase(t, arch+" -run-pass=none", "---\nname: f\nbody: |\n  bb.0:\n    JCC_1 %bb.0, 4, implicit undef $eflags\n  bb.1:\n    RET 0\n...\n")
+			if f := run(t, l, translate(t, l, c), Limits{}).Failure; f != nil {
+				t.Errorf("%s: %v", arch, f)
+			}
 		}
 	})
 }
