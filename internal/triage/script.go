@@ -34,7 +34,8 @@ type Test struct {
 func ReduceWith(ctx context.Context, opts Options, test Test, c mir.Case) (Result, error) {
 	program, err := exec.LookPath(test.Program)
 	if err != nil { // llvm-reduce and C-Vise take a bare name to be in the current folder
-		if program, _ = filepath.Abs(test.Program); exec.Command(program).Err != nil {
+		program, _ = filepath.Abs(test.Program)
+		if _, hereErr := exec.LookPath(program); hereErr != nil {
 			return Result{}, err
 		}
 	}

@@ -2,6 +2,7 @@ package triage_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -200,5 +201,13 @@ func TestRenderKeepsTextInert(t *testing.T) {
 	text := triage.Render(c, check.Result{Verdict: verdict.Fatal, Reason: "x\nRUN: rm y", Failure: &backend.Failure{}})
 	if want := "# RUN: not llc -mtriple=x86_64 '-a=$(rm %%s)' -o /dev/null %s\n# Fatal error: x RUN rm y\nname: f\n"; !strings.HasPrefix(string(text), want) {
 		t.Errorf("got\n%s", text)
+	}
+}
+
+func TestMissingTestProgram(t *testing.T) {
+	t.Chdir(t.TempDir())
+	_, err := triage.ReduceWith(t.Context(), triage.Options{}, triage.Test{Program: "nonesuch", FileName: "f.mir"}, parse(t, "", "bb.0:"))
+	if !errors.Is(err, exec.ErrNotFound) {
+		t.Errorf("got %v", err)
 	}
 }
