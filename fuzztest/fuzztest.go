@@ -17,6 +17,7 @@ import (
 	"mirfuzz/internal/gen"
 	"mirfuzz/internal/mir"
 	"mirfuzz/internal/target"
+	"mirfuzz/internal/triage"
 )
 
 // A Config says what to fuzz. The zero Config is every pipeline of the first target.
@@ -197,7 +198,7 @@ func (fz *fuzzer) try(ctx context.Context, data []byte) (string, error) {
 		if r, err = fz.checker.BlameFunc(ctx, alone, i, r); err != nil {
 			return "", err
 		}
-		if !fz.known.Covers(&corpus.Finding{Signature: r.Signature, Family: family(r)}) {
+		if !fz.known.Covers(&corpus.Finding{Signature: r.Signature, Family: triage.Family(r)}) {
 			return fz.report(ctx, alone, r)
 		}
 	}

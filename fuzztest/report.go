@@ -13,19 +13,7 @@ import (
 	"mirfuzz/internal/corpus"
 	"mirfuzz/internal/mir"
 	"mirfuzz/internal/triage"
-	"mirfuzz/internal/verdict"
 )
-
-// family is the line that makes a failure known, on any build of llc.
-func family(r check.Result) string {
-	switch {
-	case r.Failure != nil:
-		return r.Failure.Family
-	case r.Verdict == verdict.Miscompile:
-		return string(r.Verdict) + ": " + r.Pass
-	}
-	return r.Signature
-}
 
 // report reduces a failure for as long as ctx allows, and describes it.
 func (fz *fuzzer) report(ctx context.Context, c mir.Case, r check.Result) (string, error) {
@@ -51,7 +39,7 @@ func (fz *fuzzer) report(ctx context.Context, c mir.Case, r check.Result) (strin
 	default:
 		fmt.Fprintf(&out, "To run it:\n  %s -o - %s\n", mir.QuoteArgs(append([]string{l.Path}, c.Args...)), mir.QuoteArgs([]string{path}))
 	}
-	fmt.Fprintf(&out, "To skip it, add this line to the list of known signatures:\n  %s", family(r))
+	fmt.Fprintf(&out, "To skip it, add this line to the list of known signatures:\n  %s", triage.Family(r))
 	return out.String(), nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"mirfuzz/internal/backend"
 	"mirfuzz/internal/check"
 	"mirfuzz/internal/corpus"
 	"mirfuzz/internal/gen"
@@ -54,7 +53,7 @@ func (r *run) intake(ctx context.Context, l *llc, p *pipeline, batch mir.Case, t
 	if err != nil {
 		return result, err
 	}
-	h := &hit{kind: result.Verdict, signature: signatureOf(result), family: familyOf(result), pipeline: p, llcs: []string{l.about().Name()}}
+	h := &hit{kind: result.Verdict, signature: signatureOf(result), family: triage.Family(result), pipeline: p, llcs: []string{l.about().Name()}}
 	if i := slices.IndexFunc(t.hits, func(newer *hit) bool { return newer.family == h.family }); i >= 0 {
 		t.hits[i].llcs = append(t.hits[i].llcs, h.llcs...)
 		return result, nil
@@ -163,7 +162,7 @@ func (r *run) examine(ctx context.Context, l *llc, text string) (*corpus.Finding
 // draft describes a case's failure as a finding that has no ID yet.
 func (r *run) draft(l *llc, c mir.Case, result check.Result) *corpus.Finding {
 	f := &corpus.Finding{
-		Signature: signatureOf(result), Family: familyOf(result), Kind: result.Verdict, Pass: result.Pass, Title: result.Title,
+		Signature: signatureOf(result), Family: triage.Family(result), Kind: result.Verdict, Pass: result.Pass, Title: result.Title,
 		Found: time.Now().UTC().Truncate(time.Second), Seconds: r.seconds(),
 		LLC: l.about(), Args: c.Args, Instructions: c.File.NumInstrs(), Reason: result.Reason,
 		FlagOnly: result.Mismatch != nil && result.Mismatch.FlagOnly,
@@ -264,23 +263,7 @@ func signatureOf(result check.Result) string {
 	if result.Failure != nil {
 		return result.Signature
 	}
-	return familyOf(result)
-}
-
-// familyOf returns what two builds of llc agree on when they fail in the same way.
-func familyOf(result check.Result) string {
-	if result.Failure != nil {
-		return result.Failure.Family
-	}
-	family := string(result.Verdict)
-	if result.Pass != "" {
-		family += ": " + backend.CommonName(result.Pass)
-	}
-	// One bug gives a wrong value in one function and an undefined one in the next.
-	if result.Verdict != verdict.Miscompile {
-		family += ": " + result.Title
-	}
-	return family
+	return triage.Family(result)
 }
 
 // parse reads a reproducer and its RUN line.

@@ -6,6 +6,7 @@ import (
 	"mirfuzz/internal/backend"
 	"mirfuzz/internal/check"
 	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/triage"
 	"mirfuzz/internal/verdict"
 )
 
@@ -93,7 +94,7 @@ func (r *run) compareLLCs(ctx context.Context, own *llc, f *corpus.Finding, redu
 // replayed says what a result on an llc means for a finding.
 func replayed(f *corpus.Finding, l corpus.LLC, result check.Result) Replayed {
 	switch {
-	case result.Verdict.Failed() && familyOf(result) == f.Family:
+	case result.Verdict.Failed() && triage.Family(result) == f.Family:
 		return Replayed{Fails, result.Verdict, result.Reason}
 	case result.Verdict.Failed():
 		return Replayed{Changed, result.Verdict, result.Reason}

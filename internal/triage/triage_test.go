@@ -211,3 +211,11 @@ func TestMissingTestProgram(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// TestFamilyAcrossReleases has an old name of a pass match the line that LLVM 19 gives for a list of known failures.
+func TestFamilyAcrossReleases(t *testing.T) {
+	r := check.Result{Verdict: verdict.Miscompile, Pass: "simple-register-coalescing"}
+	if got, want := triage.Family(r), "miscompile: register-coalescer"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
