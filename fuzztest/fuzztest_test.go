@@ -50,7 +50,11 @@ func TestAChangedByteChangesOneFunction(t *testing.T) {
 
 // TestFailureIsReportedUntilKnown relies on the coalescer's trouble with identity copies.
 func TestFailureIsReportedUntilKnown(t *testing.T) {
-	t.Setenv("TMPDIR", t.TempDir())
+	dir := filepath.Join(t.TempDir(), "a%b") // which a shell, unlike lit, must get as it is
+	if err := os.Mkdir(dir, 0o777); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("TMPDIR", dir)
 	fz := coalescerFuzzer(t, "")
 	try := func(fz *fuzzer, data []byte) string {
 		ctx, cancel := context.WithTimeout(t.Context(), budget)
@@ -67,7 +71,7 @@ func TestFailureIsReportedUntilKnown(t *testing.T) {
 		if report == "" {
 			continue
 		}
-		for _, want := range []string{"# RUN: ", "body:", "To run it:\n  " + fz.checker.LLC.Path} {
+		for _, want := range []string{"# RUN: ", "body:", dir, "To run it:\n  " + fz.checker.LLC.Path} {
 			if !strings.Contains(report, want) {
 				t.Errorf("the report lacks %q:\n%s", want, report)
 			}

@@ -34,10 +34,10 @@ func (fz *fuzzer) report(ctx context.Context, c mir.Case, r check.Result) (strin
 	case saveErr != nil:
 		fmt.Fprintf(&out, "It could not be saved: %v\n", saveErr)
 	case err != nil || ctx.Err() != nil:
-		fmt.Fprintf(&out, "It is not fully reduced. To finish the job:\n  mirreduce %s\n", mir.QuoteArgs([]string{"--llc", l.Path, path}))
+		fmt.Fprintf(&out, "It is not fully reduced. To finish the job:\n  mirreduce %s\n", mir.QuoteShell([]string{"--llc", l.Path, path}))
 		fallthrough
 	default:
-		fmt.Fprintf(&out, "To run it:\n  %s -o - %s\n", mir.QuoteArgs(append([]string{l.Path}, c.Args...)), mir.QuoteArgs([]string{path}))
+		fmt.Fprintf(&out, "To run it:\n  %s -o - %s\n", mir.QuoteShell(append([]string{l.Path}, c.Args...)), mir.QuoteShell([]string{path}))
 	}
 	fmt.Fprintf(&out, "To skip it, add this line to the list of known signatures:\n  %s", triage.Family(r))
 	return out.String(), nil

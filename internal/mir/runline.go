@@ -238,10 +238,14 @@ func shellWords(line string) (words []shellWord) {
 
 // QuoteArgs joins arguments for a RUN line, so that lit and Commands read the same ones back.
 func QuoteArgs(args []string) string {
+	return strings.NewReplacer("%", "%%", "\n", " ").Replace(QuoteShell(args))
+}
+
+// QuoteShell joins words for a shell, which unlike lit takes a percent sign as it is.
+func QuoteShell(args []string) string {
 	words := make([]string, len(args))
 	for i, arg := range args {
-		arg = strings.NewReplacer("%", "%%", "\n", " ").Replace(arg)
-		if arg == "" || strings.ContainsAny(arg, " \t'\"\\|;&<>()$`*?[]{}#~!") {
+		if arg == "" || strings.ContainsAny(arg, " \t\n'\"\\|;&<>()$`*?[]{}#~!") {
 			arg = "'" + strings.ReplaceAll(arg, "'", `'"'"'`) + "'"
 		}
 		words[i] = arg

@@ -111,12 +111,8 @@ func (f failure) judge(ctx context.Context, input, result string) (problem strin
 
 // script is the interestingness test that the other tools need. It takes a file, or else input.mir.
 func (f failure) script() string {
-	quote := func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
-	command := quote(f.llc.Path)
-	for _, arg := range f.args {
-		command += " " + quote(arg)
-	}
-	return "#!/bin/sh\nulimit -t 10\n" + command + ` -o /dev/null "${1:-input.mir}" 2>&1 | grep -qF -- ` + quote(f.match) + "\n"
+	command := mir.QuoteShell(append([]string{f.llc.Path}, f.args...))
+	return "#!/bin/sh\nulimit -t 10\n" + command + ` -o /dev/null "${1:-input.mir}" 2>&1 | grep -qF -- ` + mir.QuoteShell([]string{f.match}) + "\n"
 }
 
 func (b *bench) runMirreduce(ctx context.Context, f failure) (measure, error) {

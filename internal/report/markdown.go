@@ -56,8 +56,7 @@ func (r *Report) Markdown(f Finding) (string, error) {
 
 // command is the shell command that shows a finding, from within its folder.
 func command(f *corpus.Finding) string {
-	// A RUN line doubles each percent sign, and a shell does not.
-	return "llc " + strings.ReplaceAll(mir.QuoteArgs(f.Args), "%%", "%") + " " + corpus.Reduced + " -o -"
+	return "llc " + mir.QuoteShell(f.Args) + " " + corpus.Reduced + " -o -"
 }
 
 func release(llc corpus.LLC) string {
