@@ -23,12 +23,7 @@ func Decode(name string, data []byte) (string, error) {
 	if i := strings.IndexByte(text, 0); i >= 0 {
 		return "", (&parser{name: name, text: text}).errorAt(i, "a NUL byte: the file is binary, or UTF-16 with no byte order mark; save it as UTF-8")
 	}
-	for _, c := range data {
-		if c == '\r' || c == 0x1a || c == 0x1b || c >= 0x80 {
-			return colour.ReplaceAllString(plainText.Replace(text), ""), nil
-		}
-	}
-	return text, nil
+	return colour.ReplaceAllString(plainText.Replace(text), ""), nil
 }
 
 // colour is what a terminal's log has around highlighted text.
