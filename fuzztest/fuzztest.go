@@ -20,11 +20,12 @@ import (
 	"mirfuzz/internal/triage"
 )
 
-// A Config says what to fuzz. The zero Config is every pipeline of the first target.
+// A Config says what to fuzz. The zero Config is every pipeline of AMDGPU.
 type Config struct {
-	// LLC is a path, a name on PATH or a major version. The default is $LLC, else the newest found.
+	// LLC is a path, a name on PATH or a major version. The default is $LLC, else the newest llc
+	// that has assertions, else the newest.
 	LLC string
-	// Target is "amdgpu" or "aarch64".
+	// Target is "amdgpu", which is the default, "aarch64" or "x86".
 	Target string
 	// Pipelines are names from "mirfuzz list".
 	Pipelines []string

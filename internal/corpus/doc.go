@@ -1,7 +1,7 @@
 // Package corpus keeps a campaign on disk: its findings, its state, and the inputs worth mutating.
 //
 //	campaign.json         the State: every count, and which functions have been run
-//	findings/ID/          original.mir, reduced.mir and finding.json
+//	findings/ID/          original.mir, reduced.mir, finding.json, and a symptom-*.mir for each other symptom
 //	corpus/input-*.json   an Input, unless the campaign keeps them elsewhere
 //	lock                  held by the one process that may write
 //

@@ -1,4 +1,3 @@
-// Package progress shows how a campaign is going: a bar on a terminal, and plain lines in a log.
 package progress
 
 import (

@@ -1,5 +1,3 @@
-// Package suite reads a folder of MIR tests as lit would run them: which files there are, and which
-// of their commands are expected to work. "mirfuzz check DIR" and "mirfuzz run --corpus" share it.
 package suite
 
 import (

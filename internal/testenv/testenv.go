@@ -1,6 +1,3 @@
-// Package testenv gives tests the programs and folders that they need from the machine.
-//
-// It imports nothing else of this module, so that every package's tests can use it.
 package testenv
 
 import (
