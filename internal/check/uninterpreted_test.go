@@ -97,6 +97,17 @@ var uninterpretedTests = []struct {
 		{name: "a reload folded", pairs: pairs("%2:fr64 = DIVSDrr %0, %1", x86Spill+"%1 :: (store (s64) into %stack.0)\n%2:fr64 = DIVSDrm %0, %stack.0, 1, $noreg, 0, $noreg"), verdict: ok},
 		{name: "another value spilled", pairs: pairs("%2:fr64 = DIVSDrr %0, %1", x86Spill+"%0 :: (store (s64) into %stack.0)\n%2:fr64 = DIVSDrm %0, %stack.0, 1, $noreg, 0, $noreg"), verdict: wrong},
 	}},
+	{"spills that have no semantics", "x86", `
+		liveins: $fp0, $fp1
+		ST_Fp32m %stack.0, 1, $noreg, 0, $noreg, $fp0, implicit-def $fpsw, implicit $fpcw
+		ST_Fp32m %stack.1, 1, $noreg, 0, $noreg, $fp1, implicit-def $fpsw, implicit $fpcw
+		$fp2 = LD_Fp32m %stack.0, 1, $noreg, 0, $noreg, implicit-def $fpsw, implicit $fpcw
+		$fp3 = LD_Fp32m %stack.1, 1, $noreg, 0, $noreg, implicit-def $fpsw, implicit $fpcw
+		RET 0, $fp2, $fp3`, []edit{
+		{name: "in slots that are numbered anew", verdict: unclear, pass: "stack-slot-coloring", pairs: pairs(
+			"stack.0, 1, $noreg, 0, $noreg, $fp0", "stack.1, 1, $noreg, 0, $noreg, $fp0", "stack.1, 1, $noreg, 0, $noreg, $fp1", "stack.0, 1, $noreg, 0, $noreg, $fp1",
+			"2 = LD_Fp32m %stack.0", "2 = LD_Fp32m %stack.1", "3 = LD_Fp32m %stack.1", "3 = LD_Fp32m %stack.0")},
+	}},
 	{"calls and exceptions", "aarch64", `
 		successors: %bb.1, %bb.2
 		liveins: $s0, $x1
@@ -148,7 +159,7 @@ var uninterpretedTests = []struct {
 const x86Spill = "MOVSDmr %stack.0, 1, $noreg, 0, $noreg, "
 
 func TestUninterpreted(t *testing.T) {
-	const head = "name: f\ntracksRegLiveness: true\nstack:\n  - { id: 0, type: spill-slot, size: 8 }\nbody: |\n  bb.0:"
+	const head = "name: f\ntracksRegLiveness: true\nstack:\n  - { id: 0, type: spill-slot, size: 8 }\n  - { id: 1, type: spill-slot, size: 8 }\nbody: |\n  bb.0:"
 	for _, test := range uninterpretedTests {
 		tg, err := target.Named(test.target)
 		if err != nil {

@@ -142,10 +142,7 @@ func (a *abstraction) opcode(in *target.Instr, d *target.Description) *target.Op
 		}
 		return code
 	}
-	if d.Stores {
-		op.slot = slot
-	}
-	a.opaques[in.Instr] = op
+	op.slot, a.opaques[in.Instr] = slot, op
 	a.shapes[op.shape]++
 	kind := target.Real
 	switch {

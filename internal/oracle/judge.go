@@ -55,7 +55,8 @@ func compareAbstractions(before, after *target.Code, opts Options) Result {
 }
 
 // relax starts the relaxed comparison. The shapes that the output has fewer of join the unsure
-// ones if they may have become instructions that have semantics.
+// ones if they may have become instructions that have semantics. So do those that name a spill
+// slot, since a pass may give the slot's number to another value.
 func (c *comparison) relax(unsure map[uint64]bool) {
 	in, out := c.in.abstraction, c.out.abstraction
 	c.in.relaxed, c.out.relaxed, c.in.unsure, c.lost = true, true, unsure, map[uint64]bool{}
@@ -65,6 +66,9 @@ func (c *comparison) relax(unsure map[uint64]bool) {
 	}
 	for shape, n := range in.shapes {
 		lost[shape] = lost[shape] || out.shapes[shape] < n
+	}
+	for _, op := range in.opaques {
+		unsure[op.shape] = unsure[op.shape] || op.slot != 0
 	}
 	clear(c.in.taken)
 }

@@ -24,7 +24,7 @@ type opaque struct {
 	commutes  bool // in some way
 	symmetric bool // its two sides may simply change places
 	ambient   bool // its results depend on the mode registers that it reads
-	// slot is the address of a spill slot that it may write, or 0.
+	// slot is the address of the spill slot that it names, or 0.
 	slot uint64
 }
 
@@ -204,7 +204,7 @@ func (m *machine) apply(s *step) {
 			v.Poison[i] = 0xFF
 		}
 	}
-	if op.slot != 0 {
+	if op.slot != 0 && op.stores {
 		m.mem.Store(op.slot, noise.Slice(m.salt()%noiseSize, 64))
 	}
 }
