@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mirfuzz/internal/mir"
+	"mirfuzz/internal/target"
 )
 
 // Blame judges the case, and returns its first failure, or else its first result. For a miscompile
@@ -73,4 +74,27 @@ func (ck *Checker) firstPass(ctx context.Context, c mir.Case, i int, r Result) (
 	}
 	pass, _, _ := strings.Cut(passes[bad-1], ",")
 	return pass, ctx.Err()
+}
+
+// unblamed reports whether r is the fault of a pass that llc did not name.
+func (r *Result) unblamed() bool {
+	return r.Verdict.Failed() && r.Failure == nil && !strings.HasPrefix(r.Title, inInput)
+}
+
+// blameLonePass names the pass where only one ran.
+func (ck *Checker) blameLonePass(ctx context.Context, c mir.Case, results []Result) error {
+	if target.Flag(c.Args, "run-pass")+target.Flag(c.Args, "passes") == "" {
+		return nil
+	}
+	for i := range results {
+		if !results[i].unblamed() {
+			continue
+		}
+		passes, err := ck.LLC.Passes(ctx, c)
+		if err != nil || len(passes) != 1 {
+			return err
+		}
+		results[i].Pass = passes[0]
+	}
+	return nil
 }

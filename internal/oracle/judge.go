@@ -155,8 +155,3 @@ func (c *comparison) wantsPath(run int) bool {
 	}
 	return run < pathRuns || run < min(maxPathRuns, pathRuns+c.in.edges) && slices.Contains(c.in.taken, false)
 }
-
-// pathWorld returns the inputs of a run of an abstraction. Every third has special values.
-func (p *program) pathWorld(run int) world {
-	return world{seed: mix(uint64(run), 0), special: p.compares && run%3 == 2}
-}

@@ -48,22 +48,3 @@ func Trace(code *target.Code, run int, visit func(Step)) error {
 	m.reset(w, p)
 	return m.run(stepLimit(code))
 }
-
-// worldOf returns the inputs of a run. Special values, where they are wanted, follow random ones.
-// Every other run of those turns on one value, most often a constant of the input.
-func worldOf(run int, special bool, input *target.Code) world {
-	w := world{seed: mix(uint64(run), 0), special: special && run >= minRuns}
-	if !w.special || run%2 == 0 {
-		return w
-	}
-	w.pivot = mix(w.seed, 2)
-	seen := uint64(0)
-	for in := range input.Func.Instrs {
-		if n := len(in.Ops); run > minRuns+1 && n > 0 && in.Ops[n-1].Kind == mir.TypedImm && in.Ops[n-1].Imm != 0 {
-			if seen++; mix(w.seed, seen)%seen == 0 {
-				w.pivot = uint64(in.Ops[n-1].Imm)
-			}
-		}
-	}
-	return w
-}

@@ -3,7 +3,9 @@ package oracle
 import (
 	"encoding/binary"
 	"math"
+	"strings"
 
+	"mirfuzz/internal/mir"
 	"mirfuzz/internal/target"
 )
 
@@ -113,4 +115,39 @@ func (w world) specialValue(h uint64, size int) uint64 {
 		return -shared
 	}
 	return h
+}
+
+// worldOf returns the inputs of a run. Special values, where they are wanted, follow random ones.
+// Every other run of those turns on one value, most often a constant of the input.
+func worldOf(run int, special bool, input *target.Code) world {
+	w := world{seed: mix(uint64(run), 0), special: special && run >= minRuns}
+	if !w.special || run%2 == 0 {
+		return w
+	}
+	w.pivot = mix(w.seed, 2)
+	seen := uint64(0)
+	for in := range input.Func.Instrs {
+		if n := len(in.Ops); run > minRuns+1 && n > 0 && in.Ops[n-1].Kind == mir.TypedImm && in.Ops[n-1].Imm != 0 {
+			if seen++; mix(w.seed, seen)%seen == 0 {
+				w.pivot = uint64(in.Ops[n-1].Imm)
+			}
+		}
+	}
+	return w
+}
+
+// pathWorld returns the inputs of a run of an abstraction. Every third has special values.
+func (p *program) pathWorld(run int) world {
+	return world{seed: mix(uint64(run), 0), special: p.compares && run%3 == 2}
+}
+
+// promisesNoAlias reports whether a memory operand says something of its address that two equal
+// pointers could belie.
+func promisesNoAlias(code *target.Code) bool {
+	for in := range code.Func.Instrs {
+		if strings.ContainsAny(in.Mem, "%@!") || strings.Contains(in.Mem, "invariant") {
+			return true
+		}
+	}
+	return false
 }

@@ -43,7 +43,7 @@ func TestCandidatesAreValid(t *testing.T) {
 					choices := gen.Seeded(seed, 0)
 					f, _ := g.Func("f", g.Swarm(choices), choices)
 					// An undefined read may stay, and only llc can say whether it is still one that it allows.
-					if f.DropDebugInfo(); len(tg.Undefined(f)) > 0 {
+					if f.DropDebugInfo(); len(tg.Resolve(f).Undefined(false)) > 0 {
 						t.Logf("seed %d reads an undefined lane", seed)
 						continue
 					}

@@ -74,18 +74,6 @@ func aarch64Phys(name string) *PhysReg {
 	return r
 }
 
-// addLane appends the low size bytes of a register that has stride bytes at off.
-func (l *Loc) addLane(off, size, stride int) {
-	if n := len(l.Spans); n > 0 && l.Spans[n-1].end() == off {
-		l.Spans[n-1].Len += size
-	} else {
-		l.Spans = append(l.Spans, Span{off, size})
-	}
-	if l.Size += size; size < stride {
-		l.Rest = append(l.Rest, Span{off + size, stride - size})
-	}
-}
-
 // An aarch64Layout is a family of classes: count registers of size bytes each.
 type aarch64Layout struct {
 	prefix, bank string

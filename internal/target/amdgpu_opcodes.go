@@ -116,17 +116,6 @@ func addAMDGPULaneMasks(t opcodeTable) {
 	}
 }
 
-// implicit returns the value of the first implicit def or use of a register, or of its low half.
-func (x *Exec) implicit(name string, def bool) Value {
-	for i, o := range x.Instr.Ops {
-		if o.Has(mir.Implicit) && o.IsDef() == def && strings.TrimSuffix(o.Text, "_lo") == name {
-			return x.Values[i]
-		}
-	}
-	x.Fault = x.Instr.Opcode + " lacks its implicit operand"
-	return Value{}
-}
-
 // addAMDGPUMultiplyAdd adds the spellings of a*b + c. No machine pass folds floating-point
 // constants, so integer arithmetic stands in for the rounding. The fused ones differ by a
 // constant, since one kind may not become the other.

@@ -8,5 +8,5 @@
 // Resolve finds the spans and the opcode of every instruction of a function, and the oracle and
 // the lints both work on its result.
 //
-// The tables describe a single thread. On AMDGPU every value is uniform and EXEC is never written.
+// The tables describe a single thread. On AMDGPU every value is uniform, and EXEC masks nothing.
 package target

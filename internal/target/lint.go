@@ -19,11 +19,8 @@ type Problem struct {
 
 func (p Problem) String() string { return fmt.Sprintf("%s: %s", p.Rule, p.Instr) }
 
-// The rules that other packages tell apart.
-const (
-	RuleCopyWidth = "COPY between unequal widths"
-	RuleUndefined = "read of a lane that nothing defines"
-)
+// RuleCopyWidth is the one rule that is held against an input too.
+const RuleCopyWidth = "COPY between unequal widths"
 
 // lints look at one instruction each, and return the operand at fault or -1.
 var lints = []struct {

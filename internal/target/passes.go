@@ -45,3 +45,9 @@ func KeepsDeadValues(args []string) bool { return runsOnly(args, []string{"postr
 // KeepsPhysicalWrites reports whether the passes that args run delete no write of a physical
 // register for being dead.
 func KeepsPhysicalWrites(args []string) bool { return runsOnly(args, lowering) }
+
+// NamesPasses reports whether args say which passes run, or where they start.
+func NamesPasses(args []string) bool {
+	return slices.ContainsFunc([]string{"run-pass", "passes", "start-before", "start-after"},
+		func(flag string) bool { return Flag(args, flag) != "" })
+}

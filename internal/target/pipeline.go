@@ -130,12 +130,6 @@ func (t *Target) Select(names []string, formName string, args []string) ([]Pipel
 	return chosen, nil
 }
 
-// NamesPasses reports whether args say which passes run, or where they start.
-func NamesPasses(args []string) bool {
-	return slices.ContainsFunc([]string{"run-pass", "passes", "start-before", "start-after"},
-		func(flag string) bool { return Flag(args, flag) != "" })
-}
-
 func (t *Target) custom(form Form, args, cpus []string) Pipeline {
 	p := Pipeline{Name: "custom", Doc: strings.Join(args, " "), Form: form, Args: args, CPUs: cpus}
 	if cpu := Flag(args, "mcpu"); cpu != "" {

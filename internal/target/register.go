@@ -6,9 +6,6 @@ import (
 	"strings"
 )
 
-// A Span is a run of bytes of the register array.
-type Span struct{ Off, Len int }
-
 // A Loc is where a register or subregister lies.
 type Loc struct {
 	// Spans hold its value, low bytes first.
@@ -23,6 +20,18 @@ type Loc struct {
 // run returns the Loc of n bytes at off.
 func run(off, n int) *Loc { return &Loc{Spans: []Span{{off, n}}, Size: n} }
 
+// addLane appends the low size bytes of a register that has stride bytes at off.
+func (l *Loc) addLane(off, size, stride int) {
+	if n := len(l.Spans); n > 0 && l.Spans[n-1].end() == off {
+		l.Spans[n-1].Len += size
+	} else {
+		l.Spans = append(l.Spans, Span{off, size})
+	}
+	if l.Size += size; size < stride {
+		l.Rest = append(l.Rest, Span{off + size, stride - size})
+	}
+}
+
 // A Role says how a physical register differs from one that holds data.
 type Role uint8
 
@@ -32,7 +41,7 @@ const (
 	Status      // flags and carries: an implicit def really writes it
 	Zero        // reads as zero, and ignores writes
 	Frame       // reserved, and points into the stack
-	Mode        // reserved; code that writes it cannot be judged
+	Mode        // reserved; code that writes it is compared as an abstraction
 )
 
 // A PhysReg is a physical register or tuple.
@@ -92,70 +101,6 @@ func (t *Target) Mask(text string) (Mask, bool) {
 		return m, true
 	}
 	return t.describedMask(text)
-}
-
-// A Class is a register class, or in the generic form a type.
-type Class struct {
-	// Name is the class as MIR spells it, and "_" for a type.
-	Name string
-	// Type is the type, such as "s32", in the generic form.
-	Type  string
-	Bank  string
-	Bytes int
-
-	// The fields below are set for the generator's classes alone.
-
-	// Key is what shapes call the class, whichever variant of it the CPU needs.
-	Key string
-	// Lanes is how many registers of its bank one of the class takes.
-	Lanes int
-	// Feature is the generator's feature that it belongs to, or "".
-	Feature string
-	// Forms are the forms that it may appear in.
-	Forms Form
-	// Asm is its name in an inline asm's operand, such as "VGPR_32", or "" if it cannot be one.
-	Asm string
-	// Subclasses may stand wherever it may.
-	Subclasses []string
-	// Regs are the physical registers that the generator uses for it.
-	Regs []string
-	// Subs are its subregisters.
-	Subs []Sub
-	// From are the classes that a COPY to it may read.
-	From []*Class
-}
-
-// A Sub is a subregister of a class.
-type Sub struct {
-	Index string
-	Class *Class
-	Loc   *Loc
-}
-
-// Class returns the size and bank of the class with this name, or nil if the tables lack it.
-func (t *Target) Class(name string) *Class {
-	if info := t.classInfo(name); info != nil {
-		return &info.Class
-	}
-	return nil
-}
-
-// Classes returns the classes that the generator uses on a CPU.
-func (t *Target) Classes(cpu string) []*Class {
-	classes, ok := t.classesOf.Load(cpu)
-	if !ok {
-		classes, _ = t.classesOf.LoadOrStore(cpu, t.classes(t.CPU(cpu)))
-	}
-	return classes.([]*Class)
-}
-
-// Lanes returns where a subregister lies within a register of a class, or nil if the tables do
-// not know. The index "" is the whole register.
-func (t *Target) Lanes(class, index string) *Loc {
-	if info := t.classInfo(class); info != nil {
-		return t.lanes(info, index)
-	}
-	return nil
 }
 
 // numbered returns the N of a name that is prefix followed by N, if N is below limit.

@@ -60,38 +60,6 @@ type Operand struct {
 	constant *Value
 }
 
-// classInfo is a class with the subregisters that were looked up in it.
-type classInfo struct {
-	Class
-	whole *Loc
-	subs  memo[*Loc]
-}
-
-func (t *Target) classInfo(name string) *classInfo {
-	info := t.classCache.get(name)
-	if info != nil {
-		return info
-	}
-	bank, n := t.classSize(name)
-	if n == 0 {
-		return nil
-	}
-	return t.classCache.put(name, &classInfo{Class: Class{Name: strings.Clone(name), Bank: bank, Bytes: n}, whole: run(0, n)})
-}
-
-func (t *Target) lanes(info *classInfo, index string) *Loc {
-	if index == "" {
-		return info.whole
-	}
-	loc := info.subs.get(index)
-	if loc == nil {
-		if loc = t.subreg(info.Name, index, info.Bytes); loc != nil {
-			info.subs.put(index, loc)
-		}
-	}
-	return loc
-}
-
 // maxTypeBytes is the size of the largest type that is modelled.
 const maxTypeBytes = 256
 
@@ -262,25 +230,4 @@ func parseType(text string, pointer func(addressSpace int) int) (elems, bits int
 		return 0, 0
 	}
 	return elems, bits
-}
-
-// Opcodes returns the names of the opcodes that the tables give a meaning to.
-func (t *Target) Opcodes() []string {
-	var names []string
-	for _, table := range []map[string]*Opcode{t.opcodes, standardOpcodes, genericOpcodes} {
-		for name := range table {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func (t *Target) opcode(name string) *Opcode {
-	if op := standardOpcodes[name]; op != nil {
-		return op
-	}
-	if op := t.opcodes[name]; op != nil {
-		return op
-	}
-	return genericOpcodes[name]
 }

@@ -1,5 +1,8 @@
 package target
 
+// A Span is a run of bytes of the register array.
+type Span struct{ Off, Len int }
+
 // Without returns what is left of spans when those of cut are removed. It may reuse spans.
 func Without(spans, cut []Span) []Span {
 	for _, c := range cut {

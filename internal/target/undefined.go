@@ -6,8 +6,7 @@ import (
 	"mirfuzz/internal/mir"
 )
 
-// Undefined returns the reads in f of lanes that some path leaves undefined. See Code.Undefined.
-func (t *Target) Undefined(f *mir.Func) []Problem { return t.Resolve(f).Undefined(false) }
+const ruleUndefined = "read of a lane that nothing defines"
 
 // Undefined returns the reads of lanes that are undefined on some path or, if always is set, on
 // every path. IMPLICIT_DEF defines a lane, and a kill or a call's mask ends it. An implicit def that
@@ -66,7 +65,7 @@ func (c *Code) undefined(mode suspicion) []Problem {
 			in := &c.Blocks[bi].Instrs[i]
 			for k := range in.Operands {
 				if in.readsUndefined(k, state, c.HasVirtual && mode != everyPath) {
-					problems = append(problems, Problem{RuleUndefined, in.Instr, k})
+					problems = append(problems, Problem{ruleUndefined, in.Instr, k})
 				}
 			}
 			c.transfer(in, state, mode)

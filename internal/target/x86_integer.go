@@ -2,10 +2,7 @@ package target
 
 import (
 	"fmt"
-	"slices"
 	"strings"
-
-	"mirfuzz/internal/mir"
 )
 
 // An x86Arithmetic computes a result of n bits and the flags.
@@ -177,16 +174,6 @@ func addX86Shifts(r x86Row, n int) {
 	}
 	double("SHLD", func(a, b, count Word) Word { return funnelLeft(a, b, count, n) })
 	double("SHRD", func(a, b, count Word) Word { return funnelRight(b, a, count, n) })
-}
-
-// fixed returns the value of an implicit operand that the opcode lists in Reads or Writes.
-func (x *Exec) fixed(name string, def bool) Value {
-	i := slices.IndexFunc(x.Instr.Ops, func(o mir.Operand) bool { return o.Text == name && o.Has(mir.Implicit) && o.IsDef() == def })
-	if i < 0 {
-		x.Fault = x.Instr.Opcode + " lacks its implicit operand"
-		return Value{}
-	}
-	return x.Values[i]
 }
 
 // product returns both halves of a * b, and sets the flags, which say whether the low one is not enough.

@@ -71,7 +71,7 @@ var x86Registers = func() map[string]*PhysReg {
 	special(Frame, 8, "ssp")
 	special(Mode, 8, x86Modes...)
 	regs["eip"], regs["_eflags"] = &PhysReg{Loc: *run(regs["rip"].Spans[0].Off, 4), Role: Mode}, regs["eflags"]
-	// Code that writes a control or debug register is not judged, so they can all be one.
+	// Code that writes a control or debug register is not interpreted, so they can all be one.
 	special(Mode, 8, "cr0")
 	for n := range 16 {
 		regs[fmt.Sprint("cr", n)], regs[fmt.Sprint("dr", n)] = regs["cr0"], regs["cr0"]

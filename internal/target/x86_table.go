@@ -142,11 +142,6 @@ func (x x86Exec) value(i int) Value {
 	return v
 }
 
-func blankValue(n int) Value {
-	bytes := make([]byte, 2*n)
-	return Value{bytes[:n], bytes[n:]}
-}
-
 // put sets the result. A register that is wider than the word gets zeros above it.
 func (x x86Exec) put(w Word) {
 	if x.result.memory {
@@ -167,21 +162,6 @@ func (x x86Exec) putValue(v Value) {
 	}
 	x.Values[0].zero()
 	x.Values[0].Copy(v)
-}
-
-// constant returns operand i: an immediate, or a symbol, which has an address from its name.
-func (x *Exec) constant(i int) Word {
-	o := &x.Instr.Ops[i]
-	if o.Kind == mir.Imm {
-		return known(uint64(o.Imm))
-	}
-	if o.IsReg() || o.Kind == mir.NoReg || o.Kind == mir.Stack || o.Kind == mir.BlockRef {
-		x.unsupported(i)
-	}
-	if n, err := strconv.ParseUint(o.Text, 10, 64); err == nil { // too large for an Imm
-		return known(n)
-	}
-	return known(x.Instr.Operands[i].Address)
 }
 
 // x86Address computes base + scale * index + displacement + segment from the operands at i. An

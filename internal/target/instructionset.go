@@ -38,13 +38,3 @@ func (isa *instructionSet) real(feature, name, text string, eval func(*Exec)) {
 func (isa *instructionSet) use(feature string, texts ...string) {
 	isa.shapes = append(isa.shapes, shapes(Shape{Feature: feature}, texts...)...)
 }
-
-// field returns operand i, which must be an immediate from 0 to limit-1.
-func (x *Exec) field(i, limit int) int {
-	n := x.imm(i)
-	if n < 0 || n >= limit {
-		x.unsupported(i)
-		return 0
-	}
-	return n
-}
