@@ -2,9 +2,7 @@ package check_test
 
 import (
 	"math"
-	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"mirfuzz/internal/check"
@@ -12,52 +10,10 @@ import (
 	"mirfuzz/internal/mir"
 	"mirfuzz/internal/oracle"
 	"mirfuzz/internal/target"
-	"mirfuzz/internal/testenv"
 	"mirfuzz/internal/verdict"
 )
 
 func aarch64Func(t testing.TB, body string) *mir.File { return returning(t, body, "RET_ReallyLR") }
-
-// returning makes a file of a body and a return. In it, "DEF n" and "USE n" start an observer.
-func returning(t testing.TB, body, ret string) *mir.File {
-	body = regexp.MustCompile(`DEF (\d+),`).ReplaceAllString(body, `INLINEASM &"; def $1", 1, 10,`)
-	body = regexp.MustCompile(`USE (\d+),`).ReplaceAllString(body, `INLINEASM &"; use $1", 1, 9,`)
-	return parseText(t, "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:"+
-		strings.ReplaceAll(body, "\n\t\t\t", "\n    ")+"\n    "+ret+"\n...\n")
-}
-
-// An llcRule is a function whose output from llc must match shows, so that the rule is really
-// needed, and must be judged ok. Where damage is given, replacing what its first pattern matches in
-// that output by its second must be judged a miscompile.
-type llcRule struct {
-	rule, passes, body, shows string
-	damage                    [2]string
-	// llc is the release that shows it, or 0 for any recent one.
-	llc int
-}
-
-func (test llcRule) run(t *testing.T, triple string, file func(testing.TB, string) *mir.File) {
-	path := testenv.LLC(t)
-	if test.llc != 0 {
-		path = testenv.Version(t, test.llc)
-	}
-	c := mir.Case{File: file(t, test.body), Args: strings.Fields("-mtriple=" + triple + " -run-pass=" + test.passes)}
-	r := judge(t, checkerFor(t, path), c)[0]
-	if r.Verdict != verdict.OK {
-		t.Fatalf("%s: %s\n%s", r.Verdict, r.Reason, body(r.Output))
-	}
-	output := r.Output.String()
-	if !regexp.MustCompile(test.shows).MatchString(output) {
-		t.Fatalf("llc's output does not match %s\n%s", test.shows, body(r.Output))
-	}
-	if test.damage[0] == "" {
-		return
-	}
-	damaged := parseText(t, regexp.MustCompile(test.damage[0]).ReplaceAllString(output, test.damage[1])).Funcs[0]
-	if r := check.Compare(target.Of(c), c.File.Funcs[0], damaged, oracle.Options{}); r.Verdict != verdict.Miscompile {
-		t.Errorf("damaged, it is %s: %s\n%s", r.Verdict, r.Reason, body(damaged))
-	}
-}
 
 func TestAArch64Rules(t *testing.T) {
 	const allocate = "livevars,twoaddressinstruction,register-coalescer,greedy,virtregrewriter"

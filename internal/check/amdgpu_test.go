@@ -1,41 +1,14 @@
 package check_test
 
 import (
-	"regexp"
 	"strings"
 	"testing"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
 	"mirfuzz/internal/mir"
-	"mirfuzz/internal/oracle"
-	"mirfuzz/internal/target"
-	"mirfuzz/internal/testenv"
-	"mirfuzz/internal/verdict"
 )
 
-func checkerFor(t testing.TB, path string) *check.Checker {
-	t.Helper()
-	l, err := backend.Find(t.Context(), path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return &check.Checker{LLC: l}
-}
-
-func parseText(t testing.TB, text string) *mir.File {
-	t.Helper()
-	file, err := mir.Parse("test.mir", text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return file
-}
-
-// amdgpuFunc makes a file of a body. In it, "DEF n" and "USE n" start an observer.
+// amdgpuFunc makes a file of a body.
 func amdgpuFunc(t testing.TB, body string) *mir.File {
-	body = regexp.MustCompile(`DEF (\d+),`).ReplaceAllString(body, `INLINEASM &"; def $1", 1, 10,`)
-	body = regexp.MustCompile(`USE (\d+),`).ReplaceAllString(body, `INLINEASM &"; use $1", 1, 9,`)
 	return parseText(t, `---
 name: f
 tracksRegLiveness: true
@@ -44,16 +17,11 @@ machineFunctionInfo:
   scratchRSrcReg: '$sgpr96_sgpr97_sgpr98_sgpr99'
   stackPtrOffsetReg: '$sgpr32'
 body: |
-  bb.0:`+strings.ReplaceAll(body, "\n\t\t\t", "\n    ")+"\n...\n")
+  bb.0:`+spelledOut(body)+"\n...\n")
 }
 
-// ruleTests has a function for each rule of the oracle. llc's output for it must match shows, so
-// that the rule is really needed, and must be judged ok. Where damage is given, replacing its
-// first text by its second in that output must be judged a miscompile.
-var ruleTests = []struct {
-	rule, passes, body, shows string
-	damage                    [2]string
-}{
+// ruleTests has a function for each rule of the oracle.
+var ruleTests = []llcRule{
 	{
 		rule: "poison may become anything", passes: "register-coalescer", body: `
 			DEF 1, def %0:vreg_64
@@ -68,7 +36,7 @@ var ruleTests = []struct {
 			%1:vgpr_32 = V_LSHLREV_B32_e32 16, %0, implicit $exec
 			%2:vgpr_32 = V_OR_B32_e32 5, %1, implicit $exec
 			USE 1, %2`,
-		shows: `V_OR_B32_e32 5`, damage: [2]string{"V_OR_B32_e32 5", "V_OR_B32_e32 13"},
+		shows: `V_OR_B32_e32 5`, damage: [2]string{`V_OR_B32_e32 5`, "V_OR_B32_e32 13"},
 	},
 	{
 		rule: "observers are explicit operands, matched by id", passes: "greedy,virtregrewriter", body: `
@@ -76,14 +44,14 @@ var ruleTests = []struct {
 			DEF 2, def %1:vgpr_32
 			USE 3, %0
 			USE 4, %1`,
-		shows: `use 3`, damage: [2]string{"use 3", "use 5"},
+		shows: `use 3`, damage: [2]string{`use 3`, "use 5"},
 	},
 	{
 		rule: "in an output, an implicit-def of a tuple changes no value", passes: "postrapseudos", body: `
 			liveins: $vgpr1_vgpr2
 			$vgpr0_vgpr1 = COPY $vgpr1_vgpr2
 			USE 2, $vgpr0_vgpr1`,
-		shows: `implicit-def \$vgpr0_vgpr1`, damage: [2]string{"V_MOV_B32_e32 $vgpr2", "V_MOV_B32_e32 $vgpr1"},
+		shows: `implicit-def \$vgpr0_vgpr1`, damage: [2]string{`V_MOV_B32_e32 \$vgpr2`, "V_MOV_B32_e32 $$vgpr1"},
 	},
 	{
 		rule: "the same, after a part of the tuple is written", passes: "postrapseudos", body: `
@@ -105,14 +73,14 @@ var ruleTests = []struct {
 			DEF 2, def %1:vgpr_32
 			USE 3, undef %1
 			USE 4, %0`,
-		shows: `dead renamable`, damage: [2]string{`use 4", 1 /* sideeffect attdialect */, 9 /* reguse */, killed`, `use 4", 1, 9, undef`},
+		shows: `dead renamable`, damage: [2]string{`use 4", 1 /\* sideeffect attdialect \*/, 9 /\* reguse \*/, killed`, `use 4", 1, 9, undef`},
 	},
 	{
 		rule: "except in lanes that another operand reads", passes: "machine-cp", body: `
 			liveins: $vgpr1
 			$vgpr0 = V_MOV_B32_e32 undef $vgpr1, implicit $exec, implicit $vgpr1
 			USE 1, $vgpr0`,
-		shows: `undef \$vgpr1`, damage: [2]string{", implicit $vgpr1", ""},
+		shows: `undef \$vgpr1`, damage: [2]string{`, implicit \$vgpr1`, ""},
 	},
 	{
 		rule: "in an input, that operand must be implicit", passes: "machine-cp", body: `
@@ -134,14 +102,14 @@ var ruleTests = []struct {
 			DEF 1, def %0:vreg_64
 			%0.sub1:vreg_64 = V_MOV_B32_e32 1, implicit $exec
 			USE 2, %0`,
-		shows: `\n +%0.sub1`, damage: [2]string{"%0.sub1", "undef %0.sub1"},
+		shows: `\n +%0.sub1`, damage: [2]string{`%0\.sub1`, "undef %0.sub1"},
 	},
 	{
 		rule: "killed poisons", passes: "greedy,virtregrewriter", body: `
 			DEF 1, def %0:vgpr_32
 			USE 2, %0
 			USE 3, %0`,
-		shows: `reguse \*/, renamable`, damage: [2]string{"reguse */, renamable", "reguse */, killed renamable"},
+		shows: `reguse \*/, renamable`, damage: [2]string{`reguse \*/, renamable`, "reguse */, killed renamable"},
 	},
 	{
 		rule: "except lanes that are defined again", passes: "greedy,virtregrewriter -enable-subreg-liveness=false", body: `
@@ -154,7 +122,7 @@ var ruleTests = []struct {
 		rule: "dead poisons", passes: "greedy,virtregrewriter", body: `
 			DEF 1, def %0:vgpr_32
 			USE 2, %0`,
-		shows: `def renamable`, damage: [2]string{"def renamable", "def dead renamable"},
+		shows: `def renamable`, damage: [2]string{`def renamable`, "def dead renamable"},
 	},
 	{
 		rule: "except lanes that are defined live", passes: "register-coalescer", body: `
@@ -168,7 +136,7 @@ var ruleTests = []struct {
 			liveins: $vgpr7
 			%0:vgpr_32 = COPY $vgpr7
 			INLINEASM &"; op 1", 1, 11, def early-clobber %1:vgpr_32, 9, %0`,
-		shows: `early-clobber renamable \$vgpr0`, damage: [2]string{"early-clobber renamable $vgpr0", "early-clobber renamable $vgpr7"},
+		shows: `early-clobber renamable \$vgpr0`, damage: [2]string{`early-clobber renamable \$vgpr0`, "early-clobber renamable $$vgpr7"},
 	},
 	{
 		rule: "asm with no id matches by order", passes: "greedy,virtregrewriter", body: `
@@ -176,27 +144,27 @@ var ruleTests = []struct {
 			INLINEASM &"", 1, 10, def %1:vgpr_32
 			INLINEASM &"", 1, 9, %0
 			INLINEASM &"", 1, 9, %1`,
-		shows: `killed renamable \$vgpr0`, damage: [2]string{"killed renamable $vgpr0", "renamable $vgpr1"},
+		shows: `killed renamable \$vgpr0`, damage: [2]string{`killed renamable \$vgpr0`, "renamable $$vgpr1"},
 	},
 	{
 		rule: "the input's implicit operands on a no-op are observed", passes: "greedy,virtregrewriter", body: `
 			S_NOP 0, implicit-def undef %0.sub0:vreg_64
 			S_NOP 0, implicit-def %0.sub1
 			S_NOP 0, implicit %0.sub1, implicit %0.sub0`,
-		shows: `implicit killed renamable \$vgpr1`, damage: [2]string{"implicit killed renamable $vgpr1", "implicit renamable $vgpr0"},
+		shows: `implicit killed renamable \$vgpr1`, damage: [2]string{`implicit killed renamable \$vgpr1`, "implicit renamable $$vgpr0"},
 	},
 	{
 		rule: "so are those on a return", passes: "register-coalescer", body: `
 			%0:vgpr_32 = V_MOV_B32_e32 3, implicit $exec
 			$vgpr0 = COPY %0
 			S_ENDPGM 0, implicit $vgpr0`,
-		shows: `\$vgpr0 = V_MOV_B32_e32 3`, damage: [2]string{"V_MOV_B32_e32 3", "V_MOV_B32_e32 4"},
+		shows: `\$vgpr0 = V_MOV_B32_e32 3`, damage: [2]string{`V_MOV_B32_e32 3`, "V_MOV_B32_e32 4"},
 	},
 	{
 		rule: "copy expansion alone keeps every defined register", passes: "postrapseudos", body: `
 			liveins: $vgpr0, $vgpr1
 			$vgpr2 = COPY $vgpr0`,
-		shows: `V_MOV_B32_e32 \$vgpr0`, damage: [2]string{"V_MOV_B32_e32 $vgpr0", "V_MOV_B32_e32 $vgpr1"},
+		shows: `V_MOV_B32_e32 \$vgpr0`, damage: [2]string{`V_MOV_B32_e32 \$vgpr0`, "V_MOV_B32_e32 $$vgpr1"},
 	},
 	{
 		rule: "except one that it takes as a temporary", passes: "postrapseudos -mcpu=gfx908", body: `
@@ -213,46 +181,17 @@ var ruleTests = []struct {
 			dead $sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, 0, csr_amdgpu
 			USE 3, %0
 			USE 4, %1`,
-		shows: `RESTORE %stack.1`, damage: [2]string{"RESTORE %stack.1", "RESTORE %stack.0"},
+		shows: `RESTORE %stack.1`, damage: [2]string{`RESTORE %stack\.1`, "RESTORE %stack.0"},
 	},
 }
 
 func TestOracleRules(t *testing.T) {
-	ck := checkerFor(t, testenv.LLC(t))
 	for _, test := range ruleTests {
 		t.Run(test.rule, func(t *testing.T) {
 			if !strings.Contains(test.body, "S_ENDPGM") {
 				test.body += "\n\t\t\tS_ENDPGM 0"
 			}
-			c := mir.Case{File: amdgpuFunc(t, test.body), Args: strings.Fields("-mtriple=amdgcn -mcpu=gfx900 -run-pass=" + test.passes)}
-			results, err := ck.Case(t.Context(), c)
-			if err != nil {
-				t.Fatal(err)
-			}
-			r := results[0]
-			if r.Verdict != verdict.OK {
-				t.Fatalf("%s: %s\n%s", r.Verdict, r.Reason, body(r.Output))
-			}
-			output := r.Output.String()
-			if !regexp.MustCompile(test.shows).MatchString(output) {
-				t.Fatalf("llc's output does not match %s\n%s", test.shows, body(r.Output))
-			}
-			if test.damage[0] == "" {
-				return
-			}
-			damaged := parseText(t, strings.Replace(output, test.damage[0], test.damage[1], 1)).Funcs[0]
-			opts := oracle.OptionsFor(c.Args)
-			if r := check.Compare(target.Of(c), c.File.Funcs[0], damaged, opts); r.Verdict != verdict.Miscompile {
-				t.Errorf("damaged, it is %s: %s\n%s", r.Verdict, r.Reason, body(damaged))
-			}
+			test.run(t, "amdgcn -mcpu=gfx900", amdgpuFunc)
 		})
 	}
-}
-
-func body(f *mir.Func) string {
-	if f == nil {
-		return ""
-	}
-	_, text, _ := strings.Cut(f.String(), "\nbody:")
-	return text
 }
