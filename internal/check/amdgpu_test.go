@@ -195,3 +195,26 @@ func TestOracleRules(t *testing.T) {
 		})
 	}
 }
+
+// TestSelectedConditions follows a generic condition into SCC and out of it again.
+func TestSelectedConditions(t *testing.T) {
+	selectable := func(t testing.TB, body string) *mir.File {
+		file := returning(t, body, "S_ENDPGM 0, implicit %3")
+		file.Funcs[0].Set("legalized", "true")
+		file.Funcs[0].Set("regBankSelected", "true")
+		return file
+	}
+	const sources = `
+			liveins: $sgpr4, $sgpr5
+			%0:sgpr(s32) = COPY $sgpr4
+			%1:sgpr(s32) = COPY $sgpr5
+			`
+	for _, test := range []llcRule{
+		{rule: "a copy of SCC is 0 or 1", body: "%3:sgpr(s32) = G_ICMP intpred(ult), %0, %1", shows: `COPY \$scc`, damage: [2]string{"CMP_LT", "CMP_LE"}},
+		{rule: "an addition leaves its carry", body: "%2:sgpr(s32), %3:sgpr(s32) = G_UADDO %0, %1", shows: `S_ADD_U32`, damage: [2]string{"ADD_U32", "ADD_I32"}},
+		{rule: "a subtraction leaves its borrow", body: "%2:sgpr(s32), %3:sgpr(s32) = G_USUBO %0, %1", shows: `S_SUB_U32`, damage: [2]string{"SUB_U32", "SUB_I32"}},
+	} {
+		test.passes, test.body = "instruction-select", sources+test.body
+		t.Run(test.rule, func(t *testing.T) { test.run(t, "amdgcn -mcpu=gfx900", selectable) })
+	}
+}

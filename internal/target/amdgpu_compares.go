@@ -21,15 +21,21 @@ func addAMDGPUCompares(t opcodeTable) {
 	}
 	t.add(Opcode{Operands: 3, Eval: func(x *Exec) { x.set(0, choose(x.status(false).Word(), x.get(1), x.get(2))) }}, "S_CSELECT_B32", "S_CSELECT_B64")
 	t.add(Opcode{Operands: 3, Eval: func(x *Exec) { x.set(0, choose(x.status(false).Word(), x.get(2), x.get(1))) }}, "V_CNDMASK_B32_e32")
-	// These leave in SCC whether their result is not zero.
-	for _, name := range each("S_#", "NOT_B32 NOT_B64 LSHL_B32 LSHR_B32 ASHR_I32") {
+	setsSCC := func(name string, scc func(x *Exec) Word) {
 		op := *t[name]
 		result := op.Eval
 		op.Eval = func(x *Exec) {
 			result(x)
-			x.status(true).SetWord(predicates["ne"](x.Values[0].Word(), known(0), 64))
+			x.status(true).SetWord(scc(x))
 		}
 		t.add(op, name)
+	}
+	for _, name := range each("S_#", "NOT_B32 NOT_B64 LSHL_B32 LSHR_B32 ASHR_I32") {
+		setsSCC(name, func(x *Exec) Word { return predicates["ne"](x.Values[0].Word(), known(0), 64) })
+	}
+	for _, sign := range []string{"U", "I"} {
+		setsSCC("S_ADD_"+sign+"32", func(x *Exec) Word { return sumOverflows(x.get(1), x.get(2), 32, sign == "I") })
+		setsSCC("S_SUB_"+sign+"32", func(x *Exec) Word { return differenceOverflows(x.get(1), x.get(2), 32, sign == "I") })
 	}
 }
 

@@ -42,8 +42,7 @@ func reversed(f func(a, b Word) Word) func(a, b Word) Word {
 	return func(a, b Word) Word { return f(b, a) }
 }
 
-// addAMDGPUArithmetic adds the integer operations. What an addition leaves in SCC is not
-// modelled, so it is poison.
+// addAMDGPUArithmetic adds the integer operations. addAMDGPUCompares adds what they leave in SCC.
 func addAMDGPUArithmetic(t opcodeTable) {
 	for _, row := range []struct {
 		f              func(a, b Word) Word

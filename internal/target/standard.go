@@ -5,7 +5,7 @@ import "mirfuzz/internal/mir"
 // standardOpcodes are those that every target has.
 var standardOpcodes = func() opcodeTable {
 	t := opcodeTable{}
-	t.add(Opcode{Kind: Copy, Eval: move, Operands: 2}, "COPY")
+	t.add(Opcode{Kind: Copy, Eval: copyRegister, Operands: 2}, "COPY")
 	t.add(Opcode{Kind: Pseudo, Eval: func(*Exec) {}}, "IMPLICIT_DEF", "INIT_UNDEF", "G_IMPLICIT_DEF")
 	t.add(Opcode{Kind: Pseudo, Eval: regSequence, Operands: 3}, "REG_SEQUENCE")
 	t.add(Opcode{Kind: Pseudo, Eval: insertSubreg, Operands: 4}, "INSERT_SUBREG")
@@ -26,6 +26,15 @@ func move(x *Exec) {
 	} else {
 		x.set(0, x.get(1))
 	}
+}
+
+// copyRegister is a move. What a copy of flags leaves in the rest of a wider register is unclear,
+// but selection counts on the zeros that AMDGPU puts above SCC.
+func copyRegister(x *Exec) {
+	if !x.Input && x.Instr.Operands[1].Role == Status {
+		x.Values[0].zero()
+	}
+	move(x)
 }
 
 // always is the Eval of an unconditional branch.
