@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -34,26 +33,37 @@ type bisection struct {
 func bisectCommand() *cobra.Command {
 	var b bisection
 	cmd := &cobra.Command{
-		Use:   "bisect [--llc L]... [--json] [--git] FILE [-- ARGS]",
+		Use:   "bisect [flags] FILE [-- ARGS]",
 		Short: "Say which LLVM releases have a bug",
 		Long: `Bisect runs a reproducer on every llc at hand, in the dialect of each, and prints their verdicts.
-One that cannot read the file is "invalid". With --git it judges one llc for git bisect:
+One that cannot read the file is "invalid".
+` + argsHelp + `
+
+With --git it judges one llc for git bisect:
 
   git bisect run sh -c 'ninja -C build llc || exit 125; mirfuzz bisect --git --llc build bug.mir'`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			err := b.run(cmd, args)
-			if _, said := errors.AsType[exitStatus](err); b.git && err != nil && !said {
-				cmd.PrintErrf("%s: %v\n", cmd.Root().Name(), err)
-				return exitSkip
-			}
-			return err
-		},
+		RunE: func(cmd *cobra.Command, args []string) error { return b.forGit(cmd, b.run(cmd, args)) },
 	}
-	cmd.Flags().StringArrayVar(&b.llcs, "llc", nil, "an llc to run: a path, a name on PATH or a major version (default all that are found)")
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		b.git = slices.Contains(os.Args, "--git") // parsing may have stopped before it
+		return b.forGit(cmd, flagError(cmd, err))
+	})
+	cmd.Flags().StringArrayVar(&b.llcs, "llc", nil, "an `llc` to run: a path, a build tree, a name on PATH or a major version (repeatable; default all that are found)")
 	cmd.Flags().StringVar(&b.match, "match", "", "count only a failure whose signature or log matches this regular expression; any other is inconclusive")
 	cmd.Flags().BoolVar(&b.asJSON, "json", false, "print the verdicts as JSON")
 	cmd.Flags().BoolVar(&b.git, "git", false, "judge one llc, and exit 0 if it is good, 1 if it is bad, and 125 if there is no telling")
 	return cmd
+}
+
+// forGit turns every ending but "good" and "bad" into "skip", if git is asking.
+func (b *bisection) forGit(cmd *cobra.Command, err error) error {
+	if !b.git || err == nil || errors.Is(err, exitFailure) {
+		return err
+	}
+	if _, said := errors.AsType[exitStatus](err); !said {
+		complain(cmd, err)
+	}
+	return exitSkip
 }
 
 // A release is one llc's verdict on the reproducer.
@@ -72,20 +82,21 @@ type release struct {
 }
 
 func (b *bisection) run(cmd *cobra.Command, args []string) error {
-	paths, llcArgs := splitArgs(cmd, args)
-	if len(paths) != 1 {
-		return fmt.Errorf("name one file (see '%s --help')", cmd.CommandPath())
+	if err := operands(1, 1, "one file")(cmd, args); err != nil {
+		return err
 	}
+	paths, llcArgs := splitArgs(cmd, args)
 	match, err := regexp.Compile(b.match)
 	if err != nil {
 		return fmt.Errorf("--match: %w", err)
 	}
-	cases, err := loadCases(paths[0], llcArgs)
+	file, err := loadFuncs(paths[0])
 	if err != nil {
 		return err
 	}
-	if len(cases[0].File.Funcs) == 0 {
-		return fmt.Errorf("%s: there is no machine function in the file", inputName(paths[0]))
+	cases, err := casesOf(paths[0], file, llcArgs)
+	if err != nil {
+		return err
 	}
 	llcs, err := b.find(cmd.Context())
 	if err != nil {
@@ -94,7 +105,7 @@ func (b *bisection) run(cmd *cobra.Command, args []string) error {
 
 	releases := make([]release, len(llcs))
 	g, ctx := errgroup.WithContext(cmd.Context())
-	g.SetLimit(runtime.NumCPU())
+	g.SetLimit(runtime.GOMAXPROCS(0))
 	for i, l := range llcs {
 		g.Go(func() (err error) {
 			releases[i], err = judgeRelease(ctx, l, cases, match)
@@ -112,40 +123,18 @@ func (b *bisection) run(cmd *cobra.Command, args []string) error {
 	for _, r := range releases {
 		kinds = append(kinds, r.Verdict)
 	}
-	status := statusOf(kinds)
-	if b.git && status != nil && status != exitFailure {
-		return exitSkip
-	}
-	return status
+	return statusOf(kinds)
 }
 
 func (b *bisection) find(ctx context.Context) ([]*backend.LLC, error) {
 	if b.git && len(b.llcs) > 1 {
 		return nil, errors.New("--git judges one llc: that of the commit")
 	}
-	specs := b.llcs
-	if len(specs) == 0 && !b.git {
-		all := backend.List(ctx)
-		// $LLC may be none of those, and with no llc at all Find says how to get one.
-		own, err := backend.Find(ctx, "")
-		if err == nil && !slices.ContainsFunc(all, func(l *backend.LLC) bool { return sameLLC(l, own) }) {
-			all = append(all, own)
-			slices.SortStableFunc(all, func(a, b *backend.LLC) int { return a.Major - b.Major })
-		}
-		return all, err
+	if len(b.llcs) > 0 || b.git {
+		return findLLCs(ctx, b.llcs)
 	}
-	if len(specs) == 0 {
-		specs = []string{""}
-	}
-	var llcs []*backend.LLC
-	for _, spec := range specs {
-		l, err := backend.Find(ctx, spec)
-		if err != nil {
-			return nil, err
-		}
-		llcs = append(llcs, l)
-	}
-	return llcs, nil
+	all, _, err := everyLLC(ctx)
+	return all, err
 }
 
 // judgeRelease returns the worst verdict of any function under any command.
@@ -170,7 +159,7 @@ func judgeRelease(ctx context.Context, l *backend.LLC, cases []mir.Case, match *
 			case r.Verdict.Failed() && !match.MatchString(result.Signature) && (result.Failure == nil || !match.MatchString(result.Failure.Stderr)):
 				r.Verdict, r.Pass, r.Reason = verdict.Inconclusive, "", "another failure: "+result.Signature
 			case r.Verdict == verdict.Invalid && result.Failure != nil && result.Failure.Line > 0:
-				r.Reason = fmt.Sprintf("line %d: %s", result.Failure.Line, r.Reason)
+				r.Reason = fmt.Sprintf("line %d: %s%s", result.Failure.Line, r.Reason, hostHint(c))
 			}
 			if worst.Verdict == "" || r.rank() > worst.rank() {
 				worst = r
@@ -223,10 +212,7 @@ func settleReleases(releases []release, git bool) {
 
 func (b *bisection) print(releases []release) error {
 	if b.asJSON {
-		out := json.NewEncoder(os.Stdout)
-		out.SetIndent("", "  ")
-		out.SetEscapeHTML(false)
-		return out.Encode(map[string][]release{"versions": releases})
+		return printJSON(map[string][]release{"versions": releases})
 	}
 	rows := "LLC\tVERDICT\tDETAIL\n"
 	for _, r := range releases {
@@ -239,8 +225,7 @@ func (b *bisection) print(releases []release) error {
 	if err := printColumns(rows); err != nil {
 		return err
 	}
-	_, err := fmt.Print(changes(releases))
-	return err
+	return printText(changes(releases))
 }
 
 func (r release) name() string {

@@ -22,7 +22,11 @@ func TestBisectCases(t *testing.T) {
 		}
 		t.Run(tc.Name, func(t *testing.T) {
 			t.Parallel()
-			cases, err := loadCases(tc.Input, tc.Args)
+			file, err := loadFuncs(tc.Input)
+			if err != nil {
+				t.Fatal(err)
+			}
+			cases, err := casesOf(tc.Input, file, tc.Args)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -36,17 +36,19 @@ func checkCommand() *cobra.Command {
 		Short: "Run llc on MIR or IR files, and judge each function",
 		Long: `Check runs llc on each file, with ARGS or else with each of the file's RUN lines, and compares what
 each function computes before and after. A function that several RUN lines run gets its worst verdict.
+` + argsHelp + `
 
 Of a folder it checks every .mir file, leaves out the commands that are expected to fail, and ends with counts.
-Of LLVM IR it checks each supported pass of llc's pipeline in turn, and names the first that goes wrong.`,
+Of LLVM IR it checks each supported pass of llc's pipeline in turn, and names the first that goes wrong.
+
+The exit status is 1 for a failure of llc, else 2 for bad input, else 3 if a function is inconclusive.`,
 		Example: `  mirfuzz check their.mir -- -mtriple=amdgcn -run-pass=machine-cp
   mirfuzz check --pass register-coalescer,machine-cp llvm/test/CodeGen
   mirfuzz check kernel.ll -- -mtriple=amdgcn -mcpu=gfx908`,
+		Args: operands(1, many, "a file or folder"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			args, c.selection.Args = splitArgs(cmd, args)
 			switch {
-			case len(args) == 0:
-				return fmt.Errorf("name at least one file or folder (see '%s --help')", cmd.CommandPath())
 			case c.jobs < 1:
 				return errors.New("-j must be at least 1")
 			case c.checker.Limits.Time < 0:
@@ -121,12 +123,12 @@ type checking struct {
 }
 
 // all judges the inputs in parallel, and shows each to visit in their order.
-func (c *checking) all(parent context.Context, inputs []input, visit func(judgedFile)) error {
+func (c *checking) all(ctx context.Context, inputs []input, visit func(judgedFile)) error {
 	judged := make([]chan judgedFile, len(inputs))
 	for i := range judged {
 		judged[i] = make(chan judgedFile, 1)
 	}
-	g, ctx := errgroup.WithContext(parent)
+	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(c.jobs + 1)
 	g.Go(func() error {
 		for _, next := range judged {
@@ -148,10 +150,7 @@ func (c *checking) all(parent context.Context, inputs []input, visit func(judged
 			return err
 		})
 	}
-	if err := g.Wait(); parent.Err() == nil {
-		return err
-	}
-	return errors.New("interrupted")
+	return g.Wait()
 }
 
 // file judges one file. Its error is for llc itself; a bad file is the file's own result.
@@ -190,31 +189,20 @@ func (c *checking) load(ctx context.Context, in input) ([]mir.Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := mir.Decode(inputName(in.path), data)
+	cases, err := parseCases(in.path, data, c.selection.Args)
 	if err != nil {
 		return nil, err
 	}
-	selection, file, source := c.selection, &mir.File{IR: text}, func() string { return text }
-	if mir.IsIR(text) {
+	selection := c.selection
+	if isIR(cases[0].File) {
 		selection.Passes = nil // they choose among the passes of each command
-	} else if file, err = parseInput(in.path, data); err != nil {
-		return nil, err
-	} else if source = file.String; len(file.Funcs) == 0 {
-		return nil, fmt.Errorf("%s: there is no machine function in the file", inputName(in.path))
 	}
-	commands, err := commandsFor(in.path, source, selection.Args)
-	if err != nil && len(file.Funcs) == 0 && strings.Contains(text, "target triple") {
-		commands, err = [][]string{{}}, nil // IR that names its target needs no argument
-	}
-	if err != nil {
-		return nil, err
-	}
-	return selection.Filter(ctx, casesOf(file, commands))
+	return selection.Filter(ctx, cases)
 }
 
 // command judges each function of a case, and finds the pass at fault.
 func (c *checking) command(ctx context.Context, each mir.Case, file *judgedFile) ([]check.Result, error) {
-	if len(each.File.Funcs) == 0 {
+	if isIR(each.File) {
 		steps, err := triage.CheckIR(ctx, &c.checker, each, c.selection.Passes)
 		if len(steps.Checked) > 0 {
 			file.warnings = append(file.warnings, fmt.Sprintf("%s: note: checked %d of %d machine passes: %s",
@@ -225,7 +213,9 @@ func (c *checking) command(ctx context.Context, each mir.Case, file *judgedFile)
 	results, err := c.checker.Case(ctx, each)
 	for i := 0; i < len(results) && err == nil; i++ {
 		results[i], err = c.checker.BlameFunc(ctx, each, i, results[i])
-		results[i].Output = nil
+		if results[i].Output = nil; results[i].Verdict == verdict.Invalid && !results[i].Failure.Refused() {
+			results[i].Reason += hostHint(each)
+		}
 	}
 	return results, err
 }

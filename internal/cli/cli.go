@@ -2,14 +2,19 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/signal"
+	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"mirfuzz/internal/verdict"
 )
@@ -48,9 +53,12 @@ func execute(root *cobra.Command) int {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w (see '%s --help')", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(flagError)
+	if info, ok := debug.ReadBuildInfo(); ok {
+		root.Version = cmp.Or(info.Main.Version, "(devel)")
+		root.Flags().Bool("version", false, "print the version") // cobra's own would take -v
+	}
+	plainUsage(root)
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0
@@ -58,8 +66,55 @@ func execute(root *cobra.Command) int {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), err)
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	complain(root, err)
 	return int(exitBadInput)
+}
+
+// complain prints an error under the program's name.
+func complain(cmd *cobra.Command, err error) { cmd.PrintErrf("%s: %v\n", cmd.Root().Name(), err) }
+
+// plainUsage keeps cobra from adding "[flags]" to a usage line, where it would follow "-- ARGS".
+func plainUsage(cmd *cobra.Command) {
+	cmd.DisableFlagsInUseLine = true
+	for _, sub := range cmd.Commands() {
+		plainUsage(sub)
+	}
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w (see '%s --help')", err, cmd.CommandPath())
+}
+
+// takesLLCArgs reports whether a command's usage line has arguments for llc.
+func takesLLCArgs(cmd *cobra.Command) bool { return strings.HasSuffix(cmd.Use, "[-- ARGS]") }
+
+// flagError explains a bad flag. One that is unknown is often llc's, on the wrong side of "--".
+func flagError(cmd *cobra.Command, err error) error {
+	if _, unknown := errors.AsType[*pflag.NotExistError](err); unknown && takesLLCArgs(cmd) {
+		err = fmt.Errorf("%w; llc's arguments go after '--'", err)
+	}
+	return usageError(cmd, err)
+}
+
+const many = math.MaxInt
+
+// operands accepts from least to most arguments of a command's own, which want describes.
+func operands(least, most int, want string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if takesLLCArgs(cmd) {
+			args, _ = splitArgs(cmd, args)
+		}
+		switch {
+		case len(args) == 0 && least > 0:
+			return usageError(cmd, fmt.Errorf("expected %s", want))
+		case len(args) < least || len(args) > most:
+			return usageError(cmd, fmt.Errorf("expected %s, got %q", want, args))
+		}
+		return nil
+	}
 }
 
 // splitArgs separates a command's own arguments from llc's, which follow "--".
@@ -70,5 +125,9 @@ func splitArgs(cmd *cobra.Command, args []string) (own, llc []string) {
 	return args, nil
 }
 
+// argsHelp says what suite.Combine does.
+const argsHelp = `ARGS that name passes but no target run for the target of the RUN lines, and ARGS that name neither
+are added to each RUN line.`
+
 // llcHelp describes the --llc flag.
-const llcHelp = "the llc to run: a path, a name on PATH or a major version (default $LLC, else the newest found, preferring one with assertions)"
+const llcHelp = "the `llc` to run: a path, a build tree, a name on PATH or a major version (default $LLC, else the newest found, preferring one with assertions)"

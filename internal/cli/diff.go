@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,15 +12,15 @@ import (
 	"mirfuzz/internal/verdict"
 )
 
-const targetHelp = "the target (default: the one that the RUN line, the IR or the registers name)"
+const targetHelp = "the target (default the one that the RUN line, the IR or the registers name)"
 
 func diffCommand() *cobra.Command {
 	var targetName string
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "diff [--target T] BEFORE AFTER",
+		Use:   "diff [flags] BEFORE AFTER",
 		Short: "Say whether each function of AFTER computes what it does in BEFORE",
-		Args:  cobra.ExactArgs(2),
+		Args:  operands(2, 2, "two files"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			before, t, err := loadWithTarget(args[0], targetName)
 			if err != nil {
@@ -44,7 +43,9 @@ func diffCommand() *cobra.Command {
 				}
 				judged.results = append(judged.results, r)
 			}
-			return printVerdicts(cmd, []judgedFile{judged}, asJSON)
+			out := verdictPrinter{cmd: cmd, asJSON: asJSON}
+			out.add(judged)
+			return out.finish()
 		},
 	}
 	cmd.Flags().StringVar(&targetName, "target", "", targetHelp)
@@ -54,16 +55,13 @@ func diffCommand() *cobra.Command {
 
 // loadWithTarget reads a file for the interpreter. The case has the arguments of its first RUN line, if any.
 func loadWithTarget(path, name string) (mir.Case, *target.Target, error) {
-	file, err := loadFile(path)
+	file, err := loadFuncs(path)
 	if err != nil {
 		return mir.Case{}, nil, err
 	}
 	c := mir.Case{File: file}
-	if len(file.Funcs) == 0 {
-		return c, nil, fmt.Errorf("%s: there is no machine function in the file", inputName(path))
-	}
 	if commands := mir.Commands(file.String()); len(commands) > 0 {
-		c.Args = slices.Clone(commands[0])
+		c.Args = commands[0]
 	}
 	if name != "" {
 		t, err := target.Named(name)

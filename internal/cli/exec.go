@@ -14,11 +14,11 @@ import (
 
 func execCommand() *cobra.Command {
 	var targetName string
-	var run int
+	var run uint16
 	cmd := &cobra.Command{
-		Use:   "exec [--target T] FILE",
+		Use:   "exec [flags] FILE",
 		Short: "Interpret each function, showing the lanes that are written and observed",
-		Args:  cobra.ExactArgs(1),
+		Args:  operands(1, 1, "one file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, t, err := loadWithTarget(args[0], targetName)
 			if err != nil {
@@ -28,7 +28,7 @@ func execCommand() *cobra.Command {
 			var kinds []verdict.Kind
 			for _, f := range c.File.Funcs {
 				_, _ = w.WriteString(f.Name() + ":\n") // Flush reports a failed write
-				err := oracle.Trace(t.Resolve(f), run, func(s oracle.Step) { _, _ = w.WriteString(showStep(s)) })
+				err := oracle.Trace(t.Resolve(f), int(run), func(s oracle.Step) { _, _ = w.WriteString(showStep(s)) })
 				if err != nil {
 					_, _ = fmt.Fprintf(w, "  inconclusive: %v\n", err)
 					kinds = append(kinds, verdict.Inconclusive)
@@ -41,7 +41,7 @@ func execCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&targetName, "target", "", targetHelp)
-	cmd.Flags().IntVar(&run, "run", 0, "which set of inputs to use; others take other branches")
+	cmd.Flags().Uint16Var(&run, "run", 0, "use set `N` of inputs; others take other branches")
 	return cmd
 }
 

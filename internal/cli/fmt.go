@@ -9,7 +9,7 @@ func fmtCommand() *cobra.Command {
 		Long: `Print a MIR file as LLVM's reviewers like it: registers and blocks numbered in order, classes on
 the defs, and no field at its default. Every instruction and comment is kept. FILE may be a paste
 or a diff, and "-" is standard input. No llc is needed.`,
-		Args: cobra.ExactArgs(1),
+		Args: operands(1, 1, "one file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := loadFile(args[0])
 			if err != nil {

@@ -3,9 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -29,13 +27,13 @@ type genOptions struct {
 func genCommand() *cobra.Command {
 	var o genOptions
 	cmd := &cobra.Command{
-		Use:   "gen [--llc L] [--target T] [--pipeline P] [--count N] [--seed S] [--form F -- ARGS]",
+		Use:   "gen [flags] [-- ARGS]",
 		Short: "Print generated functions, as one file with its RUN line",
+		Long: `Print generated functions, as one file with its RUN line, in the dialect of the llc.
+ARGS are added to the pipeline's. With --form, ARGS that name passes are a pipeline of your own.`,
+		Args: operands(0, 0, "no file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			own, llcArgs := splitArgs(cmd, args)
-			if len(own) > 0 {
-				return fmt.Errorf("unexpected argument %q; llc's arguments go after '--'", own[0])
-			}
+			_, llcArgs := splitArgs(cmd, args)
 			c, err := o.generate(cmd.Context(), llcArgs)
 			if err != nil {
 				return err
@@ -47,10 +45,10 @@ func genCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.llc, "llc", "", llcHelp)
-	flags.StringVar(&o.target, "target", "", "the target (default: the first that has the pipeline)")
-	flags.StringVar(&o.pipeline, "pipeline", "", "the pipeline that the functions are for (default: the first; see 'mirfuzz list')")
+	flags.StringVar(&o.target, "target", "", "the target (default the first that has the pipeline)")
+	flags.StringVar(&o.pipeline, "pipeline", "", "the pipeline that the functions are for (default the first; see 'mirfuzz list')")
 	flags.StringVar(&o.form, "form", "", "the form of function: generic, ssa, virtual or physical")
-	flags.StringVar(&o.cpu, "mcpu", "", "the CPU (default: the pipeline's first)")
+	flags.StringVar(&o.cpu, "mcpu", "", "the CPU (default the pipeline's first)")
 	flags.StringSliceVar(&o.without, "without", nil, "leave out this feature (repeatable)")
 	flags.IntVar(&o.count, "count", 1, "how many functions")
 	flags.Uint64Var(&o.seed, "seed", 1, "the same seed gives the same functions")
@@ -90,7 +88,7 @@ func targetOfArgs(args []string) string {
 
 func (o *genOptions) generate(ctx context.Context, args []string) (mir.Case, error) {
 	if o.count < 1 || o.count > maxGenCount {
-		return mir.Case{}, errors.New("--count must be from 1 to " + strconv.Itoa(maxGenCount))
+		return mir.Case{}, fmt.Errorf("--count must be from 1 to %d", maxGenCount)
 	}
 	l, err := backend.Find(ctx, o.llc)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"mirfuzz/internal/mir"
+	"mirfuzz/internal/suite"
 )
 
 // inputName is what messages call the input at path.
@@ -47,34 +48,66 @@ func parseInput(path string, data []byte) (*mir.File, error) {
 	return file, err
 }
 
-// loadCases reads a MIR file and pairs it with llcArgs or, if there are none, with each llc command
-// that the file gives for itself. It returns at least one case, and they share one File.
-func loadCases(path string, llcArgs []string) ([]mir.Case, error) {
-	file, err := loadFile(path)
+// parseFuncs is parseInput for a command that needs a machine function.
+func parseFuncs(path string, data []byte) (*mir.File, error) {
+	file, err := parseInput(path, data)
+	if err == nil && len(file.Funcs) == 0 {
+		return nil, fmt.Errorf("%s: there is no machine function in the file", inputName(path))
+	}
+	return file, err
+}
+
+// loadFuncs is loadFile for such a command.
+func loadFuncs(path string) (*mir.File, error) {
+	data, err := readInput(path)
 	if err != nil {
 		return nil, err
 	}
-	commands, err := commandsFor(path, file.String, llcArgs)
-	return casesOf(file, commands), err
+	return parseFuncs(path, data)
 }
 
-func casesOf(file *mir.File, commands [][]string) []mir.Case {
-	cases := make([]mir.Case, len(commands))
-	for i, args := range commands {
-		cases[i] = mir.Case{File: file, Args: args}
+// parseCases returns the cases of MIR or LLVM IR, as casesOf does. Those of IR have no function.
+func parseCases(path string, data []byte, llcArgs []string) ([]mir.Case, error) {
+	text, err := mir.Decode(inputName(path), data)
+	if err != nil {
+		return nil, err
 	}
-	return cases
+	if mir.IsIR(text) {
+		return casesOf(path, &mir.File{IR: text}, llcArgs)
+	}
+	file, err := parseFuncs(path, data)
+	if err != nil {
+		return nil, err
+	}
+	return casesOf(path, file, llcArgs)
 }
 
-// commandsFor returns llcArgs or, if there are none, the commands in the input's text.
-func commandsFor(path string, text func() string, llcArgs []string) ([][]string, error) {
-	if len(llcArgs) > 0 {
-		return [][]string{mir.Args(llcArgs)}, nil
+// casesOf pairs a file with each command that llcArgs and its own RUN lines give. It returns at
+// least one case, and they share the file.
+func casesOf(path string, file *mir.File, llcArgs []string) (cases []mir.Case, err error) {
+	text, example := file.IR, "-mtriple=amdgcn"
+	if !isIR(file) {
+		text, example = file.String(), example+" -run-pass=machine-cp"
 	}
-	commands := mir.Commands(text())
-	if len(commands) == 0 {
-		return nil, fmt.Errorf("%s: no RUN line runs llc on this file, and it has no 'Program arguments:' line; "+
-			"give llc's arguments after '--', as in '-- -mtriple=amdgcn -run-pass=machine-cp'", inputName(path))
+	for _, args := range suite.Combine(llcArgs, mir.Commands(text)) {
+		cases = append(cases, mir.Case{File: file, Args: args})
 	}
-	return commands, nil
+	if len(cases) > 0 {
+		return cases, nil
+	}
+	if c := (mir.Case{File: file}); isIR(file) && !suite.ForHost(c) {
+		return []mir.Case{c}, nil
+	}
+	return nil, fmt.Errorf("%s: no RUN line runs llc on this file, and it has no 'Program arguments:' line; "+
+		"give llc's arguments after '--', as in '-- %s'", inputName(path), example)
+}
+
+func isIR(file *mir.File) bool { return len(file.Funcs) == 0 }
+
+// hostHint is what to add to llc's reason for rejecting a case, which often lacks only its target.
+func hostHint(c mir.Case) string {
+	if isIR(c.File) || !suite.ForHost(c) {
+		return ""
+	}
+	return " (with no -mtriple, llc reads it as code for this machine)"
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -15,10 +14,10 @@ import (
 func listCommand() *cobra.Command {
 	var targetName string
 	cmd := &cobra.Command{
-		Use:   "list [--target T]",
+		Use:   "list [flags]",
 		Short: "List the pipelines, the generator's features and the mutations",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Args:  operands(0, 0, "no argument"),
+		RunE: func(*cobra.Command, []string) error {
 			targets, err := targetsNamed(targetName)
 			if err != nil {
 				return err
@@ -43,11 +42,7 @@ func listCommand() *cobra.Command {
 			for _, m := range mutate.Mutations {
 				fmt.Fprintf(&text, "  %s\t%s\n", m.Name, m.Doc)
 			}
-			w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			if _, err := w.Write([]byte(text.String())); err != nil {
-				return err
-			}
-			return w.Flush()
+			return printColumns(text.String())
 		},
 	}
 	cmd.Flags().StringVar(&targetName, "target", "", "only this target")

@@ -1,23 +1,21 @@
 package cli
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"mirfuzz/internal/backend"
+	"mirfuzz/internal/progress"
 	"mirfuzz/internal/toolchain"
 )
 
@@ -35,18 +33,15 @@ func llvmCommand() *cobra.Command {
 func llvmListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "list",
+		Use:   "list [flags]",
 		Short: "Show each llc found: its version, assertions and targets",
-		Args:  cobra.NoArgs,
+		Args:  operands(0, 0, "no argument"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			chosen, err := backend.Find(cmd.Context(), "")
-			all := backend.List(cmd.Context())
+			all, chosen, err := everyLLC(cmd.Context())
 			if err != nil && len(all) == 0 {
 				return err
 			} else if err != nil {
-				fmt.Fprintf(os.Stderr, "$LLC: %v\n", err)
-			} else if !slices.ContainsFunc(all, func(l *backend.LLC) bool { return sameLLC(l, chosen) }) {
-				all = append(all, chosen)
+				cmd.PrintErrf("$LLC: %v\n", err)
 			}
 			if asJSON {
 				return listJSON(all, chosen)
@@ -56,6 +51,39 @@ func llvmListCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with every target")
 	return cmd
+}
+
+// everyLLC returns the llcs found, the oldest first, and the default one, which $LLC may add to them.
+// The error says why there is no default.
+func everyLLC(ctx context.Context) (all []*backend.LLC, chosen *backend.LLC, err error) {
+	all = backend.List(ctx)
+	chosen, err = backend.Find(ctx, "")
+	if err == nil && !slices.ContainsFunc(all, func(l *backend.LLC) bool { return sameLLC(l, chosen) }) {
+		all = append(all, chosen)
+		slices.SortStableFunc(all, func(a, b *backend.LLC) int { return a.Major - b.Major })
+	}
+	return all, chosen, err
+}
+
+// findLLCs returns the llc that each --llc names, once, or with none the default one.
+func findLLCs(ctx context.Context, specs []string) (llcs []*backend.LLC, err error) {
+	if len(specs) == 0 {
+		specs = []string{""}
+	}
+	for _, spec := range specs {
+		llc, err := backend.Find(ctx, spec)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(llcs, func(l *backend.LLC) bool { return l.Path == llc.Path }) {
+			llcs = append(llcs, llc)
+		}
+	}
+	return llcs, nil
+}
+
+func anyAssertions(llcs []*backend.LLC) bool {
+	return slices.ContainsFunc(llcs, func(l *backend.LLC) bool { return l.Assertions })
 }
 
 func sameLLC(a, b *backend.LLC) bool {
@@ -81,9 +109,7 @@ func listJSON(all []*backend.LLC, chosen *backend.LLC) error {
 	for _, l := range all {
 		entries = append(entries, entry{l.Path, l.Version, l.Major, l.Assertions, l.Sanitizer, sameLLC(l, chosen), l.Targets})
 	}
-	out := json.NewEncoder(os.Stdout)
-	out.SetIndent("", "  ")
-	return out.Encode(map[string]any{"format": 1, "llcs": entries})
+	return printJSON(map[string]any{"format": 1, "llcs": entries})
 }
 
 func listTable(all []*backend.LLC, chosen *backend.LLC) error {
@@ -107,17 +133,10 @@ func listTable(all []*backend.LLC, chosen *backend.LLC) error {
 	if chosen != nil {
 		fmt.Fprintln(os.Stderr, "* is used when there is no --llc.")
 	}
-	if !slices.ContainsFunc(all, func(l *backend.LLC) bool { return l.Assertions }) {
+	if !anyAssertions(all) {
 		fmt.Fprintln(os.Stderr, "None has assertions, which catch and name more bugs: 'mirfuzz llvm build' makes one.")
 	}
 	return nil
-}
-
-// printColumns writes lines of tab-separated cells to standard output, aligned.
-func printColumns(rows string) error {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, err := io.WriteString(table, rows)
-	return errors.Join(err, table.Flush())
 }
 
 // someTargets names those of l's targets that a build has by default, and counts the rest.
@@ -136,9 +155,9 @@ func someTargets(l *backend.LLC) string {
 func llvmInstallCommand() *cobra.Command {
 	var from string
 	cmd := &cobra.Command{
-		Use:   "install N",
+		Use:   "install [flags] N",
 		Short: "Install the llc of LLVM N from apt, conda-forge or Homebrew",
-		Args:  cobra.ExactArgs(1),
+		Args:  operands(1, 1, "one major version, such as 19"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			major, err := strconv.Atoi(args[0])
 			if err != nil || major < 1 {
@@ -168,11 +187,11 @@ func llvmBuildCommand() *cobra.Command {
 		dryRun  bool
 	)
 	cmd := &cobra.Command{
-		Use:   "build [N | CHECKOUT]",
+		Use:   "build [flags] [N | CHECKOUT]",
 		Short: "Build an llc with assertions",
 		Long: `Build an llc with assertions, from the distribution's source package of LLVM N (by default the
 newest) or from a checkout of llvm-project, which is left as it is. Every command then finds it.`,
-		Args: cobra.MaximumNArgs(1),
+		Args: operands(0, 1, "at most one version or checkout"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			names := strings.FieldsFunc(targets, func(r rune) bool { return r == ',' || r == ';' || r == ' ' })
 			if len(names) == 0 || jobs < 1 {
@@ -205,7 +224,7 @@ func buildProgress() toolchain.Progress {
 		bar  *progressbar.ProgressBar
 		last time.Time
 	)
-	terminal := term.IsTerminal(int(os.Stderr.Fd()))
+	terminal := progress.IsTerminal(os.Stderr)
 	return func(stage string, done, total int) {
 		switch {
 		case total == 0:

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +16,7 @@ func mergeCommand() *cobra.Command {
 		Short: "Join campaigns' folders into one",
 		Long: `Join campaigns' folders into one, keeping each finding once with its best reproducer.
 The order does not matter, and merging a folder again adds only what it has gained since.`,
-		Args: cobra.MinimumNArgs(1),
+		Args: operands(1, many, "the folders to merge"),
 		RunE: func(_ *cobra.Command, dirs []string) (err error) {
 			if out == "" {
 				return errors.New("merge needs --out DIR, the folder to merge into")
@@ -44,9 +43,7 @@ The order does not matter, and merging a folder again adds only what it has gain
 			if err != nil {
 				return err
 			}
-			fmt.Printf("%s\n\n%s", r.Totals(), r.FindingsTable())
-			writePage(r)
-			return nil
+			return printFindings(r)
 		},
 	}
 	cmd.Flags().StringVarP(&out, "out", "o", "", "the `DIR` to merge into, which may be new or hold a campaign")

@@ -27,30 +27,30 @@ import (
 func Mirreduce() int {
 	var r reduction
 	cmd := &cobra.Command{
-		Use:   "mirreduce [flags] FILE [-- LLC-ARGS]",
+		Use:   "mirreduce [flags] FILE [-- ARGS]",
 		Short: "Shrink a file on which llc fails to a test that is ready for review",
 		Long: `Shrink a MIR file on which llc crashes, asserts, hangs or emits bad code, for any target.
 
 llc's arguments come from after "--", else from the first RUN line that fails, else from a pasted
-"Program arguments:" line. FILE may also be LLVM IR that fails in a machine pass, or "-" for
-standard input. The result is written to NAME.reduced.mir each time it improves, so it is safe to
-stop at any time.`,
+"Program arguments:" line.
+` + argsHelp + `
+
+FILE may also be LLVM IR that fails in a machine pass, or "-" for standard input. The result is
+written to NAME.reduced.mir each time it improves, so it is safe to stop at any time.`,
 		Example: `  mirreduce crash.mir
   mirreduce --llc build/bin/llc crash.mir -- -mtriple=amdgcn -run-pass=register-coalescer
   mirreduce --llc old/bin/llc --fixed-llc build/bin/llc crash.mir
   mirreduce --test ./interesting.sh crash.mir`,
+		Args: operands(1, 1, "one file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			own, llcArgs := splitArgs(cmd, args)
-			if len(own) != 1 {
-				return fmt.Errorf("expected one file, got %d; llc's arguments go after '--' (see 'mirreduce --help')", len(own))
-			}
 			r.path, r.llcArgs, r.stdout, r.stderr = own[0], llcArgs, cmd.OutOrStdout(), cmd.ErrOrStderr()
 			return r.run(cmd.Context())
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&r.llc, "llc", "", llcHelp)
-	flags.StringVar(&r.fixed, "fixed-llc", "", "an llc without the bug: write a regression test with CHECK lines from its output")
+	flags.StringVar(&r.fixed, "fixed-llc", "", "an `llc` without the bug: write a regression test with CHECK lines from its output")
 	flags.StringVar(&r.test, "test", "", "a program that exits with 0 for an interesting file, as for llvm-reduce or C-Vise")
 	flags.StringArrayVar(&r.testArgs, "test-arg", nil, "an argument for that program, before the file (repeatable)")
 	flags.StringVar(&r.match, "match", "", "a regular expression that the failure's output must match")
@@ -120,6 +120,8 @@ func (r *reduction) options(ctx context.Context) (opts triage.Options, err error
 		return opts, errors.New("--timeout must not be negative")
 	case r.test != "" && r.fixed != "":
 		return opts, errors.New("--fixed-llc cannot be used with --test, whose program alone decides what fails")
+	case r.test == "" && len(r.testArgs) > 0:
+		return opts, errors.New("--test-arg needs --test")
 	case r.out != "":
 	case r.path == "-":
 		r.out = "-"
@@ -144,54 +146,52 @@ func (r *reduction) options(ctx context.Context) (opts triage.Options, err error
 
 // reduce reduces the input under the first of its commands that fails.
 func (r *reduction) reduce(ctx context.Context, opts triage.Options, data []byte) (result triage.Result, err error) {
-	text, err := mir.Decode(inputName(r.path), data)
-	if err != nil {
-		return result, err
-	}
-	var file *mir.File
-	source := func() string { return text }
-	if !mir.IsIR(text) || r.test != "" {
-		if file, err = parseInput(r.path, data); err != nil {
-			return result, err
-		}
-		if source = file.String; len(file.Funcs) == 0 {
-			return result, fmt.Errorf("%s: there is no machine function in the file", inputName(r.path))
-		}
-	}
-	commands, err := commandsFor(r.path, source, r.llcArgs)
 	if r.test != "" {
-		c, name := mir.Case{File: file}, filepath.Base(r.path)
-		if err == nil {
-			c.Args = commands[0]
-		}
-		if r.path == "-" {
-			name = "input.mir"
-		}
-		return triage.ReduceWith(ctx, opts, triage.Test{Program: r.test, Args: r.testArgs, FileName: name}, c)
+		return r.reduceWithTest(ctx, opts, data)
 	}
+	cases, err := parseCases(r.path, data, r.llcArgs)
 	if err != nil {
 		return result, err
 	}
 	var refusal *triage.InputError
 	each := ""
-	for _, args := range commands {
-		if file == nil {
-			result, err = triage.ReduceIR(ctx, opts, text, args)
+	for _, c := range cases {
+		if isIR(c.File) {
+			result, err = triage.ReduceIR(ctx, opts, c.File.IR, c.Args)
 		} else {
-			result, err = triage.Reduce(ctx, opts, mir.Case{File: file, Args: args})
+			result, err = triage.Reduce(ctx, opts, c)
 		}
 		refused, ok := errors.AsType[*triage.InputError](err)
 		if !ok || result.Text != nil {
 			return result, err
 		}
-		if each += fmt.Sprintf("\n  %s: %s", mir.QuoteArgs(args), refused.Msg); refusal == nil || refusal.Kind == verdict.OK {
+		if refused.Kind == verdict.Invalid {
+			refused.Msg += hostHint(c)
+		}
+		if each += fmt.Sprintf("\n  %s: %s", mir.QuoteArgs(c.Args), refused.Msg); refusal == nil || refusal.Kind == verdict.OK {
 			refusal = refused
 		}
 	}
-	if len(commands) > 1 {
-		refusal.Msg = fmt.Sprintf("none of its %d commands gives a failure to reduce:%s", len(commands), each)
+	if len(cases) > 1 {
+		refusal.Msg = fmt.Sprintf("none of its %d commands gives a failure to reduce:%s", len(cases), each)
 	}
 	return result, refusal
+}
+
+// reduceWithTest reduces the input under the user's program, which needs no llc command.
+func (r *reduction) reduceWithTest(ctx context.Context, opts triage.Options, data []byte) (triage.Result, error) {
+	file, err := parseFuncs(r.path, data)
+	if err != nil {
+		return triage.Result{}, err
+	}
+	c, name := mir.Case{File: file}, filepath.Base(r.path)
+	if cases, err := casesOf(r.path, file, r.llcArgs); err == nil {
+		c = cases[0]
+	}
+	if r.path == "-" {
+		name = "input.mir"
+	}
+	return triage.ReduceWith(ctx, opts, triage.Test{Program: r.test, Args: r.testArgs, FileName: name}, c)
 }
 
 func (r *reduction) write(text []byte) error {
@@ -207,6 +207,9 @@ func (r *reduction) write(text []byte) error {
 		return os.WriteFile(r.out, text, 0o666)
 	}
 	if err := renameio.WriteFile(r.out, text, 0o666, renameio.WithTempDir(filepath.Dir(r.out))); err != nil {
+		if cause, ok := errors.AsType[*os.PathError](err); ok {
+			err = cause.Err // its path is that of the temporary file
+		}
 		return fmt.Errorf("cannot write %s: %w", r.out, err)
 	}
 	return nil

@@ -3,14 +3,13 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
+	"mirfuzz/internal/progress"
 	"mirfuzz/internal/report"
 	"mirfuzz/internal/triage"
 )
@@ -32,7 +31,7 @@ type meter struct {
 func startMeter(out io.Writer, judged *atomic.Int64) *meter {
 	m := &meter{out: out, judged: judged, start: time.Now(), done: make(chan struct{})}
 	every := 5 * time.Second
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+	if progress.IsTerminal(out) {
 		every = 200 * time.Millisecond
 		m.bar = progressbar.NewOptions(-1, progressbar.OptionSetWriter(out), progressbar.OptionSetElapsedTime(false),
 			progressbar.OptionSetSpinnerChangeInterval(0))

@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
-	"os"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -20,11 +19,12 @@ func replayCommand() *cobra.Command {
 	var spec string
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "replay [--llc L] DIR",
+		Use:   "replay [flags] DIR",
 		Short: "Say which of a campaign's findings still fail",
 		Long: `Run each finding's reduced test, and say whether it still fails, fails in another way (changed),
-is fixed, or cannot be judged on this llc (unknown). The folder is left as it is.`,
-		Args: cobra.ExactArgs(1),
+is fixed, or cannot be judged on this llc (unknown). The folder is left as it is.
+The exit status is 1 if any test still fails.`,
+		Args: operands(1, 1, "one campaign's folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, err := corpus.Read(args[0])
 			if err != nil {
@@ -80,16 +80,12 @@ func printReplay(llc *backend.LLC, rows []replayRow, asJSON bool) error {
 		count[row.Status]++
 		verdicts = append(verdicts, row.Verdict)
 	}
+	var err error
 	if asJSON {
-		enc := json.NewEncoder(os.Stdout)
-		enc.SetEscapeHTML(false)
-		enc.SetIndent("", "  ")
-		if err := enc.Encode(map[string]any{"version": corpus.Version, "llc": llc.Version, "findings": rows}); err != nil {
-			return err
-		}
+		err = printJSON(map[string]any{"version": corpus.Version, "llc": llc.Version, "findings": rows})
 	} else {
-		fmt.Printf("%sOn %v: %d still fail, %d changed, %d fixed, %d unknown\n", report.Table(table), llc,
-			count[campaign.Fails], count[campaign.Changed], count[campaign.Fixed], count[campaign.Unknown])
+		err = printText(fmt.Sprintf("%sOn %v: %d still fail, %d changed, %d fixed, %d unknown\n", report.Table(table), llc,
+			count[campaign.Fails], count[campaign.Changed], count[campaign.Fixed], count[campaign.Unknown]))
 	}
-	return statusOf(verdicts)
+	return cmp.Or(err, statusOf(verdicts))
 }

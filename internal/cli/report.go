@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 
@@ -15,12 +15,15 @@ func reportCommand() *cobra.Command {
 	var asJSON, signatures bool
 	var knownFile, page, markdown string
 	cmd := &cobra.Command{
-		Use:   "report [--json] DIR",
+		Use:   "report [flags] DIR",
 		Short: "Show a campaign's findings, and write its HTML page",
 		Long: `Show a campaign's findings, the worst first, and what became of each pipeline's functions.
 It also writes DIR/report.html, one page that needs no other file. The campaign may still be running.`,
-		Args: cobra.ExactArgs(1),
+		Args: operands(1, 1, "one campaign's folder"),
 		RunE: func(_ *cobra.Command, args []string) error {
+			if signatures && markdown != "" || (signatures || markdown != "") && (asJSON || page != "") {
+				return errors.New("--signatures and --markdown print nothing else, so neither goes with the other, --json or --html")
+			}
 			known, err := readKnown(knownFile)
 			if err != nil {
 				return err
@@ -31,19 +34,16 @@ It also writes DIR/report.html, one page that needs no other file. The campaign 
 			}
 			switch {
 			case signatures:
-				fmt.Print(r.Signatures())
-				return nil
+				return printText(r.Signatures())
 			case markdown != "":
 				return printMarkdown(r, markdown)
 			case asJSON:
-				enc := json.NewEncoder(os.Stdout)
-				enc.SetEscapeHTML(false)
-				enc.SetIndent("", "  ")
-				if err := enc.Encode(r); err != nil {
-					return err
-				}
+				err = printJSON(r)
 			default:
-				fmt.Printf("%s\n%s\n\n%s", r.PipelinesTable(), r.Totals(), r.FindingsTable())
+				err = printText(r.PipelinesTable() + "\n" + findingsText(r))
+			}
+			if err != nil {
+				return err
 			}
 			if page != "" {
 				return r.WritePage(page)
@@ -58,7 +58,6 @@ It also writes DIR/report.html, one page that needs no other file. The campaign 
 	flags.StringVar(&markdown, "markdown", "", "print only a bug report on the finding with this `ID`")
 	flags.StringVar(&knownFile, "known", "", "mark the findings listed in `FILE` as known, and rank them last")
 	flags.StringVar(&page, "html", "", "write the page to `FILE` (default DIR/report.html)")
-	cmd.MarkFlagsMutuallyExclusive("json", "signatures", "markdown")
 	return cmd
 }
 
@@ -77,6 +76,14 @@ func readKnown(path string) (corpus.Known, error) {
 	return corpus.ReadKnown(path)
 }
 
+func findingsText(r *report.Report) string { return r.Totals() + "\n\n" + r.FindingsTable() }
+
+// printFindings ends a command that has changed a campaign: it prints the findings and renews the page.
+func printFindings(r *report.Report) error {
+	defer writePage(r)
+	return printText(findingsText(r))
+}
+
 // writePage writes a campaign's page into its folder. A folder that cannot be written still gets its table.
 func writePage(r *report.Report) {
 	if err := r.WritePage(r.PagePath()); err != nil {
@@ -90,8 +97,7 @@ func printMarkdown(r *report.Report, id string) error {
 	for _, f := range r.Findings {
 		if f.ID == id {
 			text, err := r.Markdown(f)
-			fmt.Print(text)
-			return err
+			return errors.Join(err, printText(text))
 		}
 	}
 	return fmt.Errorf("%s has no finding %q", r.Dir, id)

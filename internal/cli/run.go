@@ -1,16 +1,15 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/internal/backend"
 	"mirfuzz/internal/campaign"
 	"mirfuzz/internal/corpus"
 	"mirfuzz/internal/progress"
@@ -20,10 +19,10 @@ import (
 
 // runFlags are the flags of "run" that are not fields of a campaign.Config as they stand.
 type runFlags struct {
-	llcs              []string
-	out, shard, known string
-	seed              uint64
-	noFeedback        bool
+	llcs         []string
+	shard, known string
+	seed         uint64
+	noFeedback   bool
 }
 
 func runCommand() *cobra.Command {
@@ -37,23 +36,25 @@ func runCommand() *cobra.Command {
 The same --out resumes a campaign, and Ctrl-C ends one with its summary.
 ARGS are added to each pipeline's. With --form, ARGS that name passes are a pipeline of your own.
 With --corpus, mutants of your own files run under their RUN lines, or under --pipeline or ARGS that name passes.
-The exit status is 1 if the campaign has a finding that --known does not list.`,
+The exit status is 1 if the campaign has a finding that --known does not list, and 3 if nothing
+failed and nothing could be compared.`,
 		Example: `  mirfuzz run --time 60s
   mirfuzz run --llc build/bin/llc --target amdgpu --pipeline coalescer --time 10h --out night
   mirfuzz run --llc base/bin/llc --llc patched/bin/llc
   mirfuzz run --corpus llvm/test/CodeGen/AMDGPU --pass register-coalescer
   mirfuzz run --target aarch64 --form ssa -- -run-pass=aarch64-mi-peephole-opt`,
+		Args: operands(0, 0, "no file (--out names the campaign's folder, and --corpus one to mutate)"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := own.apply(cmd, args, &cfg); err != nil {
 				return err
 			}
-			return runCampaign(cmd, cfg, own.out)
+			return runCampaign(cmd.Context(), cfg)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&own.llcs, "llc", nil, llcHelp+"; give several to find regressions")
 	flags.StringVar(&cfg.Target, "target", "", "the target to fuzz (default all that llc has)")
-	flags.StringSliceVar(&cfg.Pipelines, "pipeline", nil, "a pipeline to fuzz; see 'mirfuzz list' (default all)")
+	flags.StringSliceVar(&cfg.Pipelines, "pipeline", nil, "a `pipeline` to fuzz; see 'mirfuzz list' (repeatable; default all)")
 	flags.StringVar(&cfg.CPU, "mcpu", "", "the one CPU to fuzz (default several for each pipeline)")
 	flags.StringVar(&cfg.Form, "form", "", "fuzz only this form: generic, ssa, virtual or physical")
 	flags.StringSliceVar(&cfg.Without, "without", nil, "a `feature` that is never to be generated, or with --corpus a mutation; see 'mirfuzz list'")
@@ -61,7 +62,7 @@ The exit status is 1 if the campaign has a finding that --known does not list.`,
 	flags.IntVar(&cfg.Count, "count", 0, "stop after `N` functions, over all shards")
 	flags.Uint64Var(&own.seed, "seed", 0, "the seed (default that of the campaign in --out, else random, or 0 with --no-feedback)")
 	flags.IntVarP(&cfg.Jobs, "jobs", "j", runtime.GOMAXPROCS(0), "how many llcs to run at once")
-	flags.StringVarP(&own.out, "out", "o", "mirfuzz-out", "the campaign's `DIR`")
+	flags.StringVarP(&cfg.Out, "out", "o", "mirfuzz-out", "the campaign's `DIR`")
 	flags.StringVar(&cfg.Corpus, "corpus", "", "mutate your own .mir files in `DIR`, which is only read, in place of generating functions")
 	flags.StringSliceVar(&cfg.Passes, "pass", nil, "with --corpus, "+passHelp)
 	flags.StringVar(&own.shard, "shard", "0/1", "run part `I/N` of the seed's functions")
@@ -73,26 +74,23 @@ The exit status is 1 if the campaign has a finding that --known does not list.`,
 // apply checks the command line, and completes cfg from it.
 func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Config) (err error) {
 	given := cmd.Flags().Changed
-	args, cfg.Args = splitArgs(cmd, args)
+	_, cfg.Args = splitArgs(cmd, args)
 	switch {
-	case len(args) > 0:
-		return fmt.Errorf("run takes no file, but got %q; name the campaign's folder with --out, and put llc's arguments after '--'", args[0])
 	case cfg.Time <= 0:
 		return errors.New("--time must be more than 0")
 	case given("count") && cfg.Count < 1:
 		return errors.New("--count must be at least 1")
 	case cfg.Jobs < 1:
 		return errors.New("-j must be at least 1")
-	case own.out == "":
+	case cfg.Out == "":
 		return errors.New("--out must name a folder")
 	case given("corpus") && cfg.Corpus == "":
 		return errors.New("--corpus must name a folder")
 	case given("pass") && (cfg.Corpus == "" || given("pipeline")):
 		return errors.New("--pass selects among the RUN lines of --corpus, which --pipeline replaces; to run passes of your own, give '-- -run-pass=...'")
-	case !given("out") && suite.Within(own.out, cfg.Corpus):
-		return fmt.Errorf("the campaign's folder, %s, would be inside the corpus; name one with --out", own.out)
+	case !given("out") && suite.Within(cfg.Out, cfg.Corpus):
+		return fmt.Errorf("the campaign's folder, %s, would be inside the corpus; name one with --out", cfg.Out)
 	}
-	cfg.Out = own.out
 	if given("count") && !given("time") {
 		cfg.Time = 0
 	}
@@ -106,42 +104,31 @@ func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Conf
 	if cfg.Known, err = readKnown(own.known); err != nil {
 		return err
 	}
-	if len(own.llcs) == 0 {
-		own.llcs = []string{""}
-	}
-	for _, spec := range own.llcs {
-		llc, err := backend.Find(cmd.Context(), spec)
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(cfg.LLCs, func(l *backend.LLC) bool { return l.Path == llc.Path }) {
-			cfg.LLCs = append(cfg.LLCs, llc)
-		}
-	}
-	return nil
+	cfg.LLCs, err = findLLCs(cmd.Context(), own.llcs)
+	return err
 }
 
-func runCampaign(cmd *cobra.Command, cfg campaign.Config, out string) (err error) {
+func runCampaign(ctx context.Context, cfg campaign.Config) error {
 	plan, err := campaign.NewPlan(cfg)
 	if err != nil {
 		return err
 	}
-	store, err := corpus.Open(out)
+	store, err := corpus.Open(cfg.Out)
 	if err != nil {
 		return err
 	}
 	defer store.Close() //nolint:errcheck // the lock ends with the process
 
 	display := progress.New(os.Stderr)
-	if !slices.ContainsFunc(cfg.LLCs, func(l *backend.LLC) bool { return l.Assertions }) {
+	if !anyAssertions(cfg.LLCs) {
 		display.Note("note: without assertions, llc lets through broken invariants that would name a bug at its source; 'mirfuzz llvm build' makes one that has them")
 	}
-	if err := plan.Probe(cmd.Context(), display); err != nil && cmd.Context().Err() == nil {
+	if err := plan.Probe(ctx, display); err != nil && ctx.Err() == nil {
 		return err
 	}
 	var stopped error
-	if cmd.Context().Err() == nil {
-		stopped = campaign.Run(cmd.Context(), plan, store, display)
+	if ctx.Err() == nil {
+		stopped = campaign.Run(ctx, plan, store, display)
 	}
 	display.Close()
 
@@ -149,16 +136,18 @@ func runCampaign(cmd *cobra.Command, cfg campaign.Config, out string) (err error
 	if err != nil {
 		return errors.Join(stopped, err)
 	}
-	fmt.Printf("%s\n\n%s", r.Totals(), r.FindingsTable())
-	writePage(r)
+	printed := printFindings(r)
 	switch {
 	case stopped != nil:
 		return fmt.Errorf("%w\nThe campaign stopped early. What it had stored is safe, and the same command resumes it", stopped)
+	case printed != nil:
+		return printed
 	case r.Unknown() > 0:
 		return exitFailure
 	case r.Functions > 0 && r.Rejected == r.Functions:
-		return fmt.Errorf("llc rejected every function; 'mirfuzz report %s' says why", out)
+		return fmt.Errorf("llc rejected every function; 'mirfuzz report %s' says why", cfg.Out)
 	case r.Compared == 0 && r.Failed == 0 && (r.Functions > 0 || cfg.Count == 0):
+		fmt.Fprintf(os.Stderr, "llc did not fail, but no output was compared, so wrong code would have gone unseen; 'mirfuzz report %s' says why\n", cfg.Out)
 		return exitInconclusive
 	}
 	return nil

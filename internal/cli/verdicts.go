@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -51,15 +50,6 @@ type verdictPrinter struct {
 	err   error // the first in writing
 }
 
-// printVerdicts prints the verdicts on some files, and returns the exit status.
-func printVerdicts(cmd *cobra.Command, files []judgedFile, asJSON bool) error {
-	p := verdictPrinter{cmd: cmd, asJSON: asJSON}
-	for _, file := range files {
-		p.add(file)
-	}
-	return p.finish()
-}
-
 // add takes the next file, and prints its lines at once.
 func (p *verdictPrinter) add(file judgedFile) {
 	var text strings.Builder
@@ -72,13 +62,15 @@ func (p *verdictPrinter) add(file judgedFile) {
 			fmt.Fprintf(&text, "%s: skipped: %s\n", file.path, reason)
 		}
 	} else if p.files++; file.err != nil {
-		p.cmd.PrintErrf("%s: %v\n", p.cmd.Root().Name(), file.err)
+		complain(p.cmd, file.err)
 		p.report.Functions = append(p.report.Functions, verdictJSON{File: file.path, Verdict: verdict.Invalid, Reason: file.err.Error()})
 	}
 	for _, r := range file.results {
 		row := verdictJSON{File: file.path, Name: r.Name, Verdict: r.Verdict, Reason: r.Reason, Pass: r.Pass}
 		if r.Mismatch != nil && r.Mismatch.Before != nil {
 			row.Line = r.Mismatch.Before.Line
+		} else if r.Verdict == verdict.Invalid && r.Failure != nil {
+			row.Line = r.Failure.Line
 		}
 		if r.Pass != "" && r.Failure == nil {
 			row.Reason += "; first wrong after " + r.Pass
@@ -88,7 +80,7 @@ func (p *verdictPrinter) add(file judgedFile) {
 		}
 	}
 	if !p.asJSON && p.err == nil {
-		_, p.err = io.WriteString(p.cmd.OutOrStdout(), text.String())
+		p.err = printText(text.String())
 	}
 }
 
@@ -99,10 +91,7 @@ func (p *verdictPrinter) finish() error {
 		if summary = p.cmd.ErrOrStderr(); p.report.Functions == nil {
 			p.report.Functions = []verdictJSON{}
 		}
-		enc := json.NewEncoder(p.cmd.OutOrStdout())
-		enc.SetIndent("", "  ")
-		enc.SetEscapeHTML(false)
-		p.err = enc.Encode(p.report)
+		p.err = printJSON(p.report)
 	}
 	if p.summary && p.err == nil {
 		_, p.err = io.WriteString(summary, p.counts())

@@ -48,8 +48,8 @@ const barSteps, barWidth = 1000, 22
 // New returns a display that writes to out.
 func New(out io.Writer) *Display {
 	d := &Display{out: out, next: 5 * time.Second}
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		d.fd = int(file.Fd())
+	if IsTerminal(out) {
+		d.fd = int(out.(*os.File).Fd())
 		d.bar = progressbar.NewOptions(barSteps, progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(10),
 			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd())
 	}
@@ -91,4 +91,10 @@ func (d *Display) Close() {
 	if d.bar != nil {
 		_ = d.bar.Clear()
 	}
+}
+
+// IsTerminal reports whether a bar can be drawn on out.
+func IsTerminal(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }

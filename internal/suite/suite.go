@@ -68,7 +68,7 @@ func resolve(path string) string {
 // A Selection says which commands to run on a folder's files.
 type Selection struct {
 	LLC *backend.LLC
-	// Args, if there are any, stand in for each file's RUN lines, which then give at most the target.
+	// Args are the user's arguments for llc. [Combine] says what they leave of each file's RUN lines.
 	Args []string
 	// Passes, if there are any, keep only the commands that run nothing else.
 	Passes []string
@@ -125,8 +125,8 @@ func read(path string) ([]byte, error) {
 }
 
 func (s Selection) commands(text string) (commands [][]string, err error) {
-	if len(s.Args) > 0 {
-		return retarget(mir.Args(s.Args), mir.Commands(text)), nil
+	if len(s.Args) > 0 && (replaces(s.Args) || len(mir.Runs(text)) == 0) {
+		return Combine(s.Args, mir.Commands(text)), nil
 	}
 	err = Skip{"no RUN line runs llc on the file"}
 	for _, run := range mir.Runs(text) {
@@ -145,26 +145,52 @@ func (s Selection) commands(text string) (commands [][]string, err error) {
 	if len(commands) == 0 {
 		return nil, err
 	}
-	return commands, nil
+	return Combine(s.Args, commands), nil
 }
 
-// retarget returns args for the target of each command, unless they name one of their own.
-func retarget(args []string, commands [][]string) (all [][]string) {
-	if len(commands) == 0 || target.Flag(args, "mtriple")+target.Flag(args, "march") != "" {
+// Combine returns what to run, given the user's arguments and a file's own commands. Arguments that
+// name a target are the whole command. Those that name passes run for the target of each command,
+// and any others are added to each.
+func Combine(args []string, commands [][]string) (all [][]string) {
+	if len(args) == 0 {
+		return commands
+	}
+	if args = mir.Args(args); len(commands) == 0 || namesTarget(args) {
 		return [][]string{args}
 	}
 	for _, command := range commands {
-		var own []string
-		for _, name := range []string{"mtriple", "march", "mcpu", "mattr"} {
-			if value := target.Flag(command, name); value != "" {
-				own = append(own, "-"+name+"="+value)
-			}
+		if replaces(args) {
+			command = targetFlags(command)
 		}
-		if own = backend.Override(own, args); !slices.ContainsFunc(all, func(old []string) bool { return slices.Equal(old, own) }) {
-			all = append(all, own)
+		command = backend.Override(command, args)
+		if !slices.ContainsFunc(all, func(old []string) bool { return slices.Equal(old, command) }) {
+			all = append(all, command)
 		}
 	}
 	return all
+}
+
+// replaces reports whether args say what llc is to do, so that a file's RUN lines do not.
+func replaces(args []string) bool {
+	return namesTarget(args) || target.NamesPasses(args) || target.Flag(args, "stop-before")+target.Flag(args, "stop-after") != ""
+}
+
+func namesTarget(args []string) bool {
+	return target.Flag(args, "mtriple")+target.Flag(args, "march") != ""
+}
+
+func targetFlags(args []string) (flags []string) {
+	for _, name := range []string{"mtriple", "march", "mcpu", "mattr"} {
+		if value := target.Flag(args, name); value != "" {
+			flags = append(flags, "-"+name+"="+value)
+		}
+	}
+	return flags
+}
+
+// ForHost reports whether nothing in a case names a target, so that llc takes its default one.
+func ForHost(c mir.Case) bool {
+	return !namesTarget(c.Args) && !strings.Contains(c.File.IR, "target triple")
 }
 
 // Filter returns the cases that are for the selected target and passes. If there is none, the error is a Skip.
