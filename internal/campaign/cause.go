@@ -48,7 +48,7 @@ func (l *llc) addCause(ctx context.Context, f *corpus.Finding, c mir.Case, resul
 		f.Signature += corpus.ShapeSeparator + shape
 	}
 	if f.Shape != "" && (tells || f.Kind == verdict.Miscompile) {
-		f.Title += corpus.ShapeSeparator + shape
+		f.Title = strings.TrimSuffix(f.Title, ".") + corpus.ShapeSeparator + shape
 	}
 	return nil
 }

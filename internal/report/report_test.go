@@ -96,6 +96,14 @@ func hostileFinding(i int) corpus.Finding {
 		Cause: fmt.Sprint(hostile, i), Symptoms: []*corpus.Finding{{Kind: verdict.Lint, Title: hostile, Signature: hostile}}}
 }
 
+func TestPercentDoesNotRoundToAllOrNone(t *testing.T) {
+	for part, want := range map[int]string{0: "0.0%", 1: "0.1%", 5000: "50.0%", 9999: "99.9%", 10000: "100.0%"} {
+		if got := percent(part, 10000); got != want {
+			t.Errorf("percent(%d, 10000) = %s, want %s", part, got, want)
+		}
+	}
+}
+
 func TestTextStaysText(t *testing.T) {
 	r := reportOn(t, nil, hostile, hostileFinding(0))
 	must(t, r.WritePage(r.PagePath()))

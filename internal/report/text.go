@@ -149,7 +149,11 @@ func percent(part, whole int) string {
 	if whole == 0 {
 		return "-"
 	}
-	return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(whole))
+	share := 100 * float64(part) / float64(whole)
+	if 0 < part && part < whole {
+		share = min(max(share, 0.1), 99.9) // only all is 100%, and only none is 0%
+	}
+	return fmt.Sprintf("%.1f%%", share)
 }
 
 func duration(seconds float64) string {
