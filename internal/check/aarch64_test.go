@@ -26,6 +26,14 @@ func TestAArch64Rules(t *testing.T) {
 			shows: `\$x1 = ORRXrr \$xzr, undef \$x0, implicit \$w0`, damage: [2]string{`, implicit \$w0`, ""},
 		},
 		{
+			rule: "an undef read of the zero register is poison in an input", passes: "postrapseudos", body: `
+			liveins: $x0
+			$x1 = COPY undef $xzr
+			USE 1, $x1
+			USE 2, $x0`,
+			shows: `\$x1 = KILL undef \$xzr`,
+		},
+		{
 			rule: "a dead def keeps the lanes that are defined live", passes: "register-coalescer", body: `
 			%0:gpr64 = MOVi64imm 7
 			$w1 = COPY %0.sub_32

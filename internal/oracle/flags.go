@@ -21,7 +21,11 @@ func (c *compiler) applyFlags(s *step, bundled bool) error {
 			if err := c.clobber(s, o); err != nil {
 				return err
 			}
-		case !o.IsReg() || o.Role > target.Status:
+		case !o.IsReg():
+		case o.Role > target.Status:
+			if c.input && o.IsUse() && o.Has(mir.Undef) {
+				c.blank(s, k)
+			}
 		case o.IsUse():
 			c.blank(s, k)
 			if o.Has(mir.Killed) && liveness && (c.input || !o.Has(mir.Undef)) {
