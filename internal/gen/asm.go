@@ -145,7 +145,7 @@ func (b *builder) observeUnread(from int) {
 			r = r.reg.whole()
 		}
 		fresh := r.reg != nil && !r.reg.read || r.reg == nil && !overlapsAny(r, refs[i+1:]) && b.chance(60)
-		if fresh && !b.chance(12) && b.observable(r) && (r.sub == "" || b.use(subregs, 100)) {
+		if fresh && !b.chance(12) && !b.use(deadValues, 60) && b.observable(r) && (r.sub == "" || b.use(subregs, 100)) {
 			b.observe(r)
 		}
 	}

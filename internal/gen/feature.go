@@ -54,6 +54,7 @@ const (
 	widening
 	fewRegisters
 	observedUndef
+	deadValues
 )
 
 // A row is a feature and how it is generated. One with no step changes how others' steps choose,
@@ -116,6 +117,7 @@ func commonRows() []row {
 		{widening, "widening", "SUBREG_TO_REG outside SSA, and the implicit def of the wide register that replaces it", target.Virtual, 45, 3, (*builder).widenStep},
 		{fewRegisters, "few-registers", "nearly all values in three registers, so that copies repeat and undo each other", target.Physical, 40, 0, nil},
 		{observedUndef, "observed-undef", "observers of a register that is an IMPLICIT_DEF on some or all paths", target.SSA | target.Virtual, 45, 0, nil},
+		{deadValues, "dead-values", "many values that nothing reads, whose defs and copies passes then delete", allocated, 25, 0, nil},
 	}
 }
 

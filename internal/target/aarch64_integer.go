@@ -2,6 +2,7 @@ package target
 
 import (
 	"fmt"
+	"slices"
 	"math/bits"
 	"strings"
 )
@@ -164,7 +165,11 @@ func addAArch64Arithmetic(isa *instructionSet, r gprSize) {
 			x.set(0, op.f(x.get(3), x.get(1).mul(x.get(2)), r.bits))
 		})
 	}
-	isa.use("arithmetic", r.text("%d:R = MADD"+r.letter+"rrr %a:R, %b:R, $"+strings.ToLower(r.letter)+"zr"))
+	zero := "$" + strings.ToLower(r.letter) + "zr"
+	isa.use("arithmetic", r.text("%d:R = MADD"+r.letter+"rrr %a:R, %b:R, "+zero))
+	// A constant of 24 bits can be added in two halves, by opcodes that cannot name the zero register.
+	constant := fmt.Sprintf("%%t:R = MOVi%dimm range(-16777215, 16777215)\n%%d:R = #%srr ", r.bits, r.letter)
+	isa.use("arithmetic", slices.Concat(each(r.text(constant+"%a:R, %t"), "ADD SUB AND"), each(r.text(constant+zero+", %t"), "ADD SUB"))...)
 }
 
 // inPieces returns f applied to each piece of size bits.

@@ -27,9 +27,9 @@ func amdgpu() *Target {
 			{Name: "gfx908", Has: strings.Fields("gfx9 mac fmac wave64 agprs")},
 			{Name: "gfx90a", Has: strings.Fields("gfx9 mac fmac wave64 agprs aligned")},
 			{Name: "gfx942", Has: strings.Fields("gfx9 fmac wave64 agprs aligned"), Like: strings.Fields("gfx94 gfx95")},
-			{Name: "gfx1010", Has: strings.Fields("gfx9 mac fmac"), Like: strings.Fields("gfx101")},
+			{Name: "gfx1010", Has: strings.Fields("gfx9 mac fmac two-scalars"), Like: strings.Fields("gfx101")},
 			{Name: "gfx1250", Has: strings.Fields("gfx9 fmac aligned"), Like: strings.Fields("gfx125")},
-			{Name: "gfx1030", Has: strings.Fields("gfx9 fmac"), Like: strings.Fields("gfx1")},
+			{Name: "gfx1030", Has: strings.Fields("gfx9 fmac two-scalars"), Like: strings.Fields("gfx1")},
 		},
 		Pipelines: onCPUs(pipelines, func(form Form) []string {
 			switch form {

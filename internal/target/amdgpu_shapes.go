@@ -67,6 +67,9 @@ func amdgpuShapes() []Shape {
 		shapes(Shape{Feature: "tied", Needs: "mac"}, v+"V_MAC_F32_e32"+mac+mode),
 		shapes(Shape{Feature: "tied", Needs: "mac", Old: true}, v+"V_MAC_F32_e32"+mac+exec),
 		shapes(Shape{Feature: "tied", Needs: "fmac"}, v+"V_FMAC_F32_e32"+mac+mode),
+		// It reads as many scalars as it may, so that the constant cannot be folded into the addend.
+		shapes(Shape{Feature: "tied", Needs: "two-scalars", Forms: SSA},
+			"%t1:sreg_32 = S_MOV_B32 any(32)\n%t2:vgpr_32 = COPY %t1\n"+v+"V_FMAC_F32_e64 0, %a:sreg_32, 0, %t1, 0, %t2, 0, 0"+mode),
 		shapes(Shape{Feature: "memory", Needs: "gfx9"},
 			v+"GLOBAL_LOAD_DWORD %p:vreg_64, oneof(0 | 4 | 8), 0"+exec+" :: (load (s32), addrspace 1)",
 			"%d:vreg_64 = GLOBAL_LOAD_DWORDX2 %p:vreg_64, oneof(0 | 4 | 8), 0"+exec+" :: (load (s64), align 4, addrspace 1)",

@@ -31,6 +31,7 @@ func addGenericMemory(t opcodeTable) {
 // "(load 2)" before LLVM 13. Only a scalar may be wider than that, and nothing may end within a byte.
 func (x *Exec) accessed(i int) Value {
 	_, rest, _ := strings.Cut(strings.Replace(x.Instr.Mem, "store ", "load ", 1), "load ")
+	rest = strings.TrimPrefix(strings.TrimPrefix(rest, "unordered "), "monotonic ") // to one thread these are plain
 	bits := 0
 	if typ, ok := strings.CutPrefix(rest, "("); ok {
 		typ, _, _ = strings.Cut(typ, ")")

@@ -143,6 +143,9 @@ func (g genericShapes) conversions(feature string, narrow genericType) {
 	if g.count == 1 {
 		g.add("memory", each("%d:T = G_#LOAD %p:_(p0) :: (load "+narrow.access(), "ZEXT SEXT")...)
 	}
+	if g.count == 1 && narrow.bits == 8 { // a wider one would have to be aligned
+		g.add("memory", each("%d:T = G_ZEXTLOAD %p:_(p0) :: (load # (s8))", "unordered monotonic")...)
+	}
 }
 
 func (g genericShapes) vector() {
