@@ -29,6 +29,7 @@
 //   - "killed" and "dead" poison after the instruction, except lanes that it defines live.
 //   - An implicit-def poisons the lanes that the instruction neither writes, zeroes nor implicitly
 //     reads. In an output, one of a physical register changes no value.
+//   - A COPY of a flags register to a wider one zeroes the other bits in an output.
 //   - KILL changes no value.
 //   - In an input that tracks liveness, a physical register that is not a live-in of a block is
 //     poison there.
@@ -42,7 +43,8 @@
 // register such as EXEC, or if the input branches on poison. Then such instructions become
 // uninterpreted functions of what they read (opaque.go), those that store or have side effects join
 // the trace (events.go), and both sides are steered along the same paths (paths.go). The output is
-// right if a strict comparison agrees, and wrong if a relaxed one does not (judge.go).
+// right if a strict comparison agrees, and wrong if a relaxed one does not (judge.go). Spills and
+// reloads keep their meaning where they can be recognized (spill.go).
 //
 // # What is not checked
 //
