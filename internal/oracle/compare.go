@@ -79,7 +79,7 @@ func compare(before, after *target.Code, opts Options) Result {
 // missedEdges reports whether a walk should look at edges that no run took. Passes that only move
 // must be right there too. Where numbered asm feeds the branches, such an edge is rare and is left.
 func (c *comparison) missedEdges() bool {
-	return c.opts.Passes != Rewriting && !c.in.numbered && slices.Contains(c.in.taken, false)
+	return c.opts.passes != rewriting && !c.in.numbered && slices.Contains(c.in.taken, false)
 }
 
 // load compiles both sides. Their abstractions are nil if they are to be interpreted.

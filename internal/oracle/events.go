@@ -85,7 +85,7 @@ func (c *compiler) observeOpaque(s *step) {
 		obs.key, s.standIns = keyOf("a branch"), blankValues(in)
 		for k, access := range s.access {
 			// A pass that rewrites a compare keeps only the flags that the branch tests.
-			if access == read && c.opts.Passes != Rewriting {
+			if access == read && c.opts.passes != rewriting {
 				obs.reads, obs.bytes = append(obs.reads, k), append(obs.bytes, in.Operands[k].Loc.Size)
 			}
 		}

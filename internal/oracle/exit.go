@@ -13,12 +13,12 @@ func (c *comparison) matchExit() *Mismatch {
 	if m := c.matchMemory(); m != nil {
 		return m
 	}
-	for bi := 0; c.opts.ObserveExit && bi < len(c.in.code.Blocks); bi++ {
+	for bi := 0; c.opts.observeExit && bi < len(c.in.code.Blocks); bi++ {
 		if m := c.matchRegisters(c.in.code.Blocks[bi].Instrs); m != nil {
 			return m
 		}
 	}
-	if c.byTail = c.byTail || c.opts.Passes == Lowering && !c.compared && c.in.code.HasVirtual; c.byTail {
+	if c.byTail = c.byTail || c.opts.passes == lowering && !c.compared && c.in.code.HasVirtual; c.byTail {
 		return c.matchRegisters(tail(c.in.code.Blocks[c.in.block].Instrs))
 	}
 	return nil
@@ -50,7 +50,7 @@ func (c *comparison) matchRegisters(instrs []target.Instr) *Mismatch {
 			if m != nil && c.endsInOutput(o.Loc) {
 				m = differ(want, got, true)
 			}
-			if m != nil && (!c.opts.ObserveExit || !c.isTemporary(o.Loc, m.Lane)) {
+			if m != nil && (!c.opts.observeExit || !c.isTemporary(o.Loc, m.Lane)) {
 				m.Observer, m.Before, m.Operand, m.Register = "the exit", in.Instr, k, o.Text
 				return m
 			}

@@ -29,9 +29,9 @@ func compareAbstractions(before, after *target.Code, opts Options) Result {
 		return inconclusive(rewritten(gone, gained))
 	}
 	unsure := map[uint64]bool{}
-	if opts.Passes == AnyPasses {
-		if opts.Passes = Rewriting; gone == nil && maps.Equal(in.known, out.known) && in.moves <= out.moves && in.phis >= out.phis {
-			opts.Passes = Moving
+	if opts.passes == anyPasses {
+		if opts.passes = rewriting; gone == nil && maps.Equal(in.known, out.known) && in.moves <= out.moves && in.phis >= out.phis {
+			opts.passes = moving
 			in.chained(unsure)
 		}
 	}
@@ -44,7 +44,7 @@ func compareAbstractions(before, after *target.Code, opts Options) Result {
 		return c.verdict(nil)
 	}
 	r := c.verdict(excuse(err, gone, in.branches != out.branches, opts))
-	if in.branches != out.branches || opts.Passes == Rewriting && in.hidesFlow {
+	if in.branches != out.branches || opts.passes == rewriting && in.hidesFlow {
 		return r
 	}
 	c.relax(unsure)
@@ -61,7 +61,7 @@ func (c *comparison) relax(unsure map[uint64]bool) {
 	in, out := c.in.abstraction, c.out.abstraction
 	c.in.relaxed, c.out.relaxed, c.in.unsure, c.lost = true, true, unsure, map[uint64]bool{}
 	lost := c.lost
-	if c.opts.Passes == Rewriting || gains(out.known, in.known) || out.moves > in.moves {
+	if c.opts.passes == rewriting || gains(out.known, in.known) || out.moves > in.moves {
 		lost = unsure
 	}
 	for shape, n := range in.shapes {
@@ -78,7 +78,7 @@ func (c *comparison) proves(m *Mismatch) bool {
 	switch op := c.in.abstraction.opaques[m.Before]; {
 	case op != nil && c.in.unsure[op.shape]:
 		return false
-	case c.opts.Passes == Rewriting:
+	case c.opts.passes == rewriting:
 		return m.Damage == LostValue
 	}
 	return true
@@ -115,7 +115,7 @@ func excuse(err error, gone *mir.Instr, otherBranches bool, opts Options) error 
 		return errors.New("the passes changed the branches of a function that cannot be interpreted")
 	case !differs:
 		return err
-	case opts.Passes == Rewriting:
+	case opts.passes == rewriting:
 		return fmt.Errorf("the traces differ at %s, but the passes may know what an uninterpreted opcode or a branch does", m.Observer)
 	}
 	return fmt.Errorf("the traces differ at %s, but perhaps only by the order of operands, memory accesses or mode changes", m.Observer)

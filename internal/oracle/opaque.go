@@ -178,7 +178,7 @@ func (m *machine) executeAbstract(s *step) {
 // apply computes the defs of an opaque step. They are poison if it reads any.
 func (m *machine) apply(s *step) {
 	op, values := s.opaque, m.exec.Values
-	sides, defined := op.fixed, !(m.input && m.unsure[op.shape])
+	sides, defined := op.fixed, !m.input || !m.unsure[op.shape]
 	if m.relaxed && op.commutes {
 		sides = [3]uint64{op.shape}
 	}

@@ -245,7 +245,7 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 	if err == nil && (flagged || in.Opcode == "SUBREG_TO_REG" || in.Opcode == "INSERT_SUBREG") {
 		err = c.applyFlags(s, bundled)
 	}
-	if c.input && c.opts.ObserveExit {
+	if c.input && c.opts.observeExit {
 		c.build(s)
 	}
 	s.plainCopy = err == nil && isPlainCopy(s)

@@ -2,8 +2,8 @@ package target
 
 import (
 	"fmt"
-	"slices"
 	"math/bits"
+	"slices"
 	"strings"
 )
 

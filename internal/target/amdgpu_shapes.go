@@ -30,7 +30,7 @@ func amdgpuShapes() []Shape {
 			"%d:agpr_32 = V_ACCVGPR_WRITE_B32_e64 %a:vgpr_32"+exec,
 			"%d:agpr_32 = V_ACCVGPR_WRITE_B32_e64 range(-16, 64)"+exec,
 			v+"V_ACCVGPR_READ_B32_e64 %a:agpr_32"+exec),
-		shapes(Shape{Feature: "moves", Needs: "agprs", Old: true},
+		shapes(Shape{Feature: "moves", Needs: "agprs", old: true},
 			"%d:agpr_32 = V_ACCVGPR_WRITE_B32 %a:vgpr_32"+exec,
 			v+"V_ACCVGPR_READ_B32 %a:agpr_32"+exec),
 		shapes(Shape{Feature: "arithmetic"}, slices.Concat(
@@ -65,7 +65,7 @@ func amdgpuShapes() []Shape {
 		amdgpuCompareShapes(),
 		shapes(Shape{Feature: "memory", Forms: Virtual}, "SCHED_BARRIER oneof(0 | 1 | 16 | 128)"),
 		shapes(Shape{Feature: "tied", Needs: "mac"}, v+"V_MAC_F32_e32"+mac+mode),
-		shapes(Shape{Feature: "tied", Needs: "mac", Old: true}, v+"V_MAC_F32_e32"+mac+exec),
+		shapes(Shape{Feature: "tied", Needs: "mac", old: true}, v+"V_MAC_F32_e32"+mac+exec),
 		shapes(Shape{Feature: "tied", Needs: "fmac"}, v+"V_FMAC_F32_e32"+mac+mode),
 		// It reads as many scalars as it may, so that the constant cannot be folded into the addend.
 		shapes(Shape{Feature: "tied", Needs: "two-scalars", Forms: SSA},
@@ -77,6 +77,6 @@ func amdgpuShapes() []Shape {
 			"GLOBAL_STORE_DWORDX4 %p:vreg_64, %a:vreg_128, oneof(0 | 4 | 8), 0"+exec+" :: (store (s128), align 4, addrspace 1)"),
 		shapes(Shape{Feature: "calls", Forms: SSA | Virtual}, "$vgpr0 = COPY %a:vgpr_32\n"+call+"csr_amdgpu, implicit $vgpr0, implicit-def $vgpr0\n"+v+"COPY $vgpr0"),
 		shapes(Shape{Feature: "calls"}, call+"csr_amdgpu"),
-		shapes(Shape{Feature: "calls", Old: true}, call+"csr_amdgpu_highregs"),
+		shapes(Shape{Feature: "calls", old: true}, call+"csr_amdgpu_highregs"),
 	)
 }

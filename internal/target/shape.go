@@ -31,8 +31,8 @@ type Shape struct {
 	Forms Form
 	// Needs lists what the CPU must have, or with "!" must lack.
 	Needs string
-	// Old marks a spelling that LLVM 19 does not read.
-	Old bool
+	// old marks a spelling that LLVM 19 does not read.
+	old bool
 }
 
 // Flow holds a target's terminators, as the text of shapes.
@@ -95,7 +95,7 @@ func (d Dialect) HasClass(name string) bool {
 // HasShape reports whether the llc reads the shape.
 func (d Dialect) HasShape(s Shape) bool {
 	has, probed := d[s.Text]
-	return has || !probed && !s.Old
+	return has || !probed && !s.old
 }
 
 // Union returns the dialect that lacks whatever d or other lacks.
