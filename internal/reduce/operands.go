@@ -140,10 +140,12 @@ func dropFlags(d *draft) {
 	}
 }
 
-// zeroImmediates replaces numbers of more than one digit by 0.
-func zeroImmediates(d *draft) { d.replaceImmediates(func() int64 { return 0 }) }
+// zeroImmediates replaces large numbers by 0. Below 32 a number is as likely to be a condition, a
+// mask or a scale, and is short anyway.
+func zeroImmediates(d *draft) { d.replaceImmediates(32, func() int64 { return 0 }) }
 
-// shrinkImmediates replaces them by small ones that differ from each other.
+// shrinkImmediates replaces them by small ones that differ from each other. Below 256 a number may
+// be a field that takes 0 and few others, such as a shift by halfwords, which the verifier does not check.
 func shrinkImmediates(d *draft) {
 	used := map[int64]bool{0: true}
 	for in := range d.f.Instrs {
@@ -151,7 +153,7 @@ func shrinkImmediates(d *draft) {
 			used[o.Imm] = used[o.Imm] || !in.IsAsm() && (o.Kind == mir.Imm || o.Kind == mir.TypedImm)
 		}
 	}
-	d.replaceImmediates(func() (n int64) {
+	d.replaceImmediates(256, func() (n int64) {
 		for used[n] && n < 9 {
 			n++
 		}
@@ -164,15 +166,19 @@ func shrinkImmediates(d *draft) {
 var structural = strings.Fields(`INLINEASM STACKMAP PATCHPOINT STATEPOINT FAULTING_OP ADJCALLSTACK SUBREG_TO_REG INSERT_SUBREG
 	EXTRACT_SUBREG REG_SEQUENCE DBG_ G_`)
 
-func (d *draft) replaceImmediates(value func() int64) {
+// replaceImmediates replaces the numbers from least up, and from 32 up where one is all that an instruction reads.
+func (d *draft) replaceImmediates(least int64, value func() int64) {
 	for _, in := range d.backward {
 		if in.Opcode != "G_CONSTANT" && slices.ContainsFunc(structural, func(p string) bool { return strings.HasPrefix(in.Opcode, p) }) {
 			continue
 		}
+		least := least
+		if in.NumDefs == 1 && (len(in.Ops) == 2 || len(in.Ops) > 2 && in.Ops[2].Has(mir.Implicit)) {
+			least = 32
+		}
 		for k := range in.Ops {
-			// Below 32 a number is as likely to be a condition, a mask or a scale, and is short anyway.
 			switch o := &in.Ops[k]; {
-			case o.Kind != mir.Imm && o.Kind != mir.TypedImm, -2 < o.Imm && o.Imm < 32, !d.take(in.Line, k):
+			case o.Kind != mir.Imm && o.Kind != mir.TypedImm, -2 < o.Imm && o.Imm < least, !d.take(in.Line, k):
 			case o.Kind == mir.Imm:
 				o.Imm, o.Comment = value(), ""
 			default:

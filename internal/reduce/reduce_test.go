@@ -75,6 +75,13 @@ func TestMinima(t *testing.T) {
 			RET64 implicit $eax`, []string{`NOT32r`}, `
 			bb.0:
 			%0:gr32 = NOT32r undef %1:gr32`},
+		{"a value shrinks, and a shift keeps one that it can have", "aarch64", `
+			bb.0:
+			%0:gpr64 = MOVZXi 4660, 48
+			%1:gpr32 = MOVi32imm 48`, []string{`MOVZXi [1-9]\d*, [1-9]`, `MOVi32imm [1-9]`}, `
+			bb.0:
+			%0:gpr64 = MOVZXi 2, 48
+			%1:gpr32 = MOVi32imm 1`},
 		{"a value that must be read gets an IMPLICIT_DEF", "x86_64", `
 			bb.0:
 			%0:gr32 = MOV32ri 1234

@@ -68,6 +68,9 @@ func repair(f *mir.Func, c *changes, q *quirks) bool {
 		if u.virtual && !u.defined {
 			forgetInDebugInfo(u)
 		} else if !u.virtual {
+			if l.hasPHI && l.lacksLiveIn(u) { // beside PHIs, the verifier lets few registers into a block
+				return false
+			}
 			l.addLiveIns(u)
 		}
 	}
@@ -129,6 +132,7 @@ type liveness struct {
 	units   []*unit
 	index   map[string]*unit
 	tracked bool // the blocks list their live-ins
+	hasPHI  bool
 
 	// A block is live on entry or exit, or kills the unit, if its entry here equals stamp.
 	in, out, kill []int32
@@ -149,6 +153,7 @@ func newLiveness(f *mir.Func, c *changes) *liveness {
 	phiReads := make([][]ref, n)
 	for _, b := range f.Blocks {
 		for _, in := range b.Instrs {
+			l.hasPHI = l.hasPHI || in.IsPHI()
 			for k := 1; in.IsPHI() && k+1 < len(in.Ops); k += 2 {
 				if pred, ok := l.graph.Index[int(in.Ops[k+1].Imm)]; ok {
 					phiReads[pred] = append(phiReads[pred], ref{block: int32(pred), place: math.MaxInt32, in: in, op: &in.Ops[k]})
