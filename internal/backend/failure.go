@@ -239,6 +239,10 @@ func readError(f *Failure, e *exit) bool {
 	f.Func, f.passTitle = "", ""
 	f.Title = f.nameIn(strings.TrimPrefix(message, "<unknown>:0:0: "))
 	f.Kind, f.message = verdict.Fatal, denoise(f.Title)
+	// The IR verifier has printed its complaint before this.
+	if strings.Contains(message, "input module cannot be verified") || strings.Contains(message, "input module is broken") {
+		f.Kind, f.Title, f.message, f.survived = verdict.Invalid, "the IR does not verify: "+firstLine(e.stderr), "broken IR", false
+	}
 	return true
 }
 

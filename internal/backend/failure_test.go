@@ -81,6 +81,10 @@ func TestNoiseIsRemoved(t *testing.T) {
 			"LLVM ERROR: Error while trying to spill X8 from class GPR64: no slot",
 			"LLVM ERROR: Error while trying to spill X19 from class GPR64: no slot",
 		},
+		"invalid: broken IR": {
+			"Only PHI nodes may reference their own value!\nllc: error: '<stdin>': input module cannot be verified",
+			"Instruction does not dominate all uses!\nllc: <stdin>: error: input module is broken!",
+		},
 		"inconclusive: ran out of registers": {
 			"LLVM ERROR: ran out of registers during register allocation",
 			"error: <unknown>:0:0: ran out of registers during register allocation in function 'f'",
