@@ -40,6 +40,25 @@ func (b *builder) copyStep() {
 	b.copy(b.copyDest(src), src)
 }
 
+// repeatStep copies one source twice, so that a pass may take the second copy to be redundant:
+//
+//	$rax = COPY undef $rdi
+//	$rax = COPY $rdi
+func (b *builder) repeatStep() {
+	src := b.anySource(copyable)
+	first, dst := src, b.copyDest(src)
+	first.undef = src.undef || b.use(undefUses, 40)
+	if dst = b.copy(dst, first); b.chance(50) && b.observable(dst) && (dst.sub == "" || b.use(subregs, 100)) {
+		b.observe(dst)
+	}
+	if b.form != target.Physical {
+		dst = b.fresh(dst.class)
+	}
+	if src.undef || b.accepts(src, copyable, false) {
+		b.copy(dst, src)
+	}
+}
+
 // identityStep emits
 //
 //	%0.sub1 = COPY %0.sub1

@@ -55,6 +55,7 @@ const (
 	fewRegisters
 	observedUndef
 	deadValues
+	repeats
 )
 
 // A row is a feature and how it is generated. One with no step changes how others' steps choose,
@@ -118,6 +119,7 @@ func commonRows() []row {
 		{fewRegisters, "few-registers", "nearly all values in three registers, so that copies repeat and undo each other", target.Physical, 40, 0, nil},
 		{observedUndef, "observed-undef", "observers of a register that is an IMPLICIT_DEF on some or all paths", target.SSA | target.Virtual, 45, 0, nil},
 		{deadValues, "dead-values", "many values that nothing reads, whose defs and copies passes then delete", allocated, 25, 0, nil},
+		{repeats, "repeats", "two copies of one source, of which the first may read it as undef", selected, 35, 3, (*builder).repeatStep},
 	}
 }
 
