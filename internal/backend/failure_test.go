@@ -83,7 +83,7 @@ func TestNoiseIsRemoved(t *testing.T) {
 		},
 		"invalid: broken IR": {
 			"Only PHI nodes may reference their own value!\nllc: error: '<stdin>': input module cannot be verified",
-			"Instruction does not dominate all uses!\nllc: <stdin>: error: input module is broken!",
+			"Instruction does not dominate all uses!\nllc: -: error: input module is broken!",
 		},
 		"inconclusive: ran out of registers": {
 			"LLVM ERROR: ran out of registers during register allocation",
