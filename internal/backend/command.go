@@ -28,7 +28,7 @@ func (l *LLC) RunsOnly(ctx context.Context, c mir.Case, names []string) (bool, e
 	if err != nil {
 		return false, ctx.Err()
 	}
-	passes = slices.DeleteFunc(passes, isBookkeeping)
+	passes = slices.DeleteFunc(passes, IsBookkeeping)
 	return len(passes) > 0 && !slices.ContainsFunc(passes, func(pass string) bool {
 		pass, _ = splitInstance(pass)
 		return !slices.ContainsFunc(names, func(name string) bool { return CommonName(name) == CommonName(pass) })

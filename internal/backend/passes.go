@@ -19,7 +19,8 @@ var bookkeeping = []string{
 	"gisel-known-bits", "cseinfo", "machine-uniformity", "machine-cycles", "machine-domfrontier", "stack-frame-layout",
 }
 
-func isBookkeeping(pass string) bool { return slices.Contains(bookkeeping, CommonName(pass)) }
+// IsBookkeeping reports whether a pass only computes an analysis, checks or prints.
+func IsBookkeeping(pass string) bool { return slices.Contains(bookkeeping, CommonName(pass)) }
 
 // Passes returns the machine passes that c.Args run, in order. Those of -run-pass and -passes= are
 // as written. In a range or a whole pipeline, a pass's later instances are numbered as -stop-after
@@ -56,7 +57,7 @@ func (l *LLC) Passes(ctx context.Context, c mir.Case) ([]string, error) {
 	}
 	var passes []string
 	for _, s := range ranged.Steps {
-		if s.Machine && !isBookkeeping(s.Name) {
+		if s.Machine && !IsBookkeeping(s.Name) {
 			passes = append(passes, joinInstance(s.Name, seen[s.Name]))
 		}
 		seen[s.Name]++

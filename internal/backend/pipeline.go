@@ -129,8 +129,8 @@ func likeness(name, title string) float64 {
 func (l *LLC) passName(ctx context.Context, args []string, title string) (string, error) {
 	listed, by := listedPasses(args)
 	if by == "passes" {
-		if named := splitPipeline(title); len(listed) < 2 || len(named) != 1 || isBookkeeping(named[0]) {
-			if listed = slices.DeleteFunc(listed, isBookkeeping); len(listed) == 1 {
+		if named := splitPipeline(title); len(listed) < 2 || len(named) != 1 || IsBookkeeping(named[0]) {
+			if listed = slices.DeleteFunc(listed, IsBookkeeping); len(listed) == 1 {
 				return CommonName(listed[0]), nil
 			}
 			return "", nil

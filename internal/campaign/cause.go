@@ -35,7 +35,7 @@ func (l *llc) addCause(ctx context.Context, f *corpus.Finding, c mir.Case, resul
 	}
 	f.Cause = f.Signature
 	if origin.Pass != result.Pass {
-		f.Cause, f.Pass, f.Title = signatureOf(origin), origin.Pass, f.Title+" (shows in "+result.Pass+")"
+		f.Cause, f.Pass, f.Title = signatureOf(origin), runPassName(c, origin.Pass), f.Title+" (shows in "+result.Pass+")"
 		f.Cause = strings.Replace(f.Cause, ": "+backend.CommonName(result.Pass)+": ", ": "+backend.CommonName(origin.Pass)+": ", 1)
 	}
 	switch {
@@ -112,4 +112,12 @@ func (r *run) home(f *corpus.Finding) string {
 		return corpus.ID(f.Signature)
 	}
 	return id
+}
+
+// runPassName returns the name that -run-pass takes for a pass of c, which may have it in -passes.
+func runPassName(c mir.Case, pass string) string {
+	if target.Flag(c.Args, "passes") == "" {
+		return pass
+	}
+	return backend.CommonName(pass)
 }

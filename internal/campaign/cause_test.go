@@ -3,6 +3,7 @@ package campaign
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"mirfuzz/internal/backend"
@@ -29,6 +30,7 @@ func TestCause(t *testing.T) {
 		"livevars-in-range":   "livevars, with overlapping physical registers",
 		"undef-without-def":   "machine-sink, with an undef operand that has no def",
 		"allocator":           "greedy, with a partial def",
+		"fresh-analysis":      "miscompile: twoaddressinstruction, with plain code",
 		"rewriter":            "virtregrewriter, with a dead flag",
 	} {
 		text, err := os.ReadFile(filepath.Join("testdata", "cause", name+".mir"))
@@ -48,6 +50,9 @@ func TestCause(t *testing.T) {
 		}
 		if f.Cause != want {
 			t.Errorf("%s: the cause is %q, want %q", name, f.Cause, want)
+		}
+		if !strings.Contains(want, f.Pass) {
+			t.Errorf("%s: the pass is %q, want that of %q", name, f.Pass, want)
 		}
 	}
 }

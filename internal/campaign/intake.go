@@ -162,7 +162,7 @@ func (r *run) examine(ctx context.Context, l *llc, text string) (*corpus.Finding
 // draft describes a case's failure as a finding that has no ID yet.
 func (r *run) draft(l *llc, c mir.Case, result check.Result) *corpus.Finding {
 	f := &corpus.Finding{
-		Signature: signatureOf(result), Family: triage.Family(result), Kind: result.Verdict, Pass: result.Pass, Title: result.Title,
+		Signature: signatureOf(result), Family: triage.Family(result), Kind: result.Verdict, Pass: runPassName(c, result.Pass), Title: result.Title,
 		Found: time.Now().UTC().Truncate(time.Second), Seconds: r.seconds(),
 		LLC: l.about(), Args: c.Args, Instructions: c.File.NumInstrs(), Reason: result.Reason,
 		FlagOnly: result.Mismatch != nil && result.Mismatch.FlagOnly,

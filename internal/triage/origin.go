@@ -47,8 +47,8 @@ func Origin(ctx context.Context, ck *check.Checker, c mir.Case, r check.Result) 
 		r.Pass = passes[k-1]
 	case r.Pass == rewriter && r.Mismatch != nil && !r.Mismatch.FlagOnly && hasNewOpcodes(c.File.Func(r.Name), earlier.Output):
 		r.Pass = passes[k-1] // what the allocator has assigned shows only once it is written out
-	// livevars only provides an analysis, and the rewriter has nothing to do without the allocator's.
-	case len(passes) <= lookBack && passes[0] != "livevars" && passes[1] != rewriter:
+	// A fresh analysis is not stale, and the rewriter has nothing to do without the allocator's.
+	case len(passes) <= lookBack && !backend.IsBookkeeping(passes[0]) && passes[1] != rewriter:
 		stale, err := curedByPrinting(ctx, ck, c, passes)
 		if stale {
 			r.Pass = passes[0]
