@@ -56,6 +56,11 @@ func TestCompare(t *testing.T) {
 		{"$vgpr0 = COPY $vgpr1", "$vgpr0 = V_SQRT_F32_e32 $vgpr1", verdict.Inconclusive, "the output gains V_SQRT_F32_e32"},
 		{"$vgpr63 = COPY $vgpr1\n\t\t\tUSE 2, $vgpr63", "USE 2, $vgpr63", verdict.Inconclusive, "may have reserved"},
 		{
+			"$vgpr63 = COPY $vgpr1\n\t\t\t$vgpr0 = COPY $vgpr63",
+			"$vgpr63 = COPY $vgpr1\n\t\t\t$vgpr63 = COPY $vgpr2\n\t\t\t$vgpr0 = COPY $vgpr63", verdict.Inconclusive, "may have reserved",
+		},
+		{"$vgpr0 = COPY $vgpr1", "$vgpr63 = COPY $vgpr2\n\t\t\t$vgpr0 = COPY $vgpr63", verdict.Miscompile, "wrong value"},
+		{
 			"%0:_(s32) = G_CONSTANT i32 1\n\t\t\t%1:_(s1) = G_TRUNC %0\n\t\t\tS_NOP 0, implicit %1",
 			"%0:_(s32) = G_CONSTANT i32 255\n\t\t\t%1:_(s1) = G_TRUNC %0\n\t\t\tS_NOP 0, implicit %1", verdict.OK, "",
 		},

@@ -54,6 +54,12 @@ func New(c mir.Case, f *mir.Func, passes, without []string) (*Mutator, error) {
 	if m.tables != nil && m.form != target.Physical {
 		reserve(m.tables, m.f)
 	}
+	for in := range f.Instrs {
+		// The collector may move what they point to, so no mutant may read one after the call.
+		if in.Opcode == "STATEPOINT" && in.NumDefs > 0 {
+			return nil, errors.New("it has a statepoint that relocates pointers")
+		}
+	}
 	e := m.edit(nil)
 	for reg, kind := range e.regs {
 		// The verifier lets it pass only until an instruction needs the narrower class, as a spill does.

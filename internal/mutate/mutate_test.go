@@ -156,6 +156,14 @@ func parse(t *testing.T, body string) *mir.Func {
 	return file.Funcs[0]
 }
 
+func TestRelocatedPointersAreLeftAlone(t *testing.T) {
+	f := parse(t, "%0:gr64 = COPY $rdi\n%1:gr64 = STATEPOINT 0, 0, 0, &g, 2, 0, 2, 0, 2, 0, 2, 1, %0(tied-def 0), 2, 0, 2, 1, 0, 0, csr_64")
+	c := mir.Case{File: &mir.File{Funcs: []*mir.Func{f}}, Args: []string{"-mtriple=x86_64"}}
+	if _, err := New(c, f, []string{"twoaddressinstruction"}, nil); err == nil || !strings.Contains(err.Error(), "statepoint") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestFormFollowsThePasses(t *testing.T) {
 	const plain, sequence = "%0:gpr32 = COPY $w0", "%0:dd = REG_SEQUENCE undef %1:fpr64, %subreg.dsub0"
 	for _, test := range []struct {

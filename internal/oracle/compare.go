@@ -126,6 +126,8 @@ func (c *comparison) interpret() Result {
 // verdict returns the result of runs that ended in a mismatch, a doubt or nil.
 func (c *comparison) verdict(err error) Result {
 	switch m, differs := errors.AsType[*Mismatch](err); {
+	case differs && c.overwritesSpare():
+		return Result{Verdict: verdict.Inconclusive, Reason: "the input reads a register that llc may have reserved for itself", Compared: true}
 	case differs:
 		return Result{Verdict: verdict.Miscompile, Reason: m.Error(), Compared: true, Mismatch: m}
 	case err != nil:

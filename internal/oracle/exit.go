@@ -89,6 +89,20 @@ func (c *comparison) isTemporary(loc *target.Loc, lane int) bool {
 	return len(loc.Spans) == 1 && writes(c.out.code) > writes(c.in.code)
 }
 
+// overwritesSpare reports whether an allocated input reads a register that llc may reserve, and the
+// passes have used it as a temporary.
+func (c *comparison) overwritesSpare() bool {
+	code := c.in.code
+	return !code.HasVirtual && slices.ContainsFunc(code.Target.Spare(), func(spare *target.PhysReg) bool {
+		reads := func(o target.Operand) bool {
+			return o.Reads() && o.Loc != nil && target.Overlap(o.Loc.Spans, spare.Spans)
+		}
+		return c.isTemporary(&spare.Loc, 0) && slices.ContainsFunc(code.Blocks, func(b target.Block) bool {
+			return slices.ContainsFunc(b.Instrs, func(in target.Instr) bool { return slices.ContainsFunc(in.Operands, reads) })
+		})
+	})
+}
+
 func (c *comparison) matchMemory() *Mismatch {
 	stored := c.in.mem.stored()
 	c.compared = c.compared || len(stored) > 0

@@ -72,10 +72,18 @@ func (t *Target) Fixed() []*PhysReg {
 	return t.fixedRegs
 }
 
+// Spare returns the registers that llc may keep as temporaries, by a function's attributes.
+func (t *Target) Spare() (regs []*PhysReg) {
+	for _, name := range t.spare {
+		regs = append(regs, t.Phys(name))
+	}
+	return regs
+}
+
 // MayReserve reports whether byte off of loc is in a register that llc may keep as a temporary.
 func (t *Target) MayReserve(loc *Loc, off int) bool {
-	return len(loc.Spans) == 1 && slices.ContainsFunc(t.spare, func(name string) bool {
-		return Overlap(t.Phys(name).Spans, []Span{{loc.Spans[0].Off + off, 1}})
+	return len(loc.Spans) == 1 && slices.ContainsFunc(t.Spare(), func(r *PhysReg) bool {
+		return Overlap(r.Spans, []Span{{loc.Spans[0].Off + off, 1}})
 	})
 }
 
