@@ -11,8 +11,8 @@ import (
 
 	"mirfuzz/internal/backend"
 	"mirfuzz/internal/corpus"
+	"mirfuzz/internal/gen"
 	"mirfuzz/internal/progress"
-	"mirfuzz/internal/target"
 )
 
 // Config says what a run is to do.
@@ -67,17 +67,18 @@ type run struct {
 	busy, reducing time.Duration
 	// latency is how long llc has lately taken on one function. It is long for a debug build and on a busy machine.
 	latency time.Duration
-	// dialects hold what every llc reads, for each "target/cpu".
-	dialects map[string]target.Dialect
-	saved    time.Time
+	// kits make generators of what every llc reads, for each "target/cpu".
+	kits      map[string]*gen.Kit
+	collector *collector
+	saved     time.Time
 }
 
 // Run carries out a plan in a store, until the plan's limits or the end of ctx. An interrupt is no
 // error. Whatever ends the run, the store holds all that could be saved.
 func Run(ctx context.Context, plan *Plan, store *corpus.Store, display *progress.Display) error {
 	r := &run{Plan: plan, display: display, start: time.Now(), store: store}
-	r.dialects = map[string]target.Dialect{}
-	defer paceCollector(r.Jobs)()
+	r.kits, r.collector = map[string]*gen.Kit{}, paceCollector(r.Jobs)
+	defer r.collector.restore()
 	r.finished = sync.NewCond(&r.mu)
 	if err := r.resume(); err != nil {
 		return err
@@ -198,6 +199,7 @@ func (r *run) watch(done <-chan struct{}) error {
 			return nil
 		case <-tick.C:
 			r.display.Update(r.status())
+			r.collector.leaveRoom()
 			if err := r.saveIfDue(); err != nil {
 				return err
 			}

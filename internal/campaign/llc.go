@@ -14,6 +14,7 @@ import (
 	"mirfuzz/internal/check"
 	"mirfuzz/internal/corpus"
 	"mirfuzz/internal/gen"
+	"mirfuzz/internal/target"
 )
 
 // An llc is one of those under test.
@@ -83,7 +84,7 @@ func (r *run) noticeRebuilds(ctx context.Context) error {
 		r.display.Note("llc has changed; going on with " + l.about().Name())
 		r.mu.Lock()
 		r.noteLLC(l.about())
-		clear(r.dialects)
+		clear(r.kits)
 		for _, t := range r.tracks() {
 			t.generator = nil
 		}
@@ -109,12 +110,13 @@ func (r *run) generatorFor(ctx context.Context, t *track) (*gen.Generator, error
 	r.mu.Lock()
 	key := t.target.Name + "/" + t.cpu
 	g := t.generator
-	all, known := r.dialects[key]
+	kit := r.kits[key]
 	r.mu.Unlock()
 	if g != nil || t.source != nil {
 		return g, nil
 	}
-	if !known {
+	if kit == nil {
+		var all target.Dialect
 		for i, l := range r.llcs {
 			d, err := l.Dialect(ctx, t.target, t.cpu)
 			if err != nil {
@@ -125,11 +127,12 @@ func (r *run) generatorFor(ctx context.Context, t *track) (*gen.Generator, error
 			}
 			all = d
 		}
+		kit = gen.NewKit(t.target, t.cpu, all)
 	}
-	g = gen.New(t.target, t.Pipeline, t.cpu, all)
+	g = kit.For(t.Pipeline)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.dialects[key] = all
+	r.kits[key] = kit
 	t.generator = cmp.Or(t.generator, g)
 	return t.generator, nil
 }

@@ -13,18 +13,39 @@ func memory() uint64 {
 	return samples[0].Value.Uint64() - samples[1].Value.Uint64()
 }
 
-// paceCollector has garbage collected half as often as is Go's habit while memory stays within a
-// worker's share, unless the user has set a pace. Most of the heap is the batches that llc is
-// working on, and each collection scans them again.
-func paceCollector(workers int) (restore func()) {
-	const base, share = 100 << 20, 140 << 20
+// A collector paces garbage collection for a run. It is nil if the user has set a pace.
+type collector struct {
+	share int64
+	// percent and limit are the settings to restore.
+	percent int
+	limit   int64
+}
+
+// paceCollector has garbage collected half as often as is Go's habit while memory stays within the
+// workers' share. Most of the heap is the batches that llc is working on, and each collection scans them again.
+func paceCollector(workers int) *collector {
+	const base, each = 100 << 20, 140 << 20
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
-		return func() {}
+		return nil
 	}
-	percent, limit := debug.SetGCPercent(200), debug.SetMemoryLimit(base+int64(workers)*share)
-	return func() {
-		debug.SetGCPercent(percent)
-		debug.SetMemoryLimit(limit)
+	share := base + int64(workers)*each
+	return &collector{share: share, percent: debug.SetGCPercent(200), limit: debug.SetMemoryLimit(share)}
+}
+
+// leaveRoom keeps the limit at twice the live heap or more. Close to its limit Go collects without
+// pause, and a large corpus can fill the share.
+func (c *collector) leaveRoom() {
+	if c != nil {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		debug.SetMemoryLimit(max(c.share, 2*int64(live[0].Value.Uint64())))
+	}
+}
+
+func (c *collector) restore() {
+	if c != nil {
+		debug.SetGCPercent(c.percent)
+		debug.SetMemoryLimit(c.limit)
 	}
 }
 

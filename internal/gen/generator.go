@@ -57,12 +57,16 @@ func (c *class) zeroExtends(s sub) bool {
 
 // New returns a generator that uses only what the dialect has.
 func New(t *target.Target, p target.Pipeline, cpu string, d target.Dialect) *Generator {
-	g := &Generator{target: t, form: p.Form, rows: rowsOf(t), byKey: map[string]*class{}, header: header(t, p.Form)}
-	g.leavesSSA = p.LeavesSSA()
-	g.addClasses(p, cpu, d)
+	return NewKit(t, cpu, d).For(p)
+}
+
+// newGenerator returns the part of a generator that does not depend on the passes.
+func newGenerator(t *target.Target, rep repertoire, cpu string, d target.Dialect) *Generator {
+	g := &Generator{target: t, form: rep.form, rows: rowsOf(t), byKey: map[string]*class{}, header: header(t, rep.form)}
+	g.addClasses(rep, cpu, d)
 	g.shapes = make([][]*shape, len(g.rows))
 	for _, row := range t.Shapes {
-		if !row.Fits(p.Form, t.CPU(cpu)) || !d.HasShape(row) {
+		if !row.Fits(rep.form, t.CPU(cpu)) || !d.HasShape(row) {
 			continue
 		}
 		if s := g.parseShape(row.Text); s != nil {
@@ -74,7 +78,7 @@ func New(t *target.Target, p target.Pipeline, cpu string, d target.Dialect) *Gen
 			}
 		}
 	}
-	flow := t.Flow(p.Form)
+	flow := t.Flow(rep.form)
 	g.jump, g.ret = g.parseShape(flow.Jump), g.parseShape(flow.Return)
 	for _, text := range flow.Branches {
 		if s := g.parseShape(text); s != nil {
@@ -83,7 +87,7 @@ func New(t *target.Target, p target.Pipeline, cpu string, d target.Dialect) *Gen
 	}
 	for i, r := range g.rows {
 		hasClass := slices.ContainsFunc(g.classes, func(c *class) bool { return c.feature&r.bit != 0 })
-		if r.forms&p.Form != 0 && (r.step != nil || r.weight == 0 && r.bit != wideTuples || len(g.shapes[i]) > 0 || hasClass) {
+		if r.forms&rep.form != 0 && (r.step != nil || r.weight == 0 && r.bit != wideTuples || len(g.shapes[i]) > 0 || hasClass) {
 			g.usable |= r.bit
 		}
 	}
@@ -92,12 +96,6 @@ func New(t *target.Target, p target.Pipeline, cpu string, d target.Dialect) *Gen
 	}
 	if !slices.ContainsFunc(g.classes, func(c *class) bool { return slices.ContainsFunc(c.subs, c.zeroExtends) }) {
 		g.usable &^= widening
-	}
-	for _, name := range p.Without {
-		g.usable &^= g.rows[g.rowIndex(name)].bit
-	}
-	if !p.TakesKillFlags() {
-		g.usable &^= killFlags
 	}
 	return g
 }
@@ -126,10 +124,10 @@ func header(t *target.Target, form target.Form) []mir.Field {
 	return f.Fields
 }
 
-func (g *Generator) addClasses(p target.Pipeline, cpu string, d target.Dialect) {
+func (g *Generator) addClasses(rep repertoire, cpu string, d target.Dialect) {
 	mine := map[*target.Class]*class{}
 	for _, tc := range g.target.Classes(cpu) {
-		if tc.Forms&p.Form == 0 || !d.HasClass(tc.Name) || p.MaxLanes > 0 && tc.Lanes > p.MaxLanes {
+		if tc.Forms&rep.form == 0 || !d.HasClass(tc.Name) || rep.maxLanes > 0 && tc.Lanes > rep.maxLanes {
 			continue
 		}
 		c := &class{Class: tc, id: len(g.classes)}
@@ -151,8 +149,8 @@ func (g *Generator) addClasses(p target.Pipeline, cpu string, d target.Dialect) 
 		g.classes, mine[tc], g.byKey[tc.Key] = append(g.classes, c), c, c
 		g.demand = max(g.demand, 2*tc.Lanes+4)
 	}
-	if p.MaxLanes > 0 {
-		g.demand = p.MaxLanes + 2
+	if rep.maxLanes > 0 {
+		g.demand = rep.maxLanes + 2
 	}
 	slices.SortStableFunc(g.singles, func(a, b ref) int { return b.loc.Size - a.loc.Size })
 	for _, c := range g.classes {
