@@ -82,6 +82,19 @@ func TestMinima(t *testing.T) {
 			bb.0:
 			%0:gpr64 = MOVZXi 2, 48
 			%1:gpr32 = MOVi32imm 1`},
+		{"no register comes to live into a later block", "x86_64", `
+			bb.0:
+			bb.1:
+			$ecx = MOV32ri 1
+			%0:gr32 = NOT32r $ecx
+			JMP_1 %bb.1`, []string{`NOT32r \$ecx`, `JMP_1 %bb.1`}, `
+			bb.0:
+			successors: %bb.1
+			bb.1:
+			successors: %bb.1
+			$ecx = IMPLICIT_DEF
+			%0:gr32 = NOT32r $ecx
+			JMP_1 %bb.1`},
 		{"a value that must be read gets an IMPLICIT_DEF", "x86_64", `
 			bb.0:
 			%0:gr32 = MOV32ri 1234

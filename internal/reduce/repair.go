@@ -15,15 +15,19 @@ type quirks struct {
 	ambient map[string]bool
 	// flagged units are read after a kill or a dead def.
 	flagged map[string]bool
+	// local says that only the entry block has live-ins. Passes before allocation count on that, and
+	// the verifier checks it only beside PHIs.
+	local bool
 }
 
 // findQuirks returns the quirks of f.
 func findQuirks(f *mir.Func) quirks {
-	found := quirks{map[string]bool{}, map[string]bool{}}
+	found := quirks{ambient: map[string]bool{}, flagged: map[string]bool{}}
+	found.local = !slices.ContainsFunc(f.Blocks, func(b *mir.Block) bool { return b != f.Blocks[0] && len(b.LiveIns) > 0 })
 	l := newLiveness(f, &changes{})
 	for _, u := range l.units {
 		l.compute(u)
-		if l.isUndefined(u) || l.lacksLiveIn(u) {
+		if l.isUndefined(u) || l.lacksLiveIn(u, 0) {
 			found.ambient[u.name] = true
 		}
 		if l.fixFlags(u, false) {
@@ -68,7 +72,7 @@ func repair(f *mir.Func, c *changes, q *quirks) bool {
 		if u.virtual && !u.defined {
 			forgetInDebugInfo(u)
 		} else if !u.virtual {
-			if l.hasPHI && l.lacksLiveIn(u) { // beside PHIs, the verifier lets few registers into a block
+			if (q.local || l.hasPHI) && l.lacksLiveIn(u, 1) {
 				return false
 			}
 			l.addLiveIns(u)
@@ -270,8 +274,9 @@ func (l *liveness) starts(u *unit) (blocks []int) {
 
 func (l *liveness) isUndefined(u *unit) bool { return len(l.starts(u)) > 0 }
 
-func (l *liveness) lacksLiveIn(u *unit) bool {
-	return !u.virtual && l.tracked && slices.ContainsFunc(l.live, func(b int) bool { return !listsUnit(l.f.Blocks[b], u.name) })
+// lacksLiveIn reports whether u is live into a block, from the one at first on, that does not list it.
+func (l *liveness) lacksLiveIn(u *unit, first int) bool {
+	return !u.virtual && l.tracked && slices.ContainsFunc(l.live, func(b int) bool { return b >= first && !listsUnit(l.f.Blocks[b], u.name) })
 }
 
 func listsUnit(b *mir.Block, name string) bool {
