@@ -226,7 +226,7 @@ func amdgpuBallast() []string {
 
 // amdgpuMasks gives the C calling convention's mask, under both of its names. The callee saves
 // every other group of eight VGPRs from 40, all from 32 before LLVM 11, and since LLVM 21 only
-// some of the SGPRs from 30.
+// some of the SGPRs from 30. From gfx90a on, it saves the AGPRs from 32 too.
 func amdgpuMasks() map[string]Mask {
 	m := Mask{
 		Always: []Span{{sgprBase + 4*32, 4 * 8}},
@@ -237,5 +237,12 @@ func amdgpuMasks() map[string]Mask {
 	}
 	old := Mask{m.Always, append(slices.Clone(m.Ever), Span{vgprBase + 4*32, 4 * 224})}
 	m.Ever = append(m.Ever, m.Always[1:]...)
-	return map[string]Mask{"csr_amdgpu": m, "csr_amdgpu_highregs": old}
+	withAGPRs := func(m Mask) Mask {
+		agprs := []Span{{agprBase + 4*32, 4 * 224}}
+		return Mask{slices.Concat(m.Always, agprs), slices.Concat(m.Ever, agprs)}
+	}
+	return map[string]Mask{
+		"csr_amdgpu": m, "csr_amdgpu_gfx90ainsts": withAGPRs(m),
+		"csr_amdgpu_highregs": old, "csr_amdgpu_highregs_with_agprs": withAGPRs(old),
+	}
 }

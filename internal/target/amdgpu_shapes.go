@@ -12,7 +12,6 @@ func amdgpuShapes() []Shape {
 		vector = "V_AND_B32 V_OR_B32 V_XOR_B32 V_LSHLREV_B32 V_LSHRREV_B32 V_ASHRREV_I32"
 		scalar = "S_ADD_I32 S_SUB_I32 S_AND_B32 S_OR_B32 S_XOR_B32 S_LSHL_B32 S_LSHR_B32 S_ASHR_I32"
 		mac    = " %a:vgpr_32, %b:vgpr_32, %d"
-		call   = "dead $sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, 0, "
 	)
 	return slices.Concat(
 		shapes(Shape{Feature: "moves"},
@@ -75,8 +74,19 @@ func amdgpuShapes() []Shape {
 			"%d:vreg_64 = GLOBAL_LOAD_DWORDX2 %p:vreg_64, oneof(0 | 4 | 8), 0"+exec+" :: (load (s64), align 4, addrspace 1)",
 			"GLOBAL_STORE_DWORD %p:vreg_64, %a:vgpr_32, oneof(0 | 4 | 8), 0"+exec+" :: (store (s32), addrspace 1)",
 			"GLOBAL_STORE_DWORDX4 %p:vreg_64, %a:vreg_128, oneof(0 | 4 | 8), 0"+exec+" :: (store (s128), align 4, addrspace 1)"),
-		shapes(Shape{Feature: "calls", Forms: SSA | Virtual}, "$vgpr0 = COPY %a:vgpr_32\n"+call+"csr_amdgpu, implicit $vgpr0, implicit-def $vgpr0\n"+v+"COPY $vgpr0"),
-		shapes(Shape{Feature: "calls"}, call+"csr_amdgpu"),
-		shapes(Shape{Feature: "calls", old: true}, call+"csr_amdgpu_highregs"),
+		amdgpuCalls("!aligned", "csr_amdgpu", "csr_amdgpu_highregs"),
+		amdgpuCalls("aligned agprs", "csr_amdgpu_gfx90ainsts", "csr_amdgpu_highregs_with_agprs"),
 	)
+}
+
+// amdgpuCalls returns calls with the mask that selection gives them on some CPUs, and with its name
+// before LLVM 15. Any other mask would clobber registers that the caller must save.
+func amdgpuCalls(needs, mask, oldMask string) []Shape {
+	const call = "dead $sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, 0, "
+	return []Shape{
+		{Feature: "calls", Needs: needs, Forms: SSA | Virtual,
+			Text: "$vgpr0 = COPY %a:vgpr_32\n" + call + mask + ", implicit $vgpr0, implicit-def $vgpr0\n%d:vgpr_32 = COPY $vgpr0"},
+		{Feature: "calls", Needs: needs, Text: call + mask},
+		{Feature: "calls", Needs: needs, Text: call + oldMask, old: true},
+	}
 }
