@@ -26,6 +26,14 @@ func TestAArch64Rules(t *testing.T) {
 			shows: `\$x1 = ORRXrr \$xzr, undef \$x0, implicit \$w0`, damage: [2]string{`, implicit \$w0`, ""},
 		},
 		{
+			rule: "a move of the wide register brings the zeros of a narrow def", passes: "postrapseudos -mcpu=cyclone", body: `
+			liveins: $w2
+			$w1 = ORRWrr $wzr, $w2, implicit-def $x1
+			$x3 = SUBREG_TO_REG 0, $w1, %subreg.sub_32
+			USE 1, $x3`,
+			shows: `\$x3 = ORRXrr \$xzr, undef \$x1, implicit \$w1`, damage: [2]string{`ORRWrr \$wzr,`, "COPY"},
+		},
+		{
 			rule: "an undef read of the zero register is poison in an input", passes: "postrapseudos", body: `
 			liveins: $x0
 			$x1 = COPY undef $xzr

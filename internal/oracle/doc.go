@@ -19,7 +19,7 @@
 //   - An undef use reads poison, except in lanes that another operand reads without undef. In
 //     an input that operand must be implicit, since a pass may rename an explicit one. Two undef
 //     reads of one register in an instruction are equal. In an output, a reserved register such as
-//     XZR has its value all the same.
+//     XZR has its value all the same, and so has the Rest of a register that is read implicitly.
 //   - An early-clobber def is written before the uses are read, other than a use tied to it.
 //   - "undef %x.sub =" poisons the other lanes of %x.
 //   - A real write zeroes the Rest of its register (AArch64's W and D), and a COPY poisons it.

@@ -173,6 +173,10 @@ func (c *compiler) blank(s *step, k int) {
 		for _, o := range in.Operands {
 			if o.IsUse() && !o.Has(mir.Undef) && in.Op.Kind != target.Phi && (!c.input || o.Kind == mir.Phys && o.Has(mir.Implicit) && in.Op.Kind != target.Copy) {
 				spans = target.Without(spans, o.Loc.Spans)
+				if !c.input && o.Kind == mir.Phys && o.Has(mir.Implicit) {
+					// A move of the wide register stands in for one of o, and brings the zeros that o's def left.
+					spans = target.Without(spans, o.Loc.Rest)
+				}
 			}
 		}
 	}
