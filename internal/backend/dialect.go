@@ -108,6 +108,10 @@ func (d *dialect) probeSyntax(ctx context.Context) (s syntax, lasts bool, err er
 	return s, lasts, nil
 }
 
+// symbolizes reports whether it takes an option to keep llc from symbolizing a crash, which costs ten
+// times the run itself. Later releases take that from the environment.
+func (b *build) symbolizes() bool { return b.about.Major < 13 }
+
 // maxClasses is more than any target has.
 const maxClasses = 2000
 

@@ -129,8 +129,7 @@ func (b *build) commandLine(j job, file string) []string {
 	if j.trace {
 		args = append(args, "-debug-pass=Executions")
 	}
-	// Later releases take this from the environment. Symbolizing costs ten times the run itself.
-	if b.about.Major < 13 && !hasOption(args, "disable-symbolication") {
+	if b.symbolizes() && !hasOption(args, "disable-symbolication") {
 		args = append(args, "-disable-symbolication")
 	}
 	if !hasOption(args, "x") && file == "-" {

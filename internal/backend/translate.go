@@ -39,6 +39,11 @@ func (l *LLC) Translate(ctx context.Context, c mir.Case) (mir.Case, error) {
 		}
 	}
 	t := translator{dialect: d, ctx: ctx}
+	for arch, respell := range respellings {
+		if d.needs(arch) {
+			t.respell = respell
+		}
+	}
 	funcs := mapped(c.File.Funcs, t.function)
 	if t.err != nil {
 		return c, t.err
@@ -73,6 +78,7 @@ type translator struct {
 	ctx          context.Context
 	err          error
 	classNumbers map[string]int64
+	respell      func(*translator, *mir.Instr) *mir.Instr
 }
 
 func (t *translator) function(f *mir.Func) *mir.Func {
@@ -176,15 +182,16 @@ func (t *translator) instr(in *mir.Instr) *mir.Instr {
 			edit().Mem = mem
 		}
 	}
-	if t.arch == "amdgcn" {
-		if ops := t.amdgpuOperands(to); len(ops) != len(to.Ops) {
-			edit().Ops = ops
-		}
-	}
-	if t.NamedJumps && in.Opcode == "JCC_1" {
-		return namedJump(to)
+	if t.respell != nil {
+		return t.respell(t, to)
 	}
 	return to
+}
+
+// respellings translate what is particular to an architecture, by the name that its probes have.
+var respellings = map[string]func(*translator, *mir.Instr) *mir.Instr{
+	"amdgcn": (*translator).amdgpuInstr,
+	"x86_64": (*translator).x86Instr,
 }
 
 // operandText returns the text of an operand that is not a virtual register.

@@ -8,6 +8,16 @@ import (
 	"mirfuzz/internal/verdict"
 )
 
+func (t *translator) amdgpuInstr(in *mir.Instr) *mir.Instr {
+	ops := t.amdgpuOperands(in)
+	if len(ops) == len(in.Ops) {
+		return in
+	}
+	to := in.Clone()
+	to.Ops = ops
+	return to
+}
+
 // amdgpuOperands returns the operands of an instruction, with one more or fewer if this llc needs that.
 func (t *translator) amdgpuOperands(in *mir.Instr) []mir.Operand {
 	// Releases from before S_ENDPGM's operand let it pass.

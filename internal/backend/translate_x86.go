@@ -10,9 +10,9 @@ import (
 // x86Conditions are the condition codes, by number.
 var x86Conditions = strings.Fields("O NO B AE E NE BE A S NS P NP L GE LE G")
 
-// namedJump returns a JCC_1 with its condition in its name, as it was before LLVM 9.
-func namedJump(in *mir.Instr) *mir.Instr {
-	if len(in.Ops) < 2 || in.Ops[1].Kind != mir.Imm || uint64(in.Ops[1].Imm) >= uint64(len(x86Conditions)) {
+// x86Instr puts the condition of a JCC_1 in its name, where it was before LLVM 9.
+func (t *translator) x86Instr(in *mir.Instr) *mir.Instr {
+	if !t.NamedJumps || in.Opcode != "JCC_1" || len(in.Ops) < 2 || in.Ops[1].Kind != mir.Imm || uint64(in.Ops[1].Imm) >= uint64(len(x86Conditions)) {
 		return in
 	}
 	to := in.Clone()

@@ -23,15 +23,31 @@ type AsmGroup struct {
 	First, End int
 	// Tied is the number of the group that a use is tied to, or -1.
 	Tied int
+	// Constrained says that the flag word names a register class, or a kind of memory.
+	Constrained bool
 }
 
-// AsmGroups appends the groups of an INLINEASM to groups. Implicit operands may follow the last.
+// Word returns the flag word of g, without a constraint.
+func (g AsmGroup) Word() int64 {
+	word := int64(g.Kind) | int64(g.End-g.First)<<3
+	if g.Tied >= 0 {
+		word |= 1<<31 | int64(g.Tied)<<16
+	}
+	return word
+}
+
+// AsmGroups appends the groups of in to groups, if it is inline asm. Implicit operands may follow the last.
 func (in *Instr) AsmGroups(groups []AsmGroup) []AsmGroup {
+	if !in.IsAsm() {
+		return groups
+	}
 	for i := 2; i < len(in.Ops) && in.Ops[i].Kind == Imm; {
 		word := uint32(in.Ops[i].Imm)
 		g := AsmGroup{Kind: AsmKind(word & 7), First: i + 1, End: min(i+1+int(word>>3&0x1FFF), len(in.Ops)), Tied: -1}
 		if word>>31 != 0 {
 			g.Tied = int(word >> 16 & 0x7FFF)
+		} else {
+			g.Constrained = word>>16 != 0
 		}
 		groups, i = append(groups, g), g.End
 	}

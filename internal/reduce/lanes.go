@@ -3,7 +3,6 @@ package reduce
 import (
 	"math/bits"
 	"slices"
-	"strings"
 
 	"mirfuzz/internal/mir"
 	"mirfuzz/internal/target"
@@ -150,12 +149,8 @@ func (n *narrowing) drop(reg string, lanes uint64, spare bool) bool {
 				if o.Class, o.Sub = class.Name, sub; sub == "" && o.Has(mir.Def) {
 					o.Flags &^= mir.Undef
 				}
-				if flag := &in.Ops[max(0, k-1)]; shrinks && in.IsAsm() && !o.Has(mir.Implicit) && flag.Imm&asmTied == 0 && flag.Imm&asmExtra != 0 {
-					// The class's number differs between releases, so the backend derives it from the name.
-					kind, _, _ := strings.Cut(flag.Comment, ":")
-					if flag.Comment = kind + ":" + part.Asm; kind == "" || part.Asm == "" {
-						flag.Imm, flag.Comment = flag.Imm&^asmExtra&0xffff, ""
-					}
+				if shrinks {
+					reclassAsm(in, k, part.Asm)
 				}
 			})
 		}

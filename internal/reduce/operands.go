@@ -39,8 +39,8 @@ func dropOperands(d *draft) {
 			d.dropUnreadParts(in)
 		} else if in.Opcode != "BUNDLE" && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Has(mir.Implicit) }) {
 			free := 0 // an operand in one of an asm's groups is for dropAsmOperands
-			if groups := asmGroups(in); len(groups) > 0 {
-				free = groups[len(groups)-1].end
+			if groups := in.AsmGroups(nil); len(groups) > 0 {
+				free = groups[len(groups)-1].End
 			}
 			d.dropOperandsFunc(in, func(k int, o *mir.Operand) bool { return k >= free && mayBeOptional(in, o) && d.take(in.Line, k) })
 		}

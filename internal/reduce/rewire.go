@@ -269,7 +269,7 @@ func makeOpaque(d *draft) {
 		value := *def
 		value.Flags &^= mir.Implicit | mir.EarlyClobber | mir.Renamable
 		*in = mir.Instr{Opcode: "INLINEASM", Line: in.Line, Ops: []mir.Operand{
-			{Kind: mir.Symbol, Text: fmt.Sprintf(`&"; def %d"`, id)}, {Kind: mir.Imm, Imm: 1}, {Kind: mir.Imm, Imm: oneOperand | asmDef}, value,
+			{Kind: mir.Symbol, Text: fmt.Sprintf(`&"; def %d"`, id)}, {Kind: mir.Imm, Imm: 1}, {Kind: mir.Imm, Imm: mir.AsmGroup{Kind: mir.AsmDef, End: 1, Tied: -1}.Word()}, value,
 		}}
 	}
 }
