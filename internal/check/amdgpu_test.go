@@ -60,6 +60,19 @@ var ruleTests = []llcRule{
 		shows: `\$vgpr5 = .*implicit-def \$vgpr4_vgpr5`,
 	},
 	{
+		rule: "the same for VCC, which other opcodes do write implicitly", passes: "postrapseudos", body: `
+			$vcc = S_MOV_B64_IMM_PSEUDO 1311768467463790320
+			USE 1, $vcc`,
+		shows: `\$vcc_hi = S_MOV_B32 305419896, implicit-def \$vcc`, damage: [2]string{`305419896`, "7"},
+	},
+	{
+		rule: "the same for an uninterpreted opcode", passes: "machine-cp", body: `
+			liveins: $vgpr0, $vgpr1
+			$vcc_lo = V_READLANE_B32 $vgpr0, 3, implicit-def $vcc
+			USE 1, $vcc_lo`,
+		shows: `V_READLANE_B32 \$vgpr0`, damage: [2]string{`V_READLANE_B32 \$vgpr0`, "V_READLANE_B32 $$vgpr1"},
+	},
+	{
 		rule: "in an input, it poisons the lanes that are not written", passes: "machine-cp", body: `
 			liveins: $vgpr5
 			$vgpr1 = COPY $vgpr5

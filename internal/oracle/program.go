@@ -213,7 +213,7 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 			return 0, fmt.Errorf("no lanes are known for register %s", c.describe(o))
 		case o.Role == target.Mode && o.IsDef() && c.abstraction == nil:
 			return 0, fmt.Errorf("a write of %s is not modelled", o.Text)
-		case !o.Has(mir.Implicit) || in.Op.Touches(o):
+		case !o.Has(mir.Implicit) || c.code.Target.Touches(in, o):
 			if s.access[k] = read; o.IsDef() {
 				s.access[k] = write
 			}

@@ -15,13 +15,18 @@ type Opcode struct {
 	Reads, Writes []string
 }
 
-// Touches reports whether op really reads or writes an implicit operand, which else only declares
-// that a register is live.
-func (op *Opcode) Touches(o *Operand) bool {
-	if o.IsDef() {
-		return o.Role == Status || slices.Contains(op.Writes, o.Text)
+// Touches reports whether in really reads or writes its implicit operand o, which else only
+// declares that a register is live.
+func (t *Target) Touches(in *Instr, o *Operand) bool {
+	switch {
+	case !o.IsDef():
+		return o.Role == Status || slices.Contains(in.Op.Reads, o.Text)
+	case o.Role != Status:
+		return slices.Contains(in.Op.Writes, o.Text)
 	}
-	return o.Role == Status || slices.Contains(op.Reads, o.Text)
+	// A Status register may be built in parts, as in "$vcc_lo = S_MOV_B32 0, implicit-def $vcc".
+	d := t.Describe(in.Opcode)
+	return d == nil || in.Op.Kind > Copy || slices.ContainsFunc(d.Defs, func(r *PhysReg) bool { return Overlap(r.Spans, o.Loc.Spans) })
 }
 
 // An OpKind says how an opcode differs from one that computes values.

@@ -38,7 +38,7 @@ type Role uint8
 // The roles of a physical register.
 const (
 	Data   Role = iota
-	Status      // flags and carries: an implicit def really writes it
+	Status      // flags and carries, which opcodes reach through implicit operands
 	Zero        // reads as zero, and ignores writes
 	Frame       // reserved, and points into the stack
 	Mode        // reserved; code that writes it is compared as an abstraction

@@ -155,7 +155,7 @@ func (c *Code) transfer(in *Instr, state ByteSet, mode suspicion) {
 
 // onlyDeclares reports whether o is an implicit def that in is known not to write.
 func (in *Instr) onlyDeclares(o *Operand) bool {
-	return o.IsDef() && o.Has(mir.Implicit) && o.Role == Data && in.Op != nil && in.Op.Kind <= Copy && !in.Op.Touches(o)
+	return o.IsDef() && o.Has(mir.Implicit) && o.Role == Data && in.Op != nil && in.Op.Kind <= Copy && !slices.Contains(in.Op.Writes, o.Text)
 }
 
 func (in *Instr) readsImplicitly(def *Operand) bool {
