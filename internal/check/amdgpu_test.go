@@ -188,6 +188,14 @@ var ruleTests = []llcRule{
 		shows: `\$vgpr1 = V_ACCVGPR_READ`,
 	},
 	{
+		rule: "even if it drops an identity copy of that one", passes: "postrapseudos -mcpu=gfx908", body: `
+			liveins: $agpr0, $vgpr0
+			$vgpr0 = COPY $vgpr0
+			$agpr1 = COPY $agpr0
+			$agpr0 = COPY $agpr1`,
+		shows: `\$agpr0 = V_ACCVGPR_WRITE_B32_e64 (killed )?\$vgpr\d`,
+	},
+	{
 		rule: "spills go through their slot, and calls clobber", passes: "greedy,virtregrewriter -stress-regalloc=2", body: `
 			DEF 1, def %0:vgpr_32
 			DEF 2, def %1:vgpr_32

@@ -79,7 +79,7 @@ func (c *comparison) isTemporary(loc *target.Loc, lane int) bool {
 	writes := func(code *target.Code) (n int) {
 		for _, b := range code.Blocks {
 			for _, in := range b.Instrs {
-				if in.NumDefs > 0 && in.Operands[0].Loc != nil && target.Overlap(in.Operands[0].Loc.Spans, at) {
+				if in.NumDefs > 0 && in.Operands[0].Loc != nil && !isIdentity(&in) && target.Overlap(in.Operands[0].Loc.Spans, at) {
 					n++
 				}
 			}
@@ -87,6 +87,11 @@ func (c *comparison) isTemporary(loc *target.Loc, lane int) bool {
 		return n
 	}
 	return len(loc.Spans) == 1 && writes(c.out.code) > writes(c.in.code)
+}
+
+// isIdentity reports whether in copies a register to itself, which an expansion may drop.
+func isIdentity(in *target.Instr) bool {
+	return (in.Op.Kind == target.Copy || in.Op.Kind == target.Kill) && len(in.Ops) > 1 && in.Ops[0].Text == in.Ops[1].Text && in.Ops[0].Sub == in.Ops[1].Sub
 }
 
 // overwritesSpare reports whether an allocated input reads a register that llc may reserve, and the

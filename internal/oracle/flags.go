@@ -119,8 +119,7 @@ func (c *compiler) define(s *step, k int) {
 	switch kind := in.Op.Kind; {
 	case len(o.Loc.Rest) == 0:
 	case kind != target.Real && kind != target.Move:
-		identity := kind == target.Copy && in.Ops[1].Text == o.Text && in.Ops[1].Sub == o.Sub
-		if c.input || o.Kind == mir.Phys && !identity {
+		if c.input || o.Kind == mir.Phys && !isIdentity(in) {
 			s.before = c.add(s.before, o.Loc.Rest)
 		}
 	case c.input:
