@@ -95,6 +95,30 @@ body: |
 	}
 }
 
+// TestLaneThatIsNoLiveIn has an input that reads a lane which its block does not list, and which an
+// expansion may therefore take as a temporary.
+func TestLaneThatIsNoLiveIn(t *testing.T) {
+	const body = `
+			DEF 1, def $vgpr0_vgpr1
+			X
+		bb.1:
+			liveins: LISTED
+			USE 2, $vgpr0_vgpr1`
+	const temporary = "$vgpr2 = V_MOV_B32_e32 killed $vgpr1, implicit $exec"
+	amdgpu, err := target.Named("amdgpu")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for listed, sure := range map[string]bool{"$vgpr0": false, "$vgpr0, $vgpr1": true} {
+		with := func(x string) *mir.Func {
+			return amdgpuFunc(t, strings.NewReplacer("X", x, "LISTED", listed).Replace(body)).Funcs[0]
+		}
+		if r := check.Compare(amdgpu, with(""), with(temporary), oracle.Options{}); r.Verdict.Failed() != sure {
+			t.Errorf("with %s live in, got %s: %s", listed, r.Verdict, r.Reason)
+		}
+	}
+}
+
 // TestDebugValueChangesCode shows a bug of llc 19: dead-mi-elimination keeps a def of a physical
 // register that only a DBG_VALUE reads.
 func TestDebugValueChangesCode(t *testing.T) {

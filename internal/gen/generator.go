@@ -23,6 +23,7 @@ type Generator struct {
 	byKey   map[string]*class // by the name that shapes use
 	demand  int               // the most lanes in the operands of one asm
 	singles []ref             // the physical registers that are no tuple, widest first
+	outer   []ref             // those that only a tuple reaches
 	supers  map[string][]ref  // for each physical register, the wider ones that hold it
 
 	shapes    [][]*shape // for each row
@@ -172,6 +173,7 @@ func (g *Generator) addClasses(rep repertoire, cpu string, d target.Dialect) {
 	}
 	if g.form == target.Physical {
 		g.findSupers()
+		g.findOuter()
 	}
 }
 
@@ -188,6 +190,22 @@ func (g *Generator) findSupers() {
 					if len(target.Without(slices.Clone(r.loc.Spans), w.loc.Spans)) == 0 {
 						g.supers[r.name] = append(g.supers[r.name], w)
 					}
+				}
+			}
+		}
+	}
+}
+
+// findOuter takes the parts of a tuple from its name, as in $vgpr11_vgpr12.
+func (g *Generator) findOuter() {
+	for _, c := range g.classes {
+		for _, tuple := range c.regs {
+			for part := range strings.SplitSeq(tuple.name[1:], "_") {
+				if g.target.Phys("$"+part) == nil {
+					continue
+				}
+				if r := g.physRef(nil, "$"+part); !overlapsAny(r, g.singles) && !overlapsAny(r, g.outer) {
+					g.outer = append(g.outer, r)
 				}
 			}
 		}

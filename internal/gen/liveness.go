@@ -141,7 +141,7 @@ func redefines(in *mir.Instr, use *mir.Operand) bool {
 // listLiveIns lists the registers that are read later and defined on every way in.
 func (b *builder) listLiveIns(block *mir.Block, live target.ByteSet, entry state) {
 	listed := make([]ref, 0, 16)
-	for _, refs := range [][]ref{b.singles, b.held} {
+	for _, refs := range [][]ref{b.singles, b.outer, b.held} {
 		for _, r := range refs {
 			if needed, _ := live.Has(r.loc.Spans); !needed {
 				continue

@@ -9,8 +9,8 @@ import (
 const ruleUndefined = "read of a lane that nothing defines"
 
 // Undefined returns the reads of lanes that are undefined on some path or, if always is set, on
-// every path. IMPLICIT_DEF defines a lane, and a kill or a call's mask ends it. An implicit def that
-// writes nothing defines its lanes only for the second question. A copy, a move or a
+// every path. IMPLICIT_DEF defines a lane, and a kill or a call's mask ends it. For the first question
+// so does a list of live-ins that lacks it, and an implicit def that writes nothing. A copy, a move or a
 // spill may read undefined lanes as long as it reads one that is defined, and hands them on.
 // Registers that the tables lack are passed over.
 func (c *Code) Undefined(always bool) []Problem {
@@ -39,7 +39,8 @@ func (c *Code) undefined(mode suspicion) []Problem {
 	}
 	graph := c.Func.Graph()
 	entries := make([]ByteSet, len(c.Blocks))
-	entries[0] = c.definedAtEntry()
+	entries[0] = c.liveIns(0)
+	listed := mode != everyPath && c.Func.Get("tracksRegLiveness") == "true"
 	state := NewByteSet(c.Size)
 	for work := []int{0}; len(work) > 0; {
 		bi := work[0]
@@ -50,7 +51,11 @@ func (c *Code) undefined(mode suspicion) []Problem {
 		}
 		for _, succ := range graph.Succs[bi] {
 			if entries[succ] == nil {
-				entries[succ] = slices.Clone(state)
+				if entries[succ] = slices.Clone(state); listed {
+					live := c.liveIns(succ)
+					live.Put([]Span{{c.Target.FileSize, c.Size - c.Target.FileSize}}, true)
+					entries[succ].Meet(live, false)
+				}
 			} else if !entries[succ].Meet(state, mode == everyPath) {
 				continue
 			}
@@ -74,10 +79,10 @@ func (c *Code) undefined(mode suspicion) []Problem {
 	return problems
 }
 
-// definedAtEntry returns the live-ins.
-func (c *Code) definedAtEntry() ByteSet {
+// liveIns returns the registers that a block lists.
+func (c *Code) liveIns(block int) ByteSet {
 	state := NewByteSet(c.Size)
-	for _, l := range c.Blocks[0].LiveIns {
+	for _, l := range c.Blocks[block].LiveIns {
 		if r := c.Target.Phys(l.Reg); r != nil {
 			state.Put(r.Spans, true)
 		}
