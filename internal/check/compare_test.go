@@ -95,6 +95,22 @@ body: |
 	}
 }
 
+// TestCallOfSymbolInOldDialect has llc 6's spelling, in which $ starts a symbol.
+func TestCallOfSymbolInOldDialect(t *testing.T) {
+	call := func(symbol string) *mir.Func {
+		return parseText(t, "name: f\nbody: |\n  bb.0:\n    liveins: %x0\n    BL "+symbol+", csr_aarch64_aapcs, implicit-def %lr, implicit %x0\n").Funcs[0]
+	}
+	aarch64, err := target.Named("aarch64")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for symbol, same := range map[string]bool{`$"callee"`: true, `$"other"`: false} {
+		if r := check.Compare(aarch64, call(`$"callee"`), call(symbol), oracle.Options{}); (r.Verdict == verdict.OK) != same {
+			t.Errorf("with %s in the output, got %s: %s", symbol, r.Verdict, r.Reason)
+		}
+	}
+}
+
 // TestLaneThatIsNoLiveIn has an input that reads a lane which its block does not list, and which an
 // expansion may therefore take as a temporary.
 func TestLaneThatIsNoLiveIn(t *testing.T) {

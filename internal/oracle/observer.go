@@ -59,7 +59,7 @@ func (c *compiler) observe(s *step) error {
 		obs.name = "a call"
 		for _, o := range in.Ops {
 			if o.Kind == mir.Global || o.Kind == mir.Symbol {
-				obs.name = "the call of " + strings.ReplaceAll(o.Text[strings.LastIndexAny(o.Text, "@&"):], `"`, "")
+				obs.name = "the call of " + strings.ReplaceAll(o.Text[strings.IndexAny(o.Text, "@&$"):], `"`, "")
 			}
 		}
 		useAll(s, obs, len(in.Ops))
