@@ -193,6 +193,9 @@ func (r *run) storeIfNew(h *hit) error {
 	}
 	h.queued, t.sample, t.stream = true, false, ""
 	r.enqueue(t)
+	if r.Feedback {
+		r.series.Pay[h.pipeline.key] += signaturePay
+	}
 	if h.kind == verdict.Miscompile || h.kind != verdict.Hang && !r.exhaustive() {
 		return r.save()
 	}

@@ -22,10 +22,10 @@ const firstBatch, maxBatch = 48, 1000
 // The share of a pipeline's time that goes to bold batches: least if it has turned up nothing for long.
 const leastBold, mostBold = 0.45, 0.75
 
-// moodOf returns the mood of a pipeline's next batch.
+// moodOf returns the mood of a pipeline's next batch. One that has no rules to heed counts as bold.
 func (r *run) moodOf(p *pipeline) mood {
-	share := min(mostBold, leastBold*(1+r.series.Pay[p.key]))
-	if len(p.rules) > 0 && p.paces[bold].spent.Seconds() < share*(p.paces[bold].spent+p.paces[careful].spent).Seconds() {
+	share := min(mostBold, leastBold*(1+r.series.Pay[p.key]/(signaturePay+findingPay)))
+	if len(p.rules) == 0 || p.paces[bold].spent.Seconds() < share*(p.paces[bold].spent+p.paces[careful].spent).Seconds() {
 		return bold
 	}
 	return careful

@@ -138,10 +138,11 @@ func (r *run) room(t *track) int {
 
 // What a pipeline earns, and how many seconds of its own time it takes to forget most of that.
 const (
-	findingPay = 1.0
-	inputPay   = 0.01
-	payMemory  = 20
-	maxWeight  = 6
+	signaturePay = 1.0
+	findingPay   = 1.0
+	inputPay     = 0.01
+	payMemory    = 20
+	maxWeight    = 8
 )
 
 // release ends a batch, judged or not, and charges its pipeline for the time.

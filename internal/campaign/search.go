@@ -77,8 +77,9 @@ func (r *run) search(ctx context.Context, b *batch) error {
 	return err
 }
 
-// mutantShare is one over the share of functions that come from the pool.
-const mutantShare = 4
+// mutantShare is one over the share of functions that come from the pool. It is small since a
+// mutant of a function that passed fails about half as often as a new function does.
+const mutantShare = 10
 
 // Debug values cost a batch an IR section and a second llc, so they are kept to one stretch of a track's functions in debugEvery.
 const debugStretch, debugEvery = 1024, 10
