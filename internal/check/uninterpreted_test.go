@@ -50,6 +50,22 @@ var uninterpretedTests = []struct {
 		{name: "deleted", pairs: pairs("$vgpr5 = V_SUB", "; V_SUB"), verdict: wrong, reason: "became undefined"},
 		{name: "expanded to a move", pairs: pairs("V_SUB_F32_e32 $vgpr4,", "V_MOV_B32_e32"), verdict: unclear, reason: "loses V_SUB_F32_e32", pass: "postrapseudos"},
 	}},
+	{"like opcodes", "amdgpu", `
+		liveins: $vgpr0, $vgpr1
+		$vgpr2 = V_MAX_F32_e32 $vgpr0, $vgpr0, implicit $mode, implicit $exec
+		$vgpr3 = V_MIN_F32_e32 $vgpr1, $vgpr1, implicit $mode, implicit $exec
+		S_ENDPGM 0, implicit $vgpr2, implicit $vgpr3`, []edit{
+		{name: "rewritten into one that it has", pairs: pairs("V_MIN_F32", "V_MAX_F32"), verdict: unclear, reason: "loses V_MIN_F32_e32", pass: "postrapseudos"},
+	}},
+	{"known bits", "amdgpu", `
+		liveins: $vgpr0
+		$vgpr1 = IMPLICIT_DEF
+		$vgpr2 = DS_READ_U8_gfx9 $vgpr1, 0, 0, implicit $exec
+		$vgpr3 = V_AND_B32_e32 255, $vgpr2, implicit $exec
+		S_ENDPGM 0, implicit $vgpr3, implicit $vgpr0`, []edit{
+		{name: "of an undefined result", pairs: pairs("V_AND_B32_e32 255,", "V_MOV_B32_e32"), verdict: unclear, pass: "si-fold-operands"},
+		{name: "and a value lost beside it", pairs: pairs("255, $vgpr2,", "255, $vgpr2, implicit killed $vgpr0,"), verdict: wrong, pass: "si-fold-operands"},
+	}},
 	{"memory", "amdgpu", `
 		liveins: $vgpr0, $vgpr1, $vgpr2
 		$vgpr3 = DS_READ_B32_gfx9 $vgpr0, 0, 0, implicit $exec

@@ -170,11 +170,13 @@ func (c *comparison) run(w world, wanted bool) error {
 	c.events, c.trace, c.next = c.events[:0], c.trace.Slice(0, 0), 0
 	taken := c.in.edgesTaken()
 	c.in.reset(w, c.in.program)
+	c.in.fedPoison = false
 	inErr := c.in.run(stepLimit(c.in.code))
 	if inErr == nil && !wanted && c.in.edgesTaken() == taken {
 		return nil
 	}
 	c.out.reset(w, c.in.program)
+	c.out.trusting = c.in.fedPoison && c.in.relaxed && c.opts.passes == rewriting
 	outErr := c.out.run(8*c.in.steps + stepLimit(c.out.code))
 	if _, ok := errors.AsType[*Mismatch](outErr); ok {
 		return outErr

@@ -55,13 +55,13 @@ func compareAbstractions(before, after *target.Code, opts Options) Result {
 }
 
 // relax starts the relaxed comparison. The shapes that the output has fewer of join the unsure
-// ones if they may have become instructions that have semantics. So do those that name a spill
+// ones if they may have become other instructions. So do those that name a spill
 // slot, since a pass may give the slot's number to another value.
 func (c *comparison) relax(unsure map[uint64]bool) {
 	in, out := c.in.abstraction, c.out.abstraction
 	c.in.relaxed, c.out.relaxed, c.in.unsure, c.lost = true, true, unsure, map[uint64]bool{}
 	lost := c.lost
-	if c.opts.passes == rewriting || gains(out.known, in.known) || out.moves > in.moves {
+	if c.opts.passes == rewriting || gains(out.known, in.known) || gains(out.shapes, in.shapes) || out.moves > in.moves {
 		lost = unsure
 	}
 	for shape, n := range in.shapes {

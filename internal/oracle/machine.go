@@ -29,6 +29,9 @@ type machine struct {
 	// opcode's sources if it commutes, of memory accesses, and of mode changes.
 	relaxed bool
 	unsure  map[uint64]bool // the shapes whose results are poison
+	// fedPoison says that an opaque step has read poison in this run. Some bits of its result may be
+	// defined all the same, and a pass may know which. So the output is then trusting: no result is poison.
+	fedPoison, trusting bool
 
 	// observe is called at each observer, with its uses read. An error ends the run.
 	observe func(*observer, []target.Value) error

@@ -188,7 +188,8 @@ func (m *machine) apply(s *step) {
 			continue
 		}
 		h, ok := hashValue(values[p.k].Slice(0, p.bytes), o.Bits)
-		if defined = defined && ok; m.relaxed && op.commutes {
+		m.fedPoison = m.fedPoison || !ok
+		if defined = defined && (ok || m.trusting); m.relaxed && op.commutes {
 			p.side, p.tag = 0, 0
 		}
 		sides[p.side] += mix(^p.tag, h)
