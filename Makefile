@@ -20,7 +20,7 @@ lint:
 	GOOS=darwin $(GO) build ./...
 	golangci-lint run ./...
 
-# Campaigns against bare llc. It takes a quarter of an hour, and wants two idle cores.
+# Campaigns against bare llc. It takes half an hour, and wants two idle cores.
 bench: build
 	scripts/setup test
 	$(GO) test ./internal/campaign -run '^$$' -bench Speed -benchtime 1x -timeout 1h $(ARGS)

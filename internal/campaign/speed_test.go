@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	benchTime      = flag.Duration("each", time.Minute, "how long each campaign of BenchmarkSpeed runs")
+	benchTime      = flag.Duration("each", 5*time.Minute, "how long each campaign of BenchmarkSpeed runs")
 	benchFrom      = flag.String("from", "", "a campaign's `folder` for BenchmarkSpeed to go on from, in place of ten minutes of its own")
 	benchPipelines = flag.String("pipelines", "", "the pipelines of BenchmarkSpeed, with commas between (default all)")
 )
