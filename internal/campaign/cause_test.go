@@ -14,25 +14,35 @@ import (
 
 func TestCause(t *testing.T) {
 	t.Parallel()
-	found, err := backend.Find(t.Context(), testenv.Version(t, 19))
-	if err != nil {
-		t.Fatal(err)
-	}
-	l := newestFirst([]*backend.LLC{found})[0]
 	const identity = "register-coalescer, with an identity copy"
-	for name, want := range map[string]string{
+	const overlap = "livevars, with overlapping physical registers"
+	checkCauses(t, 19, map[string]string{
 		"identity-miscompile": identity,
 		"identity-verifier":   identity,
 		"stale-intervals":     identity, // the wrong value shows after the rewriter
 		"undefined-lanes":     "register-coalescer, with IMPLICIT_DEF and subregisters",
 		"spare-undefined":     "verifier: register-coalescer: Multiple connected components in live interval",
 		"before-the-pass":     "verifier: twoaddressinstruction: No live subrange at use (before the pass)",
-		"livevars-in-range":   "livevars, with overlapping physical registers",
+		"livevars-in-range":   overlap,
 		"undef-without-def":   "machine-sink, with an undef operand that has no def",
 		"allocator":           "greedy, with a partial def",
 		"fresh-analysis":      "miscompile: twoaddressinstruction, with plain code",
 		"rewriter":            "virtregrewriter, with a dead flag",
-	} {
+	})
+	checkCauses(t, 22, map[string]string{
+		"livevars-adds-def": overlap, // the wrong value shows after the rewriter
+	})
+}
+
+// checkCauses compares the cause of each named test on a release with the one wanted.
+func checkCauses(t *testing.T, release int, causes map[string]string) {
+	t.Helper()
+	found, err := backend.Find(t.Context(), testenv.Version(t, release))
+	if err != nil {
+		t.Fatal(err)
+	}
+	l := newestFirst([]*backend.LLC{found})[0]
+	for name, want := range causes {
 		text, err := os.ReadFile(filepath.Join("testdata", "cause", name+".mir"))
 		if err != nil {
 			t.Fatal(err)

@@ -28,6 +28,12 @@ func Origin(ctx context.Context, ck *check.Checker, c mir.Case, r check.Result) 
 			return alone, err
 		}
 	}
+	if r.Pass == rewriter && r.Mismatch != nil && slices.Contains(passes, "phi-node-elimination") {
+		if cured, err := curedByReads(ctx, ck, c); err != nil || cured {
+			r.Pass = "livevars"
+			return r, err
+		}
+	}
 	k := slices.Index(passes, r.Pass)
 	if k <= 0 {
 		return r, nil
@@ -86,6 +92,43 @@ func curedByPrinting(ctx context.Context, ck *check.Checker, c mir.Case, passes 
 	if file == nil {
 		return false, ctx.Err()
 	}
-	results, err := ck.Case(ctx, mir.Case{File: file, Args: backend.WithPasses(c.Args, passes[1:]...)})
+	return passesCleanly(ctx, ck, mir.Case{File: file, Args: backend.WithPasses(c.Args, passes[1:]...)})
+}
+
+// curedByReads reports whether a failing case passes once each instruction reads the registers that
+// livevars makes it define. Such a def changes no value, but tells the allocator that the old one is dead.
+//
+//	$sil = MOV8ri 6, implicit-def $esi   =>   $sil = MOV8ri 6, implicit $esi
+func curedByReads(ctx context.Context, ck *check.Checker, c mir.Case) (bool, error) {
+	results, err := ck.Case(ctx, mir.Case{File: c.File, Args: backend.WithPasses(c.Args, "livevars")})
+	if err != nil {
+		return false, err
+	}
+	cured, changed := c.File.Clone(), false
+	for _, r := range results {
+		if r.Output == nil {
+			continue
+		}
+		before, after := slices.Collect(cured.Func(r.Name).Instrs), slices.Collect(r.Output.Instrs)
+		if len(before) != len(after) {
+			continue
+		}
+		for i, in := range before {
+			for _, o := range after[i].Ops {
+				if o.Kind == mir.Phys && o.IsDef() && !slices.ContainsFunc(in.Ops, func(had mir.Operand) bool { return had.Text == o.Text }) {
+					o.Flags = mir.Implicit
+					in.Ops, changed = append(in.Ops, o), true
+				}
+			}
+		}
+	}
+	if !changed {
+		return false, nil
+	}
+	return passesCleanly(ctx, ck, mir.Case{File: cured, Args: c.Args})
+}
+
+func passesCleanly(ctx context.Context, ck *check.Checker, c mir.Case) (bool, error) {
+	results, err := ck.Case(ctx, c)
 	return err == nil && !slices.ContainsFunc(results, func(r check.Result) bool { return r.Verdict.Failed() || r.Failure != nil }), err
 }
