@@ -30,7 +30,8 @@ func TestCause(t *testing.T) {
 		"rewriter":            "virtregrewriter, with a dead flag",
 	})
 	checkCauses(t, 22, map[string]string{
-		"livevars-adds-def": overlap, // the wrong value shows after the rewriter
+		"livevars-adds-def":  overlap, // the wrong value shows after the rewriter
+		"livevars-on-demand": overlap,
 	})
 }
 

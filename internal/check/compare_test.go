@@ -65,6 +65,10 @@ func TestCompare(t *testing.T) {
 			"%0:_(s32) = G_CONSTANT i32 255\n\t\t\t%1:_(s1) = G_TRUNC %0\n\t\t\tS_NOP 0, implicit %1", verdict.OK, "",
 		},
 		{"$vgpr4 = COPY $vgpr0", "$vgpr4 = COPY killed $vgpr0", verdict.Miscompile, "a killed or dead flag has ended it"},
+		{
+			"%0:vreg_64 = COPY $vgpr2_vgpr3\n\t\t\tGLOBAL_STORE_DWORD $vgpr2_vgpr3, $vgpr1, 0, 0",
+			"%0:vreg_64 = COPY killed $vgpr2_vgpr3\n\t\t\tGLOBAL_STORE_DWORD $vgpr2_vgpr3, $vgpr1, 0, 0", verdict.Miscompile, "got undef (the value is still there",
+		},
 		{"%0:_(s32) = G_IMPLICIT_DEF", "%0:_(s32) = G_FREEZE $noreg", verdict.Lint, "generic instruction reads $noreg"},
 		{"$exec = S_MOV_B64 0", "$exec = S_MOV_B64 0", verdict.OK, ""},
 		{"$vgpr0 = IMPLICIT_DEF", "$vgpr0 = IMPLICIT_DEF", verdict.Inconclusive, "no defined value"},

@@ -40,8 +40,11 @@ func stepLimit(code *target.Code) int { return 2000 + 100*code.Func.NumInstrs() 
 // Compare reports whether after refines before.
 func Compare(before, after *target.Code, opts Options) Result {
 	r := compare(before, after, opts)
-	if m := r.Mismatch; m != nil && m.Damage == LostValue {
+	if m := r.Mismatch; m != nil {
 		m.FlagOnly = compare(before, withoutLiveness(after), opts).Verdict == verdict.OK
+		if m.FlagOnly && m.Damage == WrongValue { // it came through an address that the flag has ended
+			m.Damage, m.Got = LostValue, "undef"
+		}
 		r.Reason = m.Error()
 	}
 	return r

@@ -43,10 +43,10 @@ type Mismatch struct {
 }
 
 func (m *Mismatch) Error() string {
-	if m.Damage == WrongPath {
-		return fmt.Sprintf("%s: expected %s, got %s", m.Damage, m.Want, m.Got)
-	}
 	text := fmt.Sprintf("%s: at %s, lane %d of %s: expected %s, got %s", m.Damage, m.Observer, m.Lane, m.Register, m.Want, m.Got)
+	if m.Damage == WrongPath {
+		text = fmt.Sprintf("%s: expected %s, got %s", m.Damage, m.Want, m.Got)
+	}
 	if m.FlagOnly {
 		text += " (the value is still there, but a killed or dead flag has ended it)"
 	}
