@@ -27,11 +27,11 @@ bench: build
 
 # Needs llc and llvm-stress 8, 12, 14 and 16, and llc 22.
 bench-known:
-	$(GO) run ./internal/fuzzbench $(ARGS) known
+	$(GO) run ./tools/fuzzbench $(ARGS) known
 
 bench-feedback:
-	$(GO) run ./internal/fuzzbench $(ARGS) feedback
+	$(GO) run ./tools/fuzzbench $(ARGS) feedback
 
 # Needs MIR_CASES, llc and llvm-reduce 16 and 22, llc 19 and C-Vise.
 bench-reduce: build
-	$(GO) run ./internal/reducebench -mirreduce bin/mirreduce $(ARGS)
+	$(GO) run ./tools/reducebench -mirreduce bin/mirreduce $(ARGS)

@@ -11,13 +11,13 @@ import (
 	"testing"
 	"time"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/gen"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
 	"mirfuzz/internal/triage"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // A Config says what to fuzz. The zero Config is every pipeline of AMDGPU.

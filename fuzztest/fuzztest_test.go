@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/internal/gen"
+	"mirfuzz/gen"
 	"mirfuzz/internal/testenv"
 )
 

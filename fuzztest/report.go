@@ -9,10 +9,10 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/mir"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
 	"mirfuzz/internal/triage"
+	"mirfuzz/mir"
 )
 
 // report reduces a failure for as long as ctx allows, and describes it.

@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/gen"
+	"mirfuzz/backend"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
 	"mirfuzz/internal/progress"
 )
 

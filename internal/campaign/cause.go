@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
 	"mirfuzz/internal/triage"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/mir"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
 )
 
 // addCause gives the finding of a reduced test its shape and its cause, and blames the first pass at fault.

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/corpus"
+	"mirfuzz/backend"
+	"mirfuzz/corpus"
 	"mirfuzz/internal/testenv"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/verdict"
 )
 
 func TestCause(t *testing.T) {

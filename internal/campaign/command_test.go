@@ -12,11 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"mirfuzz/corpus"
 	"mirfuzz/internal/cli"
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/mir"
 	"mirfuzz/internal/report"
 	"mirfuzz/internal/testenv"
+	"mirfuzz/mir"
 )
 
 // marker is set for the test binary to act as mirfuzz.

@@ -3,7 +3,7 @@ package campaign
 import (
 	"slices"
 
-	"mirfuzz/internal/mir"
+	"mirfuzz/mir"
 )
 
 // opaqueDef is inline asm that lacks only the register that it writes.

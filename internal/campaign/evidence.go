@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/oracle"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/mir"
+	"mirfuzz/oracle"
 )
 
 // addEvidence stores with a finding all that a report shows of its failure.

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"mirfuzz/internal/corpus"
+	"mirfuzz/corpus"
 	"mirfuzz/internal/report"
 	"mirfuzz/internal/testenv"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/verdict"
 )
 
 // noStrays waits until nothing that the test started, or that those processes did, is left.

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/gen"
-	"mirfuzz/internal/mir"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
 	"mirfuzz/internal/triage"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
 )
 
 // A hit is one failure of a generated function.

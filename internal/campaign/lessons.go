@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/gen"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
 )
 
 // A rule turns down the features that are to blame for one signature.

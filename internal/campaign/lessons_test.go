@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"testing"
 
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/gen"
-	"mirfuzz/internal/target"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
 )
 
 // simulate runs the lessons against a bug that one in two of the functions with some features hit.

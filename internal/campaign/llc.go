@@ -10,11 +10,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/gen"
-	"mirfuzz/internal/target"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
+	"mirfuzz/target"
 )
 
 // An llc is one of those under test.

@@ -5,13 +5,13 @@ import (
 	"hash/fnv"
 	"time"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/gen"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/reduce"
-	"mirfuzz/internal/target"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/gen"
+	"mirfuzz/mir"
+	"mirfuzz/reduce"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
 )
 
 const (

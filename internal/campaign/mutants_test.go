@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"mirfuzz/internal/mir"
+	"mirfuzz/mir"
 )
 
 const seedBody = `

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"mirfuzz/internal/backend"
+	"mirfuzz/backend"
 )
 
 // A pace is how a pipeline's batches of one mood have lately gone.

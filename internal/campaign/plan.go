@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/gen"
-	"mirfuzz/internal/target"
+	"mirfuzz/backend"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
+	"mirfuzz/target"
 )
 
 // A Plan is a Config that has been checked against the targets' tables. It serves one run.

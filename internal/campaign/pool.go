@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/mir"
+	"mirfuzz/corpus"
+	"mirfuzz/mir"
 )
 
 // A pool holds the inputs that made one pipeline do something new.

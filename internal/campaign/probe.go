@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mirfuzz/internal/backend"
+	"mirfuzz/backend"
 	"mirfuzz/internal/progress"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/corpus"
+	"mirfuzz/verdict"
 )
 
 // A task is a reduction that is waiting or under way.

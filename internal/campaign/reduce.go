@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/corpus"
+	"mirfuzz/backend"
+	"mirfuzz/corpus"
 	"mirfuzz/internal/triage"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/verdict"
 )
 
 // A reduction gets turns of growing length, so that a slow one holds up no other. What it has after

@@ -3,11 +3,11 @@ package campaign
 import (
 	"context"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/corpus"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
 	"mirfuzz/internal/triage"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/verdict"
 )
 
 // A Status is what has become of a finding on some llc.

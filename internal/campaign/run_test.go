@@ -10,11 +10,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/mir"
+	"mirfuzz/corpus"
 	"mirfuzz/internal/report"
 	"mirfuzz/internal/testenv"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
 )
 
 // tame leaves out the features that lead to the coalescer's own bugs.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"mirfuzz/internal/verdict"
+	"mirfuzz/verdict"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"mirfuzz/internal/corpus"
+	"mirfuzz/corpus"
 )
 
 // A batch is a stretch of one track's functions.

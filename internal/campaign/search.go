@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/gen"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
 )
 
 // A trial is a generated function and what became of it.

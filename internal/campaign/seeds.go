@@ -9,14 +9,14 @@ import (
 	"sync"
 	"time"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
+	"mirfuzz/backend"
+	"mirfuzz/check"
 	"mirfuzz/internal/mutate"
-	"mirfuzz/internal/reduce"
 	"mirfuzz/internal/suite"
-	"mirfuzz/internal/target"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/mir"
+	"mirfuzz/reduce"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
 )
 
 // A source is one of the user's files and a command to run on its mutants.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/backend"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // A weight says how much a trait tells of a failure's cause.

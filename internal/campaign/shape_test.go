@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 func TestShape(t *testing.T) {

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/mir"
+	"mirfuzz/backend"
+	"mirfuzz/corpus"
 	"mirfuzz/internal/mutate"
 	"mirfuzz/internal/progress"
 	"mirfuzz/internal/suite"
-	"mirfuzz/internal/target"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // corpusKey is the key of the one pipeline of a run that mutates the user's files. It has a track for each source.

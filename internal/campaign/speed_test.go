@@ -15,12 +15,12 @@ import (
 	"testing"
 	"time"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/gen"
-	"mirfuzz/internal/mir"
+	"mirfuzz/backend"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
 	"mirfuzz/internal/progress"
 	"mirfuzz/internal/testenv"
+	"mirfuzz/mir"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"mirfuzz/internal/mir"
+	"mirfuzz/mir"
 )
 
 // statsEvery is one over the share of batches that run a second time, for LLVM's statistics.

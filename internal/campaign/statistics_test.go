@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/mir"
+	"mirfuzz/backend"
 	"mirfuzz/internal/testenv"
+	"mirfuzz/mir"
 )
 
 func TestANewStatisticIsTracedToItsFunction(t *testing.T) {

@@ -13,12 +13,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/oracle"
-	"mirfuzz/internal/target"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/oracle"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
 )
 
 // exitSkip has git bisect try another commit. It would take any other error for a bad commit.

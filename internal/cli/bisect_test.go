@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"mirfuzz/internal/backend"
+	"mirfuzz/backend"
 	"mirfuzz/internal/testenv"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/verdict"
 )
 
 // TestBisectCases checks bisect's verdicts on real failures, on a release that has each and on one

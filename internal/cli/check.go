@@ -13,13 +13,13 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
+	"mirfuzz/backend"
+	"mirfuzz/check"
 	"mirfuzz/internal/suite"
-	"mirfuzz/internal/target"
 	"mirfuzz/internal/triage"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/mir"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
 )
 
 const passHelp = "keep only the RUN lines that run nothing but these `passes` and analyses"

@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"mirfuzz/internal/verdict"
+	"mirfuzz/verdict"
 )
 
 // An exitStatus is the error of a command that has said all it has to say and ends with this status.

@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/oracle"
-	"mirfuzz/internal/target"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/oracle"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
 )
 
 const targetHelp = "the target (default the one that the RUN line, the IR or the registers name)"

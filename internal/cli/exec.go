@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/oracle"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/mir"
+	"mirfuzz/oracle"
+	"mirfuzz/verdict"
 )
 
 func execCommand() *cobra.Command {

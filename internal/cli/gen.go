@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/gen"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/gen"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // maxGenCount keeps gen's file under the size that the other commands read.

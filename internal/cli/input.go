@@ -5,8 +5,8 @@ import (
 	"io"
 	"os"
 
-	"mirfuzz/internal/mir"
 	"mirfuzz/internal/suite"
+	"mirfuzz/mir"
 )
 
 // inputName is what messages call the input at path.

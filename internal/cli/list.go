@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/internal/gen"
+	"mirfuzz/gen"
 	"mirfuzz/internal/mutate"
-	"mirfuzz/internal/target"
+	"mirfuzz/target"
 )
 
 func listCommand() *cobra.Command {

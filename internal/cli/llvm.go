@@ -14,7 +14,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"mirfuzz/internal/backend"
+	"mirfuzz/backend"
 	"mirfuzz/internal/progress"
 	"mirfuzz/internal/toolchain"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/internal/corpus"
+	"mirfuzz/corpus"
 	"mirfuzz/internal/report"
 )
 

@@ -17,10 +17,10 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/mir"
+	"mirfuzz/backend"
 	"mirfuzz/internal/triage"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
 )
 
 // Mirreduce runs the mirreduce command and returns its exit status.

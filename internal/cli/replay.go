@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"mirfuzz/internal/backend"
+	"mirfuzz/backend"
+	"mirfuzz/corpus"
 	"mirfuzz/internal/campaign"
-	"mirfuzz/internal/corpus"
 	"mirfuzz/internal/report"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/verdict"
 )
 
 func replayCommand() *cobra.Command {

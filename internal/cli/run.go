@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mirfuzz/corpus"
 	"mirfuzz/internal/campaign"
-	"mirfuzz/internal/corpus"
 	"mirfuzz/internal/progress"
 	"mirfuzz/internal/report"
 	"mirfuzz/internal/suite"

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mirfuzz/internal/check"
+	"mirfuzz/check"
 	"mirfuzz/internal/suite"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/verdict"
 )
 
 // A judgedFile is what check or diff found in one file.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/internal/target"
+	"mirfuzz/target"
 )
 
 func TestAArch64AgreesWithQEMU(t *testing.T) {

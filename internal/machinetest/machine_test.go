@@ -12,12 +12,12 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/gen"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/gen"
 	"mirfuzz/internal/testenv"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 var (

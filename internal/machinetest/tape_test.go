@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/oracle"
-	"mirfuzz/internal/target"
+	"mirfuzz/mir"
+	"mirfuzz/oracle"
+	"mirfuzz/target"
 )
 
 // A tape has a slot for each register, or each register of a tuple. An asm writes its number to

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"mirfuzz/internal/target"
+	"mirfuzz/target"
 )
 
 func TestX86AgreesWithTheHost(t *testing.T) {

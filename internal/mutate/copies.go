@@ -3,8 +3,8 @@ package mutate
 import (
 	"slices"
 
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // copyChain routes a value through copies within its class.

@@ -3,7 +3,7 @@ package mutate
 import (
 	"slices"
 
-	"mirfuzz/internal/mir"
+	"mirfuzz/mir"
 )
 
 // splitEdge puts a new block on an edge, which has the live-ins of the block that it leads to.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/gen"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/gen"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // An editor holds one mutant while it is being made.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // passForms gives the form that a pass accepts, as far as the targets' pipelines tell. A pipeline

@@ -3,8 +3,8 @@ package mutate
 import (
 	"strings"
 
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // reserve gives f the reserved registers that the target's header names, where f has none or only

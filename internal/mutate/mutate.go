@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/gen"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/gen"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // A Mutation is one kind of change.

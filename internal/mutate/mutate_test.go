@@ -8,14 +8,14 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/gen"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/oracle"
-	"mirfuzz/internal/target"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/gen"
 	"mirfuzz/internal/testenv"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/mir"
+	"mirfuzz/oracle"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
 )
 
 func must(t *testing.T, err error) {

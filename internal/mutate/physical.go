@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // physicalRegister routes a value through a register that the function does not name. The value of

@@ -3,8 +3,8 @@ package mutate
 import (
 	"slices"
 
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // asm returns empty inline asm that reads or writes one register. It assembles on every target,

@@ -3,7 +3,7 @@ package mutate
 import (
 	"slices"
 
-	"mirfuzz/internal/mir"
+	"mirfuzz/mir"
 )
 
 // A site is a register operand that reads or writes a value.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/verdict"
+	"mirfuzz/verdict"
 )
 
 // The plot's edges within its SVG, which page.html makes 1000 by 200.

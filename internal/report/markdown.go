@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/corpus"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
 )
 
 // Markdown returns a bug report on a finding, to paste into an issue tracker.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/corpus"
+	"mirfuzz/verdict"
 )
 
 var (

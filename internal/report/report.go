@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/corpus"
+	"mirfuzz/verdict"
 )
 
 // A Report sums up a campaign. Its JSON is the output of "mirfuzz report --json".

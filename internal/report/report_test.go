@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/internal/corpus"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/corpus"
+	"mirfuzz/verdict"
 )
 
 func must(t *testing.T, err error) {

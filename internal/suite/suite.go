@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
+	"mirfuzz/backend"
+	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // A Skip is the error for a file that is left out. Files with one reason are counted together.

@@ -20,7 +20,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
-	"mirfuzz/internal/backend"
+	"mirfuzz/backend"
 )
 
 // DefaultTargets are the LLVM targets that a build has unless told otherwise.

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mirfuzz/internal/backend"
+	"mirfuzz/backend"
 )
 
 // A source is a package manager that may have a release.

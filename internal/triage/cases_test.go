@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/mir"
+	"mirfuzz/backend"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/internal/triage"
+	"mirfuzz/mir"
 )
 
 func find(t testing.TB, path string) *backend.LLC {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
 )
 
 // writeChecks turns a result into a regression test: one that passes on the fixed llc, with CHECK

@@ -1,9 +1,9 @@
 package triage
 
 import (
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/verdict"
 )
 
 // Family returns what two builds of llc agree on when they fail in the same way.

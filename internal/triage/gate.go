@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/target"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/backend"
+	"mirfuzz/mir"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
 )
 
 func hasIntervals(file *mir.File) bool {

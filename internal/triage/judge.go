@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/reduce"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/reduce"
+	"mirfuzz/verdict"
 )
 
 // judge is the reduce.Judge that runs llc.

@@ -9,11 +9,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/reduce"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/reduce"
+	"mirfuzz/verdict"
 )
 
 // byOracle reports whether a failure shows in llc's output, as opposed to llc failing.

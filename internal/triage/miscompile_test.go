@@ -4,10 +4,10 @@ import (
 	"os"
 	"testing"
 
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
+	"mirfuzz/check"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/internal/triage"
+	"mirfuzz/mir"
 )
 
 // TestMiscompiles reduces real wrong code. By its own RUN line each result must be wrong in the same

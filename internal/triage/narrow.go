@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/oracle"
-	"mirfuzz/internal/target"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/oracle"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
 )
 
 // ReduceIR is Reduce for a module of LLVM IR on which a machine pass fails or emits wrong code. It takes the MIR just

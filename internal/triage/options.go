@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
 )
 
 // An option is one of llc's, however it was spelled: "-name", "--name=value" or "-name value".

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/mir"
 )
 
 // Origin returns the first thing that goes wrong in a narrowed case whose failure is r. That is the

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
 )
 
 // Pin returns a lit test that passes only while a case fails as in r: its CHECK lines hold llc's

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unicode"
 
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
 )
 
 // Render returns the file of a case, led by a RUN line with llc's whole command in place of the

@@ -12,10 +12,10 @@ import (
 	"syscall"
 	"time"
 
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/reduce"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/reduce"
+	"mirfuzz/verdict"
 )
 
 // A Test is a program that exits with 0 if a file is interesting. It gets the file's path as its

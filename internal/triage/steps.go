@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/oracle"
-	"mirfuzz/internal/target"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/oracle"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
 )
 
 // Steps is what CheckIR found in a module.

@@ -10,11 +10,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
-	"mirfuzz/internal/reduce"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/reduce"
+	"mirfuzz/verdict"
 )
 
 // Options say how to reduce. Only LLC is needed.

@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"mirfuzz/internal/backend"
-	"mirfuzz/internal/check"
-	"mirfuzz/internal/mir"
+	"mirfuzz/backend"
+	"mirfuzz/check"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/internal/triage"
-	"mirfuzz/internal/verdict"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
 )
 
 // lit runs a test under LLVM's lit, with this llc, and returns its verdict and what it printed.

@@ -1,0 +1,209 @@
+package check_test
+
+import (
+	"strings"
+	"testing"
+
+	"mirfuzz/check"
+	"mirfuzz/oracle"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
+)
+
+// An edit replaces the first occurrence of each text by the next, in turn.
+type edit struct {
+	name    string
+	pairs   []string
+	verdict verdict.Kind
+	reason  string
+	pass    string // machine-cp if it is ""; "?" if it is not known
+}
+
+func pairs(texts ...string) []string { return texts }
+
+const ok, wrong, unclear = verdict.OK, verdict.Miscompile, verdict.Inconclusive
+
+// uninterpretedTests have functions with opcodes that lack semantics, and what passes might do to each.
+var uninterpretedTests = []struct {
+	name, target, body string
+	edits              []edit
+}{
+	{"values", "amdgpu", `
+		liveins: $vgpr0, $vgpr1, $vgpr2_vgpr3
+		$vgpr4 = V_MUL_F32_e64 1, $vgpr0, 0, $vgpr1, 0, 0, implicit $mode, implicit $exec
+		$vgpr5 = V_SUB_F32_e32 $vgpr4, $vgpr1, implicit $mode, implicit $exec
+		$vgpr6 = V_LDEXP_F32_e64 0, $vgpr5, 0, $vgpr0, 0, 0, implicit $mode, implicit $exec
+		S_ENDPGM 0, implicit $vgpr6`, []edit{
+		{name: "renamed", pairs: pairs("$vgpr4 =", "$vgpr9 =", "e32 $vgpr4", "e32 $vgpr9"), verdict: ok},
+		{name: "another source", pairs: pairs("$vgpr4, $vgpr1", "$vgpr4, $vgpr0"), verdict: wrong, reason: "wrong value"},
+		{name: "the same, by passes unknown", pairs: pairs("$vgpr4, $vgpr1", "$vgpr4, $vgpr0"), verdict: wrong, pass: "?"},
+		{name: "the same, by a pass that knows more", pairs: pairs("$vgpr4, $vgpr1", "$vgpr4, $vgpr0"), verdict: unclear, pass: "si-fold-operands"},
+		{name: "a source that it loses", pairs: pairs("$vgpr4, $vgpr1", "$vgpr4, $vgpr8"), verdict: wrong, pass: "si-fold-operands"},
+		{name: "commuted", pairs: pairs("1, $vgpr0, 0, $vgpr1", "0, $vgpr1, 1, $vgpr0"), verdict: ok},
+		{name: "commuted without the modifiers", pairs: pairs("1, $vgpr0, 0, $vgpr1", "1, $vgpr1, 0, $vgpr0"), verdict: unclear, reason: "order of operands"},
+		{name: "reversed", pairs: pairs("V_SUB_F32_e32 $vgpr4, $vgpr1", "V_SUBREV_F32_e32 $vgpr1, $vgpr4"), verdict: ok},
+		{name: "swapped and not reversed", pairs: pairs("$vgpr4, $vgpr1", "$vgpr1, $vgpr4"), verdict: unclear},
+		{name: "swapped and not commutable", pairs: pairs("$vgpr5, 0, $vgpr0", "$vgpr0, 0, $vgpr5"), verdict: wrong},
+		{name: "rewritten", pairs: pairs("V_SUB_F32", "V_MAX_F32"), verdict: unclear, reason: "loses V_SUB_F32_e32 and gains V_MAX_F32_e32"},
+		{name: "another immediate", pairs: pairs("e64 1,", "e64 2,"), verdict: unclear, reason: "an operand of V_MUL_F32_e64"},
+		{name: "an implicit operand added", pairs: pairs("implicit $exec", "implicit $exec, implicit $vgpr2_vgpr3"), verdict: ok},
+		{name: "deleted", pairs: pairs("$vgpr5 = V_SUB", "; V_SUB"), verdict: wrong, reason: "became undefined"},
+		{name: "expanded to a move", pairs: pairs("V_SUB_F32_e32 $vgpr4,", "V_MOV_B32_e32"), verdict: unclear, reason: "loses V_SUB_F32_e32", pass: "postrapseudos"},
+	}},
+	{"like opcodes", "amdgpu", `
+		liveins: $vgpr0, $vgpr1
+		$vgpr2 = V_MAX_F32_e32 $vgpr0, $vgpr0, implicit $mode, implicit $exec
+		$vgpr3 = V_MIN_F32_e32 $vgpr1, $vgpr1, implicit $mode, implicit $exec
+		S_ENDPGM 0, implicit $vgpr2, implicit $vgpr3`, []edit{
+		{name: "rewritten into one that it has", pairs: pairs("V_MIN_F32", "V_MAX_F32"), verdict: unclear, reason: "loses V_MIN_F32_e32", pass: "postrapseudos"},
+	}},
+	{"known bits", "amdgpu", `
+		liveins: $vgpr0
+		$vgpr1 = IMPLICIT_DEF
+		$vgpr2 = DS_READ_U8_gfx9 $vgpr1, 0, 0, implicit $exec
+		$vgpr3 = V_AND_B32_e32 255, $vgpr2, implicit $exec
+		S_ENDPGM 0, implicit $vgpr3, implicit $vgpr0`, []edit{
+		{name: "of an undefined result", pairs: pairs("V_AND_B32_e32 255,", "V_MOV_B32_e32"), verdict: unclear, pass: "si-fold-operands"},
+		{name: "and a value lost beside it", pairs: pairs("255, $vgpr2,", "255, $vgpr2, implicit killed $vgpr0,"), verdict: wrong, pass: "si-fold-operands"},
+	}},
+	{"memory", "amdgpu", `
+		liveins: $vgpr0, $vgpr1, $vgpr2
+		$vgpr3 = DS_READ_B32_gfx9 $vgpr0, 0, 0, implicit $exec
+		DS_WRITE_B32_gfx9 $vgpr1, $vgpr2, 0, 0, implicit $exec
+		; here
+		DS_WRITE_B32_gfx9 $vgpr2, $vgpr3, 4, 0, implicit $exec
+		S_ENDPGM 0`, []edit{
+		{name: "another value stored", pairs: pairs("$vgpr2, $vgpr3", "$vgpr2, $vgpr1"), verdict: wrong, reason: "at DS_WRITE_B32_gfx9"},
+		{name: "another address loaded", pairs: pairs("gfx9 $vgpr0", "gfx9 $vgpr1"), verdict: wrong},
+		{name: "a store deleted", pairs: pairs("DS_WRITE_B32_gfx9 $vgpr1", ";"), verdict: wrong, reason: "no such store"},
+		{
+			name: "a load moved past a store", pairs: pairs("$vgpr3 = DS", "; DS", "; here", "$vgpr3 = DS_READ_B32_gfx9 $vgpr0, 0, 0, implicit $exec"),
+			verdict: unclear, reason: "memory accesses",
+		},
+	}},
+	{"branches", "amdgpu", `
+		liveins: $vgpr0, $vgpr1
+		%0:vgpr_32 = COPY $vgpr0
+		%1:vgpr_32 = COPY $vgpr1
+	bb.1:
+		%0 = V_RCP_F32_e32 %0, implicit $mode, implicit $exec
+		V_CMP_LT_F32_e32 %0, %1, implicit-def $vcc, implicit $mode, implicit $exec
+		S_CBRANCH_VCCNZ %bb.1, implicit $vcc
+		S_BRANCH %bb.2
+	bb.2:
+		$exec = S_AND_B64 $exec, $vcc, implicit-def $scc
+		S_CBRANCH_SCC1 %bb.4, implicit undef $scc
+	bb.3:
+		%0 = COPY %1
+	bb.4:
+		S_ENDPGM 0, implicit %0`, []edit{
+		{name: "inverted", pairs: pairs("VCCNZ %bb.1", "VCCZ %bb.2", "S_BRANCH %bb.2", "S_BRANCH %bb.1"), verdict: ok},
+		{name: "inverted with the targets kept", pairs: pairs("VCCNZ", "VCCZ"), verdict: wrong},
+		{name: "another condition", pairs: pairs("e32 %0, %1", "e32 %1, %1"), verdict: wrong, reason: "at S_CBRANCH_VCCNZ"},
+		{name: "a copy lost after a branch on undef", pairs: pairs("%0 = COPY %1", ""), verdict: wrong, reason: "at the return"},
+	}},
+	{"spills", "x86", `
+		liveins: $xmm0, $xmm1
+		%0:fr64 = COPY $xmm0
+		%1:fr64 = COPY $xmm1
+		%2:fr64 = DIVSDrr %0, %1, implicit $mxcsr
+		$xmm0 = COPY %2
+		RET 0, $xmm0`, []edit{
+		{name: "a scalar in a vector register", pairs: pairs("DIVSDrr %0, %1", "DIVSDrr $xmm0, $xmm1"), verdict: ok},
+		{name: "a reload folded", pairs: pairs("%2:fr64 = DIVSDrr %0, %1", x86Spill+"%1 :: (store (s64) into %stack.0)\n%2:fr64 = DIVSDrm %0, %stack.0, 1, $noreg, 0, $noreg"), verdict: ok},
+		{name: "another value spilled", pairs: pairs("%2:fr64 = DIVSDrr %0, %1", x86Spill+"%0 :: (store (s64) into %stack.0)\n%2:fr64 = DIVSDrm %0, %stack.0, 1, $noreg, 0, $noreg"), verdict: wrong},
+	}},
+	{"spills that have no semantics", "x86", `
+		liveins: $fp0, $fp1
+		ST_Fp32m %stack.0, 1, $noreg, 0, $noreg, $fp0, implicit-def $fpsw, implicit $fpcw
+		ST_Fp32m %stack.1, 1, $noreg, 0, $noreg, $fp1, implicit-def $fpsw, implicit $fpcw
+		$fp2 = LD_Fp32m %stack.0, 1, $noreg, 0, $noreg, implicit-def $fpsw, implicit $fpcw
+		$fp3 = LD_Fp32m %stack.1, 1, $noreg, 0, $noreg, implicit-def $fpsw, implicit $fpcw
+		RET 0, $fp2, $fp3`, []edit{
+		{name: "in slots that are numbered anew", verdict: unclear, pass: "stack-slot-coloring", pairs: pairs(
+			"stack.0, 1, $noreg, 0, $noreg, $fp0", "stack.1, 1, $noreg, 0, $noreg, $fp0", "stack.1, 1, $noreg, 0, $noreg, $fp1", "stack.0, 1, $noreg, 0, $noreg, $fp1",
+			"2 = LD_Fp32m %stack.0", "2 = LD_Fp32m %stack.1", "3 = LD_Fp32m %stack.1", "3 = LD_Fp32m %stack.0")},
+	}},
+	{"calls and exceptions", "aarch64", `
+		successors: %bb.1, %bb.2
+		liveins: $s0, $x1
+		$s8 = FSQRTSr $s0, implicit $fpcr
+		$x19 = COPY $x1
+		BL @g, csr_aarch64_rt_mostregs, implicit-def dead $lr, implicit $sp
+		B %bb.1
+	bb.1:
+		liveins: $s8
+		$s0 = COPY $s8
+		RET_ReallyLR implicit $s0
+	bb.2 (landing-pad):
+		liveins: $x19
+		$x0 = COPY $x19
+		TCRETURNdi @h, 0, csr_aarch64_aapcs, implicit $sp, implicit $x0`, []edit{
+		{name: "in a register that is preserved", pairs: pairs("$s8 =", "$s9 =", "COPY $s8", "COPY $s9"), verdict: ok},
+		{name: "in one that is clobbered", pairs: pairs("$s8 =", "$s7 =", "COPY $s8", "COPY $s7"), verdict: wrong},
+		{name: "defined too late for the landing pad", pairs: pairs("$x19 = COPY $x1", "", "B %bb.1", "$x19 = COPY $xzr\nB %bb.1"), verdict: wrong},
+	}},
+	{"the last writes of physical registers", "aarch64", `
+		liveins: $s0, $s1
+		%0:fpr32 = COPY $s0
+		$s2 = FSQRTSr %0, implicit $fpcr
+		RET_ReallyLR`, []edit{
+		{name: "allocated", pairs: pairs("%0:fpr32 = COPY $s0", "", "%0", "$s0"), verdict: ok, pass: "greedy,virtregrewriter"},
+		{name: "wrongly", pairs: pairs("%0:fpr32 = COPY $s0", "", "%0", "$s1"), verdict: wrong, pass: "greedy,virtregrewriter"},
+		{name: "by a pass that may delete them", pairs: pairs("%0:fpr32 = COPY $s0", "", "%0", "$s1"), verdict: unclear, reason: "no defined value"},
+	}},
+	{"an edge that no input takes", "aarch64", `
+		liveins: $x0, $x1
+		$x2 = MOVi64imm 1
+		CBNZX $x2, %bb.2
+	bb.1:
+		liveins: $x1
+		$x0 = COPY $x1
+	bb.2:
+		liveins: $x0
+		RET_ReallyLR implicit $x0`, []edit{
+		{name: "is walked", pairs: pairs("$x0 = COPY $x1", ""), verdict: wrong},
+	}},
+	{"an opcode of another release", "aarch64", `
+		liveins: $x0, $x1
+		$x2 = NOTIN19 $x0, $x1
+		RET_ReallyLR`, []edit{
+		{name: "is an event", pairs: pairs("$x0, $x1\nRET", "$x0, $x0\nRET"), verdict: wrong, reason: "at NOTIN19"},
+	}},
+}
+
+const x86Spill = "MOVSDmr %stack.0, 1, $noreg, 0, $noreg, "
+
+func TestUninterpreted(t *testing.T) {
+	const head = "name: f\ntracksRegLiveness: true\nstack:\n  - { id: 0, type: spill-slot, size: 8 }\n  - { id: 1, type: spill-slot, size: 8 }\nbody: |\n  bb.0:"
+	for _, test := range uninterpretedTests {
+		tg, err := target.Named(test.target)
+		if err != nil {
+			t.Fatal(err)
+		}
+		indent := strings.NewReplacer("\nbb.", "\n  bb.", "\n", "\n    ")
+		text := strings.ReplaceAll(test.body, "\t", "")
+		before := parseText(t, head+indent.Replace(text)).Funcs[0]
+		for _, e := range test.edits {
+			t.Run(test.name+"/"+e.name, func(t *testing.T) {
+				edited := text
+				for i := 0; i < len(e.pairs); i += 2 {
+					if !strings.Contains(edited, e.pairs[i]) {
+						t.Fatalf("there is no %q", e.pairs[i])
+					}
+					edited = strings.Replace(edited, e.pairs[i], e.pairs[i+1], 1)
+				}
+				opts := oracle.OptionsFor([]string{"-run-pass=machine-cp"})
+				if e.pass == "?" {
+					opts = oracle.Options{}
+				} else if e.pass != "" {
+					opts = oracle.OptionsFor([]string{"-run-pass=" + e.pass})
+				}
+				r := check.Compare(tg, before, parseText(t, head+indent.Replace(edited)).Funcs[0], opts)
+				if r.Verdict != e.verdict || !strings.Contains(r.Reason, e.reason) || r.Abstracted == "" {
+					t.Errorf("got %s: %s (abstracted: %q)\nwant %s: %s", r.Verdict, r.Reason, r.Abstracted, e.verdict, e.reason)
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package corpus
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"time"
+
+	"mirfuzz/verdict"
+)
+
+// The reproducers in a finding's folder. Each begins with a RUN line that holds llc's whole command.
+const (
+	Original = "original.mir"
+	Reduced  = "reduced.mir"
+)
+
+// A Finding is one cause, described by the worst of its symptoms and that symptom's best reproducer.
+// It is stored as finding.json.
+type Finding struct {
+	Version int    `json:"version,omitempty"`
+	ID      string `json:"id"`
+	// Cause is what the symptoms share: the first pass at fault and a shape that tells, or else the
+	// signature of the first thing that goes wrong. It is "" until the test is reduced.
+	Cause     string `json:"cause,omitempty"`
+	Signature string `json:"signature"`
+	// Family is the signature less what holds for one build only: the place of a crash, a miscompile's shape.
+	Family string       `json:"family"`
+	Kind   verdict.Kind `json:"kind"`
+	Pass   string       `json:"pass"`
+	Title  string       `json:"title"`
+	// Count is a copy of the State's count, brought up to date when a run ends.
+	Count int `json:"count,omitempty"`
+	// Found is when it was first hit, and Seconds how far into its series that was.
+	Found   time.Time `json:"found,omitzero"`
+	Seconds float64   `json:"seconds"`
+	// Symptoms are the cause's other signatures, the worst first. Each has a reduced test, and no count or time.
+	Symptoms []*Finding `json:"symptoms,omitempty"`
+
+	// The rest describes the reproducer.
+
+	Pipeline string `json:"pipeline"`
+	// Source is the user's file that it is a mutant of, or "" if it was generated.
+	Source string `json:"source,omitempty"`
+	// Stock says that it was generated as SSA and run through the stock pipeline.
+	Stock bool     `json:"stock"`
+	LLC   LLC      `json:"llc"`
+	Args  []string `json:"args"`
+	// Reduced says that reduction has ended. Until then, reduced.mir is the best so far.
+	Reduced              bool `json:"reduced"`
+	Instructions         int  `json:"instructions"`
+	OriginalInstructions int  `json:"original_instructions"`
+	// Shape is the most telling thing in the reduced test, such as "an identity copy", or "" if nothing stands out.
+	Shape string `json:"shape,omitempty"`
+	// FlagOnly says that a miscompile's output would be right without its killed and dead flags.
+	FlagOnly bool `json:"flag_only,omitempty"`
+	// Reason says what goes wrong, and Stderr is what llc printed.
+	Reason string `json:"reason"`
+	Stderr string `json:"stderr,omitempty"`
+	// Input and Output are the function before and after the passes. A failure of llc's leaves no Output.
+	Input  Listing `json:"input"`
+	Output Listing `json:"output,omitzero"`
+	// Others is what the campaign's other llcs make of the reproducer.
+	Others []Outcome `json:"others,omitempty"`
+	// Regression says that the campaign's newest llc fails on the reproducer and the others get through it.
+	Regression bool `json:"regression,omitempty"`
+}
+
+// A Listing is a function's body, perhaps with one operand marked.
+type Listing struct {
+	Lines []string `json:"lines"`
+	// Line is the marked line, from 1, or 0. The mark covers its bytes from Start to End.
+	Line  int `json:"line,omitempty"`
+	Start int `json:"start,omitempty"`
+	End   int `json:"end,omitempty"`
+	// Note says what the marked operand holds.
+	Note string `json:"note,omitempty"`
+}
+
+// An Outcome is one llc's verdict on a reproducer.
+type Outcome struct {
+	LLC     LLC          `json:"llc"`
+	Verdict verdict.Kind `json:"verdict"`
+}
+
+// ID returns a short name for a text, such as a signature, that is the same in every campaign.
+func ID(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:5])
+}
+
+// Failures returns f and its other symptoms.
+func (f *Finding) Failures() []*Finding { return append([]*Finding{f}, f.Symptoms...) }
+
+// TestOf returns the name, in f's folder, of the reduced test of one of f's failures.
+func (f *Finding) TestOf(failure *Finding) string {
+	if failure.Signature == f.Signature {
+		return Reduced
+	}
+	return symptomFile(failure)
+}
+
+func symptomFile(f *Finding) string { return "symptom-" + ID(f.Signature) + ".mir" }
+
+// lesserKinds are the kinds of failure other than wrong code, the worst first.
+var lesserKinds = []verdict.Kind{verdict.Crash, verdict.Assertion, verdict.Hang, verdict.Verifier, verdict.Fatal, verdict.Lint}
+
+// Severity is 0 for a wrong value, 1 for a wrong killed or dead flag, and more for each lesser kind of failure.
+func (f *Finding) Severity() int {
+	if f.Kind == verdict.Miscompile && !f.FlagOnly {
+		return 0
+	}
+	return 2 + slices.Index(lesserKinds, f.Kind)
+}
+
+// compareReproducers puts first the one to keep: a reduced one beats an unreduced one, then a worse
+// failure a lesser, then one from the stock pipeline a hand-made shape, then a smaller one a larger.
+func compareReproducers(a, b *Finding) int {
+	return cmp.Or(
+		trueFirst(a.Reduced, b.Reduced),
+		cmp.Compare(a.Severity(), b.Severity()),
+		trueFirst(a.Stock, b.Stock),
+		trueFirst(a.Regression, b.Regression),
+		cmp.Compare(a.Instructions, b.Instructions),
+		cmp.Compare(len(a.Args), len(b.Args)),
+	)
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}

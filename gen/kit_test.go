@@ -1,0 +1,24 @@
+package gen_test
+
+import (
+	"testing"
+
+	"mirfuzz/gen"
+	"mirfuzz/target"
+)
+
+func TestAKitsGeneratorsLeaveEachOtherAlone(t *testing.T) {
+	for _, tables := range target.All() {
+		kits := map[string]*gen.Kit{}
+		for _, p := range tables.Pipelines {
+			cpu := p.CPUs[0]
+			if kits[cpu] == nil {
+				kits[cpu] = gen.NewKit(tables, cpu, nil)
+			}
+			shared, alone := kits[cpu].For(p), gen.New(tables, p, cpu, nil)
+			if shared.Usable() != alone.Usable() || shared.Sample(1, 10, 0).String() != alone.Sample(1, 10, 0).String() {
+				t.Errorf("%s/%s: a shared generator makes other functions than one of its own", tables.Name, p.Name)
+			}
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package oracle
+
+import (
+	"fmt"
+	"slices"
+
+	"mirfuzz/mir"
+	"mirfuzz/target"
+)
+
+// matchExit compares what a run leaves behind.
+func (c *comparison) matchExit() *Mismatch {
+	if m := c.matchMemory(); m != nil {
+		return m
+	}
+	for bi := 0; c.opts.observeExit && bi < len(c.in.code.Blocks); bi++ {
+		if m := c.matchRegisters(c.in.code.Blocks[bi].Instrs); m != nil {
+			return m
+		}
+	}
+	if c.byTail = c.byTail || c.opts.passes == lowering && !c.compared && c.in.code.HasVirtual; c.byTail {
+		return c.matchRegisters(tail(c.in.code.Blocks[c.in.block].Instrs))
+	}
+	return nil
+}
+
+// tail returns a block's instructions from the last that names a virtual register. No allocator has
+// a use for a physical register that one of them writes.
+func tail(instrs []target.Instr) []target.Instr {
+	for i, in := range slices.Backward(instrs) {
+		if slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Virt }) {
+			return instrs[i:]
+		}
+	}
+	return instrs
+}
+
+// matchRegisters compares the registers that some of the input's instructions define. One that the output
+// ends or writes once more was a temporary of an expansion, which may take any register that nothing reads.
+func (c *comparison) matchRegisters(instrs []target.Instr) *Mismatch {
+	for _, in := range instrs {
+		for k := range in.Operands {
+			o := &in.Operands[k]
+			if o.Kind != mir.Phys || !o.IsDef() || o.Loc == nil || o.Role != target.Data {
+				continue
+			}
+			want, got := c.in.read(o.Loc), c.out.read(o.Loc)
+			c.compared = c.compared || anyDefined(want) && anyDefined(got)
+			m := differ(want, got, false)
+			if m != nil && c.endsInOutput(o.Loc) {
+				m = differ(want, got, true)
+			}
+			if m != nil && (!c.opts.observeExit || !c.isTemporary(o.Loc, m.Lane)) {
+				m.Observer, m.Before, m.Operand, m.Register = "the exit", in.Instr, k, o.Text
+				return m
+			}
+		}
+	}
+	return nil
+}
+
+// endsInOutput reports whether a killed or dead flag, or an IMPLICIT_DEF, may have ended a part of loc.
+func (c *comparison) endsInOutput(loc *target.Loc) bool {
+	for _, b := range c.out.code.Blocks {
+		for _, in := range b.Instrs {
+			for _, o := range in.Operands {
+				if o.Loc != nil && (o.Has(mir.Killed|mir.Dead) || o.IsDef() && in.Op.Kind == target.Pseudo) && target.Overlap(o.Loc.Spans, loc.Spans) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// isTemporary reports whether more instructions write a lane of loc in the output than in the input.
+func (c *comparison) isTemporary(loc *target.Loc, lane int) bool {
+	at := []target.Span{{Off: loc.Spans[0].Off + lane*laneSize, Len: 1}}
+	writes := func(code *target.Code) (n int) {
+		for _, b := range code.Blocks {
+			for _, in := range b.Instrs {
+				if in.NumDefs > 0 && in.Operands[0].Loc != nil && !isIdentity(&in) && target.Overlap(in.Operands[0].Loc.Spans, at) {
+					n++
+				}
+			}
+		}
+		return n
+	}
+	return len(loc.Spans) == 1 && writes(c.out.code) > writes(c.in.code)
+}
+
+// isIdentity reports whether in copies a register to itself, which an expansion may drop.
+func isIdentity(in *target.Instr) bool {
+	return (in.Op.Kind == target.Copy || in.Op.Kind == target.Kill) && len(in.Ops) > 1 && in.Ops[0].Text == in.Ops[1].Text && in.Ops[0].Sub == in.Ops[1].Sub
+}
+
+// overwritesSpare reports whether an allocated input reads a register that llc may reserve, and the
+// passes have used it as a temporary.
+func (c *comparison) overwritesSpare() bool {
+	code := c.in.code
+	return !code.HasVirtual && slices.ContainsFunc(code.Target.Spare(), func(spare *target.PhysReg) bool {
+		reads := func(o target.Operand) bool {
+			return o.Reads() && o.Loc != nil && target.Overlap(o.Loc.Spans, spare.Spans)
+		}
+		return c.isTemporary(&spare.Loc, 0) && slices.ContainsFunc(code.Blocks, func(b target.Block) bool {
+			return slices.ContainsFunc(b.Instrs, func(in target.Instr) bool { return slices.ContainsFunc(in.Operands, reads) })
+		})
+	})
+}
+
+func (c *comparison) matchMemory() *Mismatch {
+	stored := c.in.mem.stored()
+	c.compared = c.compared || len(stored) > 0
+	for _, addr := range append(stored, c.out.mem.stored()...) {
+		if m := differ(c.in.mem.line(addr).value(), c.out.mem.line(addr).value(), false); m != nil {
+			m.Observer, m.Register = "the exit", fmt.Sprintf("memory at %#x", addr)
+			return m
+		}
+	}
+	return nil
+}

@@ -1,0 +1,257 @@
+package oracle
+
+import (
+	"fmt"
+	"slices"
+
+	"mirfuzz/mir"
+	"mirfuzz/target"
+)
+
+// applyFlags works out what the flags and the implicit operands of a step poison. The package's
+// comment has the rules.
+func (c *compiler) applyFlags(s *step, bundled bool) error {
+	in := s.in
+	// Inside a bundle, a kill or a dead def takes effect only at its end.
+	liveness := c.input || !bundled
+	for k := range in.Operands {
+		o := &in.Operands[k]
+		switch {
+		case o.Kind == mir.RegMask:
+			if err := c.clobber(s, o); err != nil {
+				return err
+			}
+		case !o.IsReg():
+		case o.Role > target.Status:
+			if c.input && o.IsUse() && o.Has(mir.Undef) {
+				c.blank(s, k)
+			}
+		case o.IsUse():
+			c.blank(s, k)
+			if o.Has(mir.Killed) && liveness && (c.input || !o.Has(mir.Undef)) {
+				s.before = c.add(s.before, target.Without(c.extent(o), c.kept(s)))
+			}
+		default:
+			c.define(s, k)
+			if o.Has(mir.Dead) && liveness {
+				s.after = c.add(s.after, target.Without(c.deadExtent(o), liveDefs(in)))
+			}
+		}
+	}
+	if in.Opcode == "SUBREG_TO_REG" && c.input && in.Ops[0].IsReg() && !c.zeroesRest(in, in.SubregToRegSource()) {
+		s.after = append(s.after, outside(&in.Operands[0], in.Operands[min(in.SubregToRegSource()+1, len(in.Ops)-1)].Loc)...)
+	}
+	if in.Opcode == "INSERT_SUBREG" && !c.input && c.zeroesRest(in, 2) {
+		// Selection long spelled SUBREG_TO_REG this way, and the machine does zero the rest.
+		if base := c.defs[in.Ops[1].Text]; base != nil && base.Opcode == "IMPLICIT_DEF" {
+			widened := *in
+			widened.Op = target.Widen
+			s.in = &widened
+		}
+	}
+	return nil
+}
+
+// add appends to one of a step's lists, which starts in storage that the program shares out.
+func (c *compiler) add(list, spans []target.Span) []target.Span {
+	const room = 4
+	if list == nil && len(spans) > 0 && len(c.spare) >= room {
+		list, c.spare = c.spare[:0:room], c.spare[room:]
+	}
+	return append(list, spans...)
+}
+
+// extent returns what a kill of o ends: all of a virtual register, whichever lanes o names.
+// The result is valid until the next call.
+func (c *compiler) extent(o *target.Operand) []target.Span {
+	if o.Kind == mir.Virt {
+		c.ended = append(c.ended[:0], o.Whole)
+	} else if c.ended = append(c.ended[:0], o.Loc.Spans...); c.input {
+		c.ended = append(c.ended, o.Loc.Rest...)
+	}
+	return c.ended
+}
+
+// deadExtent returns what a dead def ends. On a subregister, the flag may speak of its lanes alone.
+func (c *compiler) deadExtent(o *target.Operand) []target.Span {
+	if c.input {
+		return c.extent(o)
+	}
+	c.ended = append(c.ended[:0], o.Loc.Spans...)
+	return c.ended
+}
+
+// liveDefs returns the lanes that in defines without "dead".
+func liveDefs(in *target.Instr) []target.Span {
+	var spans []target.Span
+	for k := range in.Operands {
+		if o := &in.Operands[k]; o.IsDef() && !o.Has(mir.Dead) {
+			spans = append(spans, o.Loc.Spans...)
+		}
+	}
+	return spans
+}
+
+// kept returns the lanes that s declares defined and does not write, and so outlive a kill.
+func (c *compiler) kept(s *step) []target.Span {
+	var spans []target.Span
+	for k, access := range s.access {
+		if o := &s.in.Operands[k]; access == none && o.IsDef() && !o.Has(mir.Dead) {
+			spans = append(spans, o.Loc.Spans...)
+		}
+	}
+	return spans
+}
+
+// define applies the flags of def k.
+func (c *compiler) define(s *step, k int) {
+	in, o := s.in, &s.in.Operands[k]
+	if o.Kind == mir.Virt && o.Sub != "" && o.Has(mir.Undef) && (c.input || !keepsOtherLanes(in, o.Text)) {
+		s.before = append(s.before, target.Without([]target.Span{o.Whole}, o.Loc.Spans)...)
+	}
+	if s.access[k] == none {
+		// Declared and not written. After allocation that only says which tuple is being built.
+		if c.input || o.Kind == mir.Virt && in.Op.Kind != target.Kill {
+			s.before = append(s.before, target.Without(target.Without(slices.Concat(o.Loc.Spans, o.Loc.Rest), carried(s)), c.built)...)
+		}
+		return
+	}
+	switch kind := in.Op.Kind; {
+	case len(o.Loc.Rest) == 0:
+	case kind != target.Real && kind != target.Move:
+		if c.input || o.Kind == mir.Phys && !isIdentity(in) {
+			s.before = c.add(s.before, o.Loc.Rest)
+		}
+	case c.input:
+		// Without an implicit-def of the wide register, LLVM may take a move for a mere copy, and
+		// the other lanes to be kept or undefined.
+		undeclared := target.Without(slices.Clone(o.Loc.Rest), liveDefs(in))
+		s.before = append(s.before, undeclared...)
+		s.zero = append(s.zero, target.Without(slices.Clone(o.Loc.Rest), undeclared)...)
+	default:
+		s.zero = c.add(s.zero, o.Loc.Rest)
+	}
+}
+
+// build notes the lanes that s writes. Where nothing is deleted for being dead, a later implicit-def
+// ends them only if a copy lies between, whose expansion may have taken them as a temporary.
+func (c *compiler) build(s *step) {
+	if kind := s.in.Op.Kind; kind == target.Copy || kind == target.Pseudo {
+		c.built = c.built[:0]
+		return
+	}
+	for k, access := range s.access {
+		if o := &s.in.Operands[k]; access == write {
+			c.built = append(target.Without(c.built, o.Loc.Spans), o.Loc.Spans...)
+		}
+	}
+}
+
+// keepsOtherLanes reports whether in has a def of part of reg without "undef", which reads the rest.
+func keepsOtherLanes(in *target.Instr, reg string) bool {
+	return slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Text == reg && o.IsDef() && o.Reads() })
+}
+
+// carried returns the lanes that s reads without using them: its implicit uses, and all of a KILL's.
+func carried(s *step) []target.Span {
+	var spans []target.Span
+	for _, o := range s.in.Operands {
+		if o.IsUse() && !o.Has(mir.Undef) && (o.Has(mir.Implicit) || s.in.Op.Kind == target.Kill) {
+			spans = append(spans, o.Loc.Spans...)
+		}
+	}
+	return spans
+}
+
+// blank finds the lanes that use k reads as poison, whatever the register holds.
+func (c *compiler) blank(s *step, k int) {
+	in, use := s.in, &s.in.Operands[k]
+	var spans []target.Span
+	if use.Has(mir.Undef) {
+		spans = slices.Clone(use.Loc.Spans)
+		for _, o := range in.Operands {
+			if o.IsUse() && !o.Has(mir.Undef) && in.Op.Kind != target.Phi && (!c.input || o.Kind == mir.Phys && o.Has(mir.Implicit) && in.Op.Kind != target.Copy) {
+				spans = target.Without(spans, o.Loc.Spans)
+				if !c.input && o.Kind == mir.Phys && o.Has(mir.Implicit) {
+					// A move of the wide register stands in for one of o, and brings the zeros that o's def left.
+					spans = target.Without(spans, o.Loc.Rest)
+				}
+			}
+		}
+	}
+	for j := range in.Operands {
+		if def := &in.Operands[j]; def.Has(mir.EarlyClobber) && def.IsDef() && s.access[j] == write && !tied(in, j) && target.Overlap(def.Loc.Spans, use.Loc.Spans) {
+			spans = append(spans, def.Loc.Spans...)
+		}
+	}
+	if len(spans) > 0 {
+		if s.blank == nil {
+			s.blank = make([][]target.Span, len(in.Ops))
+		}
+		s.blank[k] = spans
+	}
+}
+
+// tied reports whether a use is tied to def j. Only inline asm spells its ties out, so a real
+// instruction that reads the very register that it clobbers is taken to have one.
+func tied(in *target.Instr, j int) bool {
+	def := &in.Ops[j]
+	return slices.ContainsFunc(in.Ops, func(o mir.Operand) bool {
+		return int(o.Tied) == j+1 || in.Op.Kind != target.Asm && o.IsUse() && o.Text == def.Text && o.Sub == def.Sub
+	})
+}
+
+// clobber poisons what a call's mask does not preserve.
+func (c *compiler) clobber(s *step, o *target.Operand) error {
+	t := c.code.Target
+	mask, ok := t.Mask(o.Text)
+	if !ok {
+		return fmt.Errorf("register mask %.40s is not in the tables", o.Text)
+	}
+	preserved := mask.Ever
+	if c.input {
+		preserved = mask.Always
+	}
+	spans := target.Without([]target.Span{{Len: t.FileSize}}, preserved)
+	for _, r := range t.Fixed() {
+		spans = target.Without(spans, r.Spans)
+	}
+	s.before = append(s.before, spans...)
+	return nil
+}
+
+// zeroesRest reports whether operand src, which its subregister index follows, comes straight from
+// a real instruction.
+func (c *compiler) zeroesRest(in *target.Instr, src int) bool {
+	if c.defs == nil {
+		c.defs = map[string]*target.Instr{}
+		for _, b := range c.code.Blocks {
+			for i := range b.Instrs {
+				for _, o := range b.Instrs[i].Ops {
+					if _, again := c.defs[o.Text]; o.IsDef() && again {
+						c.defs[o.Text] = nil
+					} else if o.IsDef() {
+						c.defs[o.Text] = &b.Instrs[i]
+					}
+				}
+			}
+		}
+	}
+	if src+1 >= len(in.Ops) || in.Operands[src+1].Loc == nil || len(in.Operands[src+1].Loc.Rest) == 0 {
+		return false
+	}
+	def := c.defs[in.Ops[src].Text]
+	return def != nil && def.Op != nil && (def.Op.Kind == target.Real || def.Op.Kind == target.Move) && in.Ops[src].Sub == ""
+}
+
+// outside returns the lanes of o that are not in its subregister sub.
+func outside(o *target.Operand, sub *target.Loc) []target.Span {
+	spans := slices.Clone(o.Loc.Spans)
+	if sub != nil && len(spans) == 1 {
+		base := spans[0].Off
+		for _, s := range sub.Spans {
+			spans = target.Without(spans, []target.Span{{Off: base + s.Off, Len: s.Len}})
+		}
+	}
+	return spans
+}

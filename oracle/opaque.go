@@ -1,0 +1,225 @@
+package oracle
+
+import (
+	"slices"
+	"strings"
+
+	"mirfuzz/mir"
+	"mirfuzz/target"
+)
+
+// An opaque is an instruction taken as an uninterpreted function: its results are hashed from its
+// shape and the values that it reads.
+type opaque struct {
+	// shape is the same for two instructions that differ only in their registers, or by commuting.
+	shape      uint64
+	uses, defs []port
+	// fixed holds the hash of what is no register, for each side.
+	fixed [3]uint64
+
+	event     bool // it stores or has a side effect, so the trace holds what it reads
+	floats    bool // a pass may move it past other events
+	loads     bool // its results depend on what the events before it did
+	stores    bool
+	commutes  bool // in some way
+	symmetric bool // its two sides may simply change places
+	ambient   bool // its results depend on the mode registers that it reads
+	// slot is the address of the spill slot that it names, or 0.
+	slot uint64
+}
+
+// A port is a register operand of an opaque.
+type port struct {
+	k     int    // its index in the instruction
+	bytes int    // how much of the register counts: a scalar takes the low bytes of a vector register
+	tag   uint64 // which operand of the opcode it is
+	side  int    // 1 or 2 if it moves when the instruction is commuted, else 0
+}
+
+// newOpaque describes in, all of whose registers have lanes. Of its implicit operands, those count
+// that the description lists. The others only say which registers are live.
+func newOpaque(in *target.Instr, d *target.Description) *opaque {
+	op := &opaque{
+		event: d.Stores || d.SideEffects, floats: true, loads: d.Loads && !isInvariant(in.Mem) || d.SideEffects, stores: d.Stores,
+		commutes: d.Commutable, symmetric: d.Commutable && !d.Ordered, ambient: !d.Rematerializable,
+	}
+	name := in.Opcode
+	if d.ReverseOf != "" {
+		name = d.ReverseOf
+	}
+	if op.fixed[0] = keyOf(name); strings.HasPrefix(name, "G_") {
+		access, _, _ := strings.Cut(in.Mem, ")") // its size and ordering
+		op.fixed[0] += keyOf(access)
+	}
+	explicit := explicitOperands(in)
+	for n, k := range explicit {
+		p := port{k: k, tag: uint64(n)}
+		for _, swap := range d.Swaps {
+			if side := slices.Index(swap[:], n); side >= 0 {
+				if p.tag, p.side = uint64(swap[0]), 1+side; d.ReverseOf != "" {
+					p.side = 2 - side
+				}
+			}
+		}
+		if len(explicit) == len(d.Bytes) {
+			p.bytes = d.Bytes[n]
+		}
+		op.add(in, p)
+	}
+	for i, regs := range [][]*target.PhysReg{d.Uses, d.Defs} {
+		for n, reg := range regs {
+			if k := implicitOperand(in, reg, i == 1); k >= 0 {
+				op.add(in, port{k: k, tag: mix(uint64(i), uint64(n))})
+			}
+		}
+	}
+	op.shape = op.join(op.fixed)
+	return op
+}
+
+// isInvariant reports whether a memory operand says that no store changes what is loaded.
+func isInvariant(mem string) bool {
+	return slices.ContainsFunc([]string{"invariant", "constant-pool", "from got", "jump-table", "%fixed-stack", "addrspace 4"},
+		func(word string) bool { return strings.Contains(mem, word) })
+}
+
+// explicitOperands returns the indexes of the operands that the opcode itself has.
+func explicitOperands(in *target.Instr) (ks []int) {
+	for k, o := range in.Ops {
+		if !o.Has(mir.Implicit) && o.Kind != mir.Attr && o.Kind != mir.RegMask {
+			ks = append(ks, k)
+		}
+	}
+	return ks
+}
+
+// implicitOperand returns the index of the implicit def or use that stands for reg, or -1. That is
+// the first that names it, or else a part of it.
+func implicitOperand(in *target.Instr, reg *target.PhysReg, def bool) int {
+	part := -1
+	for k, o := range in.Operands {
+		switch {
+		case o.Kind != mir.Phys || !o.Has(mir.Implicit) || o.IsDef() != def:
+		case o.Loc == &reg.Loc:
+			return k
+		case part < 0 && o.Loc.Size <= reg.Size && target.Overlap(o.Loc.Spans, reg.Spans):
+			part = k
+		}
+	}
+	return part
+}
+
+func (op *opaque) add(in *target.Instr, p port) {
+	o, h := &in.Operands[p.k], uint64(0)
+	switch o.Kind {
+	case mir.Virt, mir.Phys:
+		if p.bytes == 0 || p.bytes > o.Loc.Size {
+			p.bytes = o.Loc.Size
+		}
+		if h = mix(uint64(p.bytes), uint64(o.Elems<<16+o.Bits)); o.IsDef() {
+			op.defs = append(op.defs, p)
+		} else {
+			op.uses = append(op.uses, p)
+		}
+	case mir.Imm:
+		h = mix(1, uint64(o.Imm))
+	case mir.Stack, mir.Global, mir.Symbol, mir.Other:
+		h = mix(2, o.Address)
+	case mir.NoReg, mir.BlockRef, mir.Meta: // blocks and metadata are renumbered
+		h = uint64(o.Kind)
+	default:
+		h = keyOf(o.Text)
+	}
+	op.fixed[p.side] += mix(p.tag, h)
+}
+
+// dataPorts returns the defs and then the uses, less the implicit mode registers.
+func (op *opaque) dataPorts(in *target.Instr) []port {
+	return slices.DeleteFunc(slices.Concat(op.defs, op.uses), func(p port) bool {
+		return in.Ops[p.k].Has(mir.Implicit) && in.Operands[p.k].Role == target.Mode
+	})
+}
+
+// join hashes the sums of the three sides.
+func (op *opaque) join(sides [3]uint64) uint64 {
+	if op.symmetric {
+		return mix(sides[0], mix(1, sides[1])+mix(1, sides[2]))
+	}
+	return mix(sides[0], mix(sides[1], sides[2]))
+}
+
+// opcode returns what the compiler needs to know of in.
+func (op *opaque) opcode(in *target.Instr, kind target.OpKind) *target.Opcode {
+	code := &target.Opcode{Kind: kind}
+	for _, p := range op.uses {
+		code.Reads = append(code.Reads, in.Ops[p.k].Text)
+	}
+	for _, p := range op.defs {
+		code.Writes = append(code.Writes, in.Ops[p.k].Text)
+	}
+	return code
+}
+
+// executeAbstract gives the defs of an opaque step or an observer their values.
+func (m *machine) executeAbstract(s *step) {
+	switch kind := s.in.Op.Kind; {
+	case kind == target.Asm, kind == target.Call:
+		m.supply(s)
+		m.epoch++
+	case kind == target.Nop && s.observer != nil:
+		m.supply(s)
+	case s.opaque != nil:
+		if m.apply(s); s.opaque.event && kind == target.Real {
+			m.epoch++
+		}
+	}
+}
+
+// apply computes the defs of an opaque step. They are poison if it reads any.
+func (m *machine) apply(s *step) {
+	op, values := s.opaque, m.exec.Values
+	sides, defined := op.fixed, !m.input || !m.unsure[op.shape]
+	if m.relaxed && op.commutes {
+		sides = [3]uint64{op.shape}
+	}
+	for _, p := range op.uses {
+		o := &s.in.Operands[p.k]
+		if o.Role == target.Mode && o.Has(mir.Implicit) && (m.relaxed || !op.ambient) {
+			continue
+		}
+		h, ok := hashValue(values[p.k].Slice(0, p.bytes), o.Bits)
+		m.fedPoison = m.fedPoison || !ok
+		if defined = defined && (ok || m.trusting); m.relaxed && op.commutes {
+			p.side, p.tag = 0, 0
+		}
+		sides[p.side] += mix(^p.tag, h)
+	}
+	h := op.join(sides)
+	if op.loads && !m.relaxed {
+		h = mix(h, m.epoch)
+	}
+	for _, p := range op.defs {
+		v := values[p.k].Slice(0, p.bytes)
+		m.world.fill(v, mix(h, p.tag))
+		for i := 0; !defined && i < len(v.Poison); i++ {
+			v.Poison[i] = 0xFF
+		}
+	}
+	if op.slot != 0 && op.stores {
+		m.mem.Store(op.slot, noise.Slice(m.salt()%noiseSize, 64))
+	}
+}
+
+// hashValue hashes v, and reports whether it is wholly defined. If its elements have a number of
+// bits, it leaves out their padding.
+func hashValue(v target.Value, bits int) (h uint64, defined bool) {
+	defined = true
+	for i, b := range v.Bits {
+		mask := byte(0xFF)
+		if bits%8 != 0 && i%(bits/8+1) == bits/8 {
+			mask >>= 8 - bits%8
+		}
+		h, defined = (h^uint64(b&mask))*0x100000001B3+h>>29, defined && v.Poison[i]&mask == 0
+	}
+	return h, defined
+}

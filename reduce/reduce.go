@@ -1,0 +1,192 @@
+package reduce
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"maps"
+	"strings"
+
+	"mirfuzz/mir"
+)
+
+// An Outcome is how a candidate ends.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Untried   Outcome = iota // the judge stopped before it could tell
+	Gone                     // it does not fail
+	Same                     // it fails as the original does
+	Different                // it fails in another way
+	Invalid                  // llc does not accept it as input
+)
+
+// A Judge returns an outcome for each candidate. They are in the order of preference, and it may
+// stop at the first that is not Gone, or at any that is Invalid, but it must decide at least one.
+// It must not change them. With Options.Jobs above 1 it is called concurrently.
+type Judge func(ctx context.Context, candidates []mir.Case) ([]Outcome, error)
+
+// Options say how to reduce.
+type Options struct {
+	Judge Judge
+	// Batches reports whether the judge can take many variants of this case at little more than the
+	// cost of one. It is asked only of cases with one function, and the variants share their
+	// arguments and IR section. If it is nil, the judge gets one candidate at a time.
+	Batches func(mir.Case) bool
+	// Accept, if not nil, is the last word on a candidate that the judge found Same. It is called
+	// for one at a time, and each that it accepts is the best so far.
+	Accept func(context.Context, mir.Case) (bool, error)
+	// Jobs is how many calls of the judge may run at once.
+	Jobs int
+	// Func is the function that fails and Message what llc says of it, if they are known. They only
+	// decide what is tried first.
+	Func, Message string
+}
+
+// Reduce returns the smallest case that it finds which fails as c does. If ctx ends or a callback
+// fails, it returns the error together with the best case so far. It does not change c.
+//
+// The blocks of c should list their successors if Func.Graph does not know the target's branches.
+// The result has no comments, and is best passed through File.Respell.
+func Reduce(ctx context.Context, c mir.Case, opts Options) (mir.Case, error) {
+	r := newReducer(c, opts)
+	err := r.run(ctx)
+	return r.best.Case, err
+}
+
+type reducer struct {
+	Options
+	best *base
+	// seen holds the outcome of each candidate that has been judged.
+	seen map[digest]Outcome
+	// banned holds the edits that make the case invalid or fail in another way, each of which costs a
+	// process, with the number of instructions that the case had then.
+	banned map[edit]int
+	// parts is into how many pieces a stage may cut its edits on a large case, and coarse says that
+	// this round has had to leave some together.
+	parts  int
+	coarse bool
+	// reach is how many candidates go into the next batch. Those after the first that fails are
+	// built and read in vain, so it starts low and doubles for as long as none does.
+	reach int
+}
+
+func newReducer(c mir.Case, opts Options) *reducer {
+	opts.Jobs = max(1, opts.Jobs)
+	r := &reducer{Options: opts, seen: map[digest]Outcome{}, banned: map[edit]int{}, parts: 8, reach: minReach}
+	r.best = newBase(measure(prepare(c)), &r.Options)
+	return r
+}
+
+// run goes round the stages until none of them can shrink the case.
+func (r *reducer) run(ctx context.Context) error {
+	for round := 0; ; round++ {
+		before := r.best
+		r.coarse = false
+		for i := 0; i < len(stages); {
+			var err error
+			if r.chains(&stages[i]) {
+				i, err = r.chain(ctx, i, round == 0 || r.best.instrs > smallCase)
+			} else {
+				i, err = i+1, r.merge(ctx, &stages[i])
+			}
+			if err != nil {
+				return err
+			}
+		}
+		switch {
+		case r.best != before && r.best.weight*10 < before.weight*9:
+		case r.coarse:
+			r.parts *= 4
+		case r.best != before:
+		case r.unban():
+		default:
+			return nil
+		}
+	}
+}
+
+// unban allows again the edits that were banned among more instructions, and reports whether there were any.
+func (r *reducer) unban() bool {
+	had := len(r.banned)
+	maps.DeleteFunc(r.banned, func(_ edit, instrs int) bool { return instrs > r.best.instrs })
+	clear(r.best.lists)
+	return len(r.banned) < had
+}
+
+// The sizes, in instructions, that decide how to search.
+const (
+	smallCase = 32   // later rounds try short runs of edits only
+	batchSize = 3000 // llc compiles about this many in the time that it takes to start
+	funcCost  = 16   // what a function costs beyond its instructions
+	minReach  = 32
+)
+
+// chains reports whether to search a stage in order, as opposed to merging parallel attempts.
+func (r *reducer) chains(s *stage) bool {
+	return s.choice || !s.alone && r.best.instrs < batchSize && r.batches(r.best.Case)
+}
+
+func (r *reducer) batches(c mir.Case) bool {
+	return r.Batches != nil && len(c.File.Funcs) == 1 && r.Batches(c)
+}
+
+// adopt makes a candidate that fails in the same way the best, unless Accept refuses it.
+func (r *reducer) adopt(ctx context.Context, c *candidate) (bool, error) {
+	if r.Accept != nil {
+		if ok, err := r.Accept(ctx, c.Case); !ok || err != nil {
+			r.seen[c.digest] = Different
+			return false, err
+		}
+	}
+	r.best = newBase(c, &r.Options)
+	return true, nil
+}
+
+type digest [sha256.Size]byte
+
+// A candidate is a case with what orders and identifies it.
+type candidate struct {
+	mir.Case
+	instrs, weight int
+	text           []byte
+	digest         digest
+}
+
+func measure(c mir.Case) *candidate {
+	m := &candidate{Case: c, instrs: c.File.NumInstrs(), text: c.File.Bytes()}
+	for _, f := range c.File.Funcs {
+		m.weight += 16
+		for _, b := range f.Blocks {
+			m.weight += 6 + 2*len(b.Succs)
+			for _, in := range b.Instrs {
+				m.weight += weigh(in)
+			}
+		}
+	}
+	h := sha256.New()
+	h.Write(m.text)
+	h.Write([]byte(strings.Join(c.Args, "\x00")))
+	h.Sum(m.digest[:0])
+	return m
+}
+
+func weigh(in *mir.Instr) int {
+	if isImplicitDef(in) {
+		return 6
+	}
+	weight := 8
+	for i := range in.Ops {
+		if in.Ops[i].Reads() && !in.Ops[i].Has(mir.Def) {
+			weight++
+		}
+	}
+	return weight
+}
+
+// smaller orders candidates, so that reducing ends: by weight, then as texts, the shorter first.
+func (c *candidate) smaller(than *candidate) bool {
+	return cmp.Or(cmp.Compare(c.weight, than.weight), cmp.Compare(len(c.text), len(than.text)), bytes.Compare(c.text, than.text)) < 0
+}

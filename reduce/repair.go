@@ -1,0 +1,385 @@
+package reduce
+
+import (
+	"math"
+	"slices"
+
+	"mirfuzz/mir"
+)
+
+// quirks are the register units on which a function breaks the rules of repair before any edit.
+// They are reserved registers, aliases that units does not know, or the very point of the test, so
+// repair leaves them alone.
+type quirks struct {
+	// ambient units are read where no def or live-in reaches.
+	ambient map[string]bool
+	// flagged units are read after a kill or a dead def.
+	flagged map[string]bool
+	// local says that only the entry block has live-ins. Passes before allocation count on that, and
+	// the verifier checks it only beside PHIs.
+	local bool
+}
+
+// findQuirks returns the quirks of f.
+func findQuirks(f *mir.Func) quirks {
+	found := quirks{ambient: map[string]bool{}, flagged: map[string]bool{}}
+	found.local = !slices.ContainsFunc(f.Blocks, func(b *mir.Block) bool { return b != f.Blocks[0] && len(b.LiveIns) > 0 })
+	l := newLiveness(f, &changes{})
+	for _, u := range l.units {
+		l.compute(u)
+		if l.isUndefined(u) || l.lacksLiveIn(u, 0) {
+			found.ambient[u.name] = true
+		}
+		if l.fixFlags(u, false) {
+			found.flagged[u.name] = true
+		}
+	}
+	return found
+}
+
+// repair restores, for whole registers, what edits have broken. It keeps those stand-ins whose
+// value is read, makes each other read that no def reaches undef or a live-in, clears kill and dead
+// flags that have become wrong, and updates the live-ins. It reports whether that was possible.
+func repair(f *mir.Func, c *changes, q *quirks) bool {
+	l := newLiveness(f, c)
+	if len(c.standIns) > 0 {
+		for _, u := range l.units {
+			if u.standIn && (u.virtual || !q.ambient[u.name]) {
+				l.compute(u)
+				l.backward(u, func(refs []ref, live bool) {
+					if _, ok := c.standIns[refs[0].in]; ok && live {
+						c.standIns[refs[0].in] = true
+					}
+				})
+			}
+		}
+		dropSpareStandIns(f, c.standIns)
+		l = newLiveness(f, &changes{})
+	}
+	for _, u := range l.units {
+		if q.ambient[u.name] && (!u.virtual || !c.lost[u.name] && u.defined) {
+			continue
+		}
+		if l.compute(u); l.isUndefined(u) {
+			if !l.define(u) {
+				return false
+			}
+			l.compute(u)
+		}
+		if !q.flagged[u.name] {
+			l.fixFlags(u, true)
+		}
+		if u.virtual && !u.defined {
+			forgetInDebugInfo(u)
+		} else if !u.virtual {
+			if (q.local || l.hasPHI) && l.lacksLiveIn(u, 1) {
+				return false
+			}
+			l.addLiveIns(u)
+		}
+	}
+	l.dropLiveIns(c.lost, q)
+	return true
+}
+
+// dropSpareStandIns removes the stand-ins that nothing reads, and those that only define a part of
+// a register which an IMPLICIT_DEF before them has defined whole.
+func dropSpareStandIns(f *mir.Func, needed map[*mir.Instr]bool) {
+	for _, b := range f.Blocks {
+		var blank map[string]bool
+		b.Instrs = slices.DeleteFunc(b.Instrs, func(in *mir.Instr) bool {
+			if keep, standIn := needed[in]; standIn && (!keep || in.Ops[0].Sub != "" && blank[in.Ops[0].Text]) {
+				return true
+			}
+			for i := range in.Ops {
+				if o := &in.Ops[i]; o.IsDef() && o.Sub == "" && isImplicitDef(in) {
+					put(&blank, o.Text, true)
+				} else if o.IsDef() {
+					delete(blank, o.Text)
+				}
+			}
+			return false
+		})
+	}
+}
+
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}
+
+// A unit is a virtual register, or a part that physical registers have in common.
+type unit struct {
+	name                      string
+	virtual, defined, standIn bool
+	refs                      []ref // in layout order
+}
+
+// A ref is an operand on a unit. A PHI's reads stand at the end of its predecessors.
+type ref struct {
+	block, place int32
+	in           *mir.Instr
+	op           *mir.Operand
+	standIn      bool
+}
+
+func (r *ref) reads() bool { return r.op.Reads() && !r.standIn && !r.in.IsDebug() }
+func (r *ref) kills() bool { return r.op.Has(mir.Def) && (r.op.Sub == "" || r.op.Has(mir.Undef)) }
+
+// liveness follows one unit at a time, so its cost is that of the live ranges and its memory that
+// of the function.
+type liveness struct {
+	f       *mir.Func
+	graph   mir.Graph
+	units   []*unit
+	index   map[string]*unit
+	tracked bool // the blocks list their live-ins
+	hasPHI  bool
+
+	// A block is live on entry or exit, or kills the unit, if its entry here equals stamp.
+	in, out, kill []int32
+	stamp         int32
+	live          []int // the blocks that the unit is live into
+	liveUnits     map[blockUnit]bool
+}
+
+type blockUnit struct {
+	block int
+	unit  string
+}
+
+func newLiveness(f *mir.Func, c *changes) *liveness {
+	n := len(f.Blocks)
+	l := &liveness{f: f, graph: f.Graph(), index: make(map[string]*unit, f.NumInstrs()), tracked: f.Get("tracksRegLiveness") == "true",
+		in: make([]int32, n), out: make([]int32, n), kill: make([]int32, n)}
+	phiReads := make([][]ref, n)
+	for _, b := range f.Blocks {
+		for _, in := range b.Instrs {
+			l.hasPHI = l.hasPHI || in.IsPHI()
+			for k := 1; in.IsPHI() && k+1 < len(in.Ops); k += 2 {
+				if pred, ok := l.graph.Index[int(in.Ops[k+1].Imm)]; ok {
+					phiReads[pred] = append(phiReads[pred], ref{block: int32(pred), place: math.MaxInt32, in: in, op: &in.Ops[k]})
+				}
+			}
+		}
+	}
+	for bi, b := range f.Blocks {
+		for place, in := range b.Instrs {
+			_, standIn := c.standIns[in]
+			for k := range in.Ops {
+				if k == 0 || !in.IsPHI() {
+					l.add(ref{int32(bi), int32(place), in, &in.Ops[k], standIn})
+				}
+			}
+		}
+		for _, r := range phiReads[bi] {
+			l.add(r)
+		}
+	}
+	return l
+}
+
+func (l *liveness) add(r ref) {
+	if !r.op.IsReg() {
+		return
+	}
+	names := []string{r.op.Text}
+	if r.op.Kind == mir.Phys {
+		names = units(r.op.Text)
+	}
+	for _, name := range names {
+		u := l.index[name]
+		if u == nil {
+			u = &unit{name: name, virtual: r.op.Kind == mir.Virt, refs: make([]ref, 0, 3)}
+			l.index[name], l.units = u, append(l.units, u)
+		}
+		u.refs, u.defined, u.standIn = append(u.refs, r), u.defined || r.op.Has(mir.Def), u.standIn || r.standIn
+	}
+}
+
+// instrs yields the unit's operands, one instruction at a time.
+func (u *unit) instrs(yield func([]ref) bool) {
+	for start, end := 0, 0; start < len(u.refs); start = end {
+		for end < len(u.refs) && u.refs[end].block == u.refs[start].block && u.refs[end].place == u.refs[start].place {
+			end++
+		}
+		if !yield(u.refs[start:end]) {
+			return
+		}
+	}
+}
+
+func effect(refs []ref) (reads, kills bool) {
+	for i := range refs {
+		reads, kills = reads || refs[i].reads(), kills || refs[i].kills()
+	}
+	return reads, kills
+}
+
+// compute finds the blocks that u is live into and out of.
+func (l *liveness) compute(u *unit) {
+	l.stamp++
+	l.live = l.live[:0]
+	enter := func(b int) {
+		if l.in[b] != l.stamp && l.kill[b] != l.stamp {
+			l.in[b], l.live = l.stamp, append(l.live, b)
+		}
+	}
+	for refs := range u.instrs {
+		reads, kills := effect(refs)
+		if reads {
+			enter(int(refs[0].block))
+		}
+		if kills {
+			l.kill[refs[0].block] = l.stamp
+		}
+	}
+	for i := 0; i < len(l.live); i++ {
+		for _, pred := range l.graph.Preds[l.live[i]] {
+			l.out[pred] = l.stamp
+			enter(pred)
+		}
+	}
+}
+
+// backward visits each instruction on u, last first, and says whether u is live after it.
+func (l *liveness) backward(u *unit, visit func(refs []ref, live bool)) {
+	block, live := int32(-1), false
+	for end := len(u.refs); end > 0; {
+		start := end - 1
+		for start > 0 && u.refs[start-1].block == u.refs[start].block && u.refs[start-1].place == u.refs[start].place {
+			start--
+		}
+		refs := u.refs[start:end]
+		if refs[0].block != block {
+			block, live = refs[0].block, l.out[refs[0].block] == l.stamp
+		}
+		visit(refs, live)
+		reads, kills := effect(refs)
+		live, end = reads || live && !kills, start
+	}
+}
+
+// starts returns the blocks at which u is live although nothing can have defined it.
+func (l *liveness) starts(u *unit) (blocks []int) {
+	for _, b := range l.live {
+		if (b == 0 || len(l.graph.Preds[b]) == 0) && (u.virtual || !listsUnit(l.f.Blocks[b], u.name)) {
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
+}
+
+func (l *liveness) isUndefined(u *unit) bool { return len(l.starts(u)) > 0 }
+
+// lacksLiveIn reports whether u is live into a block, from the one at first on, that does not list it.
+func (l *liveness) lacksLiveIn(u *unit, first int) bool {
+	return !u.virtual && l.tracked && slices.ContainsFunc(l.live, func(b int) bool { return b >= first && !listsUnit(l.f.Blocks[b], u.name) })
+}
+
+func listsUnit(b *mir.Block, name string) bool {
+	return slices.ContainsFunc(b.LiveIns, func(in mir.LiveIn) bool { return slices.Contains(units(in.Reg), name) })
+}
+
+// define mends the reads of u that no def reaches. An ordinary physical register becomes a live-in
+// of the function, and any other read becomes undef, which a generic register's cannot.
+func (l *liveness) define(u *unit) bool {
+	var reached []*ref
+	work := l.starts(u)
+	entered := map[int]bool{}
+	for len(work) > 0 {
+		b := work[len(work)-1]
+		if work = work[:len(work)-1]; entered[b] || l.in[b] != l.stamp {
+			continue
+		}
+		entered[b] = true
+		i, _ := slices.BinarySearchFunc(u.refs, b, func(r ref, b int) int { return int(r.block) - b })
+		defAt := int32(-1)
+		for ; i < len(u.refs) && int(u.refs[i].block) == b && (defAt < 0 || u.refs[i].place == defAt); i++ {
+			if u.refs[i].reads() {
+				reached = append(reached, &u.refs[i])
+			}
+			if u.refs[i].op.Has(mir.Def) {
+				defAt = u.refs[i].place
+			}
+		}
+		if defAt < 0 {
+			work = append(work, l.graph.Succs[b]...)
+		}
+	}
+	explicit := slices.IndexFunc(reached, func(r *ref) bool { return !r.op.Has(mir.Implicit) })
+	if !u.virtual && explicit >= 0 && slices.Equal(l.starts(u), []int{0}) {
+		entry := l.f.Blocks[0]
+		entry.LiveIns = append(entry.LiveIns, mir.LiveIn{Reg: reached[explicit].op.Text})
+		return true
+	}
+	for _, r := range reached {
+		if r.op.Type != "" {
+			return false
+		}
+		r.op.Flags = r.op.Flags&^mir.Killed | mir.Undef
+	}
+	return true
+}
+
+// fixFlags finds the kill and dead flags after which u is read, and clears them if asked to.
+func (l *liveness) fixFlags(u *unit, fix bool) (found bool) {
+	l.backward(u, func(refs []ref, live bool) {
+		if !live || refs[0].in.IsPHI() && refs[0].place == math.MaxInt32 {
+			return
+		}
+		wrong, redefines, liveDef := mir.Killed|mir.Dead, false, false
+		for _, r := range refs {
+			redefines, liveDef = redefines || r.op.Has(mir.Def), liveDef || r.op.Has(mir.Def) && !r.op.Has(mir.Dead)
+		}
+		if redefines {
+			wrong &^= mir.Killed
+		}
+		if liveDef {
+			wrong &^= mir.Dead
+		}
+		for _, r := range refs {
+			if found = found || r.op.Has(wrong); fix {
+				r.op.Flags &^= wrong
+			}
+		}
+	})
+	return found
+}
+
+func forgetInDebugInfo(u *unit) {
+	for _, r := range u.refs {
+		if r.in.IsDebug() {
+			*r.op = mir.Operand{Kind: mir.NoReg, Text: "_"}
+		}
+	}
+}
+
+// addLiveIns lists a physical unit in each block that it is live into.
+func (l *liveness) addLiveIns(u *unit) {
+	for _, bi := range l.live {
+		put(&l.liveUnits, blockUnit{bi, u.name}, true)
+		if b := l.f.Blocks[bi]; l.tracked && !listsUnit(b, u.name) {
+			narrowest := ""
+			for _, r := range u.refs {
+				if r.reads() && (narrowest == "" || len(units(r.op.Text)) < len(units(narrowest))) {
+					narrowest = r.op.Text
+				}
+			}
+			b.LiveIns = append(b.LiveIns, mir.LiveIn{Reg: narrowest})
+		}
+	}
+}
+
+// dropLiveIns removes the live-ins that have lost a def and are no longer read.
+func (l *liveness) dropLiveIns(lost map[string]bool, q *quirks) {
+	for bi := 1; bi < len(l.f.Blocks) && len(lost) > 0; bi++ {
+		b := l.f.Blocks[bi]
+		b.LiveIns = slices.DeleteFunc(b.LiveIns, func(in mir.LiveIn) bool {
+			return slices.ContainsFunc(units(in.Reg), func(name string) bool { return lost[name] }) &&
+				!slices.ContainsFunc(units(in.Reg), func(name string) bool { return q.ambient[name] || l.liveUnits[blockUnit{bi, name}] })
+		})
+	}
+}

@@ -1,0 +1,142 @@
+package target
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mirfuzz/mir"
+)
+
+// A Problem is a breach of a rule that LLVM's verifier does not check.
+type Problem struct {
+	// Rule names the rule, and is the same wherever it is broken.
+	Rule  string
+	Instr *mir.Instr
+	// Operand is the index of the operand at fault.
+	Operand int
+}
+
+func (p Problem) String() string { return fmt.Sprintf("%s: %s", p.Rule, p.Instr) }
+
+// RuleCopyWidth is the one rule that is held against an input too.
+const RuleCopyWidth = "COPY between unequal widths"
+
+// lints look at one instruction each, and return the operand at fault or -1.
+var lints = []struct {
+	rule  string
+	check func(*Code, *Instr) int
+}{
+	{RuleCopyWidth, lintCopyWidth},
+	{"move from $noreg", lintNoRegMove},
+	{"generic instruction reads $noreg", lintNoRegGeneric},
+	{"explicit defs overlap", lintDefOverlap},
+	{"early-clobber def overlaps a use", lintEarlyClobber},
+	{"tied operands name different lanes", lintTiedLanes},
+}
+
+// Lint returns the first breach of each rule.
+func (c *Code) Lint() []Problem {
+	var problems []Problem
+	for _, lint := range lints {
+	blocks:
+		for _, b := range c.Blocks {
+			for i := range b.Instrs {
+				if k := lint.check(c, &b.Instrs[i]); k >= 0 {
+					problems = append(problems, Problem{lint.rule, b.Instrs[i].Instr, k})
+					break blocks
+				}
+			}
+		}
+	}
+	return problems
+}
+
+func (in *Instr) is(kind OpKind) bool { return in.Op != nil && in.Op.Kind == kind }
+
+// lintCopyWidth passes over typed registers, whose copies the verifier does check.
+func lintCopyWidth(c *Code, in *Instr) int {
+	if !in.is(Copy) || len(in.Ops) < 2 {
+		return -1
+	}
+	dst, src := &in.Operands[0], &in.Operands[1]
+	if dst.Loc == nil || src.Loc == nil || dst.Loc.Size == src.Loc.Size || dst.Bits+src.Bits > 0 ||
+		c.Target.copyOK != nil && c.Target.copyOK(dst, src) {
+		return -1
+	}
+	return 1
+}
+
+func lintNoRegMove(_ *Code, in *Instr) int {
+	if in.is(Move) && in.NumDefs == 1 && len(in.Ops) > 1 && in.Ops[1].Kind == mir.NoReg {
+		return 1
+	}
+	return -1
+}
+
+func lintNoRegGeneric(_ *Code, in *Instr) int {
+	if !strings.HasPrefix(in.Opcode, "G_") {
+		return -1
+	}
+	return slices.IndexFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.NoReg })
+}
+
+func (o *Operand) isExplicitDef() bool {
+	return o.IsDef() && !o.Has(mir.Implicit) && o.Loc != nil && o.Role != Zero
+}
+
+func lintDefOverlap(_ *Code, in *Instr) int {
+	if in.is(Ignored) {
+		return -1
+	}
+	for k := range in.Operands {
+		for j := 0; j < k && in.Operands[k].isExplicitDef(); j++ {
+			if in.Operands[j].isExplicitDef() && Overlap(in.Operands[j].Loc.Spans, in.Operands[k].Loc.Spans) {
+				return k
+			}
+		}
+	}
+	return -1
+}
+
+// lintEarlyClobber wants the use wholly within the def. A wider use may be a tuple whose lanes
+// there are undefined, which an allocator is free to reuse; the oracle sees it if they are not.
+func lintEarlyClobber(_ *Code, in *Instr) int {
+	for j := range in.Operands {
+		def := &in.Operands[j]
+		if !def.Has(mir.EarlyClobber) || !def.isExplicitDef() {
+			continue
+		}
+		// Only inline asm spells its ties out.
+		if !in.is(Asm) && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.IsUse() && o.Text == def.Text && o.Sub == def.Sub }) {
+			continue
+		}
+		for k, use := range in.Operands {
+			if use.IsUse() && use.Loc != nil && use.Tied == 0 && !use.Has(mir.Undef|mir.Implicit) &&
+				len(Without(slices.Clone(use.Loc.Spans), def.Loc.Spans)) == 0 && !in.readsTied(&use) {
+				return k
+			}
+		}
+	}
+	return -1
+}
+
+// readsTied reports whether a tied use overlaps this one.
+func (in *Instr) readsTied(use *Operand) bool {
+	return slices.ContainsFunc(in.Operands, func(o Operand) bool {
+		return o.Tied > 0 && o.Loc != nil && Overlap(o.Loc.Spans, use.Loc.Spans)
+	})
+}
+
+func lintTiedLanes(_ *Code, in *Instr) int {
+	for k := range in.Ops {
+		use := &in.Ops[k]
+		if use.Tied == 0 || int(use.Tied) > len(in.Ops) || use.Has(mir.Undef) {
+			continue
+		}
+		if def := &in.Ops[use.Tied-1]; def.Text == use.Text && def.Sub != use.Sub {
+			return k
+		}
+	}
+	return -1
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
+)
+
+// A shelf is a folder of the tests that one llc fails on.
+type shelf struct{ dir, title string }
+
+// newest is the release of the first shelf.
+const newest = 22
+
+var (
+	live       = shelf{"llc-22", "llc 22"}
+	assertions = shelf{"llc-19-assertions", "Only with assertions, on llc 19"}
+	shelves    = []shelf{live, assertions}
+)
+
+// An entry is one test, and what its comments say of it.
+type entry struct {
+	name                                            string
+	shelf                                           shelf
+	kind                                            verdict.Kind
+	pass, target, fails, passes, sentence, upstream string
+}
+
+func (e *entry) path() string { return e.shelf.dir + "/" + e.name + ".mir" }
+
+// A field is a comment of the form "# Label: value".
+type field struct {
+	label    string
+	value    *string
+	optional bool
+}
+
+func (e *entry) fields() []field {
+	return []field{
+		{"Model-labelled", &e.sentence, false}, {"Pass", &e.pass, false}, {"Kind", (*string)(&e.kind), false}, {"Target", &e.target, false},
+		{"Fails on", &e.fails, false}, {"Passes on", &e.passes, true}, {"Upstream", &e.upstream, true},
+	}
+}
+
+func (e *entry) comments() (lines []string) {
+	for _, f := range e.fields() {
+		if *f.value != "" {
+			lines = append(lines, f.label+": "+*f.value)
+		}
+	}
+	return lines
+}
+
+// readEntries reads the comments of every test.
+func readEntries(root string) ([]entry, error) {
+	var entries []entry
+	for _, s := range shelves {
+		paths, err := filepath.Glob(filepath.Join(root, s.dir, "*.mir"))
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				return nil, err
+			}
+			e := entry{name: strings.TrimSuffix(filepath.Base(path), ".mir"), shelf: s}
+			for _, f := range e.fields() {
+				_, rest, _ := strings.Cut(string(text), "\n# "+f.label+": ")
+				if *f.value, _, _ = strings.Cut(rest, "\n"); *f.value == "" && !f.optional {
+					return nil, fmt.Errorf("%s has no comment %q", path, f.label+":")
+				}
+			}
+			entries = append(entries, e)
+		}
+	}
+	return entries, nil
+}
+
+// readCase reads a test and its RUN line.
+func readCase(path string) (mir.Case, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return mir.Case{}, err
+	}
+	file, err := mir.Read(path, text)
+	if err != nil {
+		return mir.Case{}, err
+	}
+	commands := mir.Commands(string(text))
+	if len(commands) != 1 || len(file.Funcs) != 1 {
+		return mir.Case{}, fmt.Errorf("%s: a test needs one RUN line and one function", path)
+	}
+	return mir.Case{File: file, Args: commands[0]}, nil
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"mirfuzz/backend"
+	"mirfuzz/corpus"
+	"mirfuzz/internal/campaign"
+	"mirfuzz/internal/progress"
+	"mirfuzz/internal/report"
+)
+
+// cpuTime is what this process has used, with the children that have ended.
+func cpuTime() (sum time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage) // it fails only on a wrong argument
+		sum += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return sum
+}
+
+// A run is a campaign that has ended.
+type run struct {
+	*report.Report
+	stored *corpus.Campaign
+	// clock pairs the time since its start with the CPU time that it had used by then.
+	clock [][2]time.Duration
+}
+
+// cpuAt returns the CPU time that the campaign had used after some seconds.
+func (r *run) cpuAt(seconds float64) time.Duration {
+	i := slices.IndexFunc(r.clock, func(c [2]time.Duration) bool { return c[0].Seconds() >= seconds })
+	if i < 0 {
+		i = len(r.clock) - 1
+	}
+	return r.clock[i][1]
+}
+
+// fuzz runs a campaign in an empty folder until it has used the budget.
+func (b *bench) fuzz(ctx context.Context, llc *backend.LLC, seed uint64, feedback bool) (*run, error) {
+	plan, err := campaign.NewPlan(campaign.Config{LLCs: []*backend.LLC{llc}, Time: 24 * time.Hour, Seed: &seed, Jobs: 1, Feedback: feedback})
+	if err != nil {
+		return nil, err
+	}
+	store, err := corpus.Open(filepath.Join(b.dir, fmt.Sprintf("llc-%d-seed-%d-feedback-%t", llc.Major, seed, feedback)))
+	if err != nil {
+		return nil, err
+	}
+	defer store.Close() //nolint:errcheck // nothing else wants the lock
+
+	within, spent := context.WithCancel(ctx)
+	defer spent()
+	start, before := time.Now(), cpuTime()
+	ended := make(chan error, 1)
+	go func() { ended <- campaign.Run(within, plan, store, progress.New(io.Discard)) }()
+	r := &run{stored: store.Campaign, clock: [][2]time.Duration{{}}}
+	for tick := time.Tick(100 * time.Millisecond); ; {
+		select {
+		case <-tick:
+			used := cpuTime() - before
+			if r.clock = append(r.clock, [2]time.Duration{time.Since(start), used}); used >= b.budget {
+				spent()
+			}
+		case err := <-ended:
+			if err != nil {
+				return nil, err
+			}
+			if r.Report, err = report.New(store.Campaign, nil); err != nil {
+				return nil, err
+			}
+			return r, ctx.Err()
+		}
+	}
+}
