@@ -47,7 +47,7 @@ type Block struct {
 	Name string
 	// Attrs is what stands between the parentheses of the label: "align 4, address-taken".
 	Attrs string
-	// Succs is the successors line. Without one (ListsSuccs false) llc infers them; see Func.Graph.
+	// Succs is the successors line. Without one (ListsSuccs false) llc infers them; see NewGraph.
 	Succs      []Succ
 	ListsSuccs bool
 	LiveIns    []LiveIn

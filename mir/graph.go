@@ -1,9 +1,6 @@
 package mir
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A Graph is a function's control flow. Blocks are known by their place in Func.Blocks.
 type Graph struct {
@@ -12,10 +9,11 @@ type Graph struct {
 	Index map[int]int
 }
 
-// Graph returns the control flow of f as llc sees it. A block with no successors line goes to
-// each block that it names, and to the next one unless its last instruction is a barrier.
+// NewGraph returns the control flow of f as llc sees it. A block with no successors line goes to
+// each block that it names, and to the next one unless its last instruction is a barrier, such as
+// an unconditional branch or a return. Only the target knows those, so isBarrier tells them.
 // A reference to a block that does not exist is left out.
-func (f *Func) Graph() Graph {
+func NewGraph(f *Func, isBarrier func(*Instr) bool) Graph {
 	n := len(f.Blocks)
 	g := Graph{Succs: make([][]int, n), Preds: make([][]int, n), Index: make(map[int]int, n)}
 	for i, b := range f.Blocks {
@@ -45,44 +43,14 @@ func (f *Func) Graph() Graph {
 			}
 			last = in
 		}
-		if i+1 < n && (last == nil || !last.IsBarrier()) {
+		if i+1 < n && (last == nil || !isBarrier(last)) {
 			edge(f.Blocks[i+1].ID)
 		}
 	}
 	return g
 }
 
-// Reachable says for each block whether a path leads to it from one of the roots.
-func (g Graph) Reachable(roots ...int) []bool {
-	reached := make([]bool, len(g.Succs))
-	for work := slices.Clone(roots); len(work) > 0; work = work[1:] {
-		if b := work[0]; !reached[b] {
-			reached[b], work = true, append(work, g.Succs[b]...)
-		}
-	}
-	return reached
-}
-
-// The opcodes after which control never goes on, as LLVM's targets name them.
-var (
-	barriers        = strings.Fields(`B BR G_BR G_BRINDIRECT G_BRJT S_BRANCH J BA tB t2B PseudoBR PseudoBRIND BLR BLR8 BCTR BCTR8 Return J2_jump J2_jumpr JMP`)
-	barrierPrefixes = strings.Fields(`RET ERET IRET TCRETURN TAILJMP JMP_ JMP32 JMP64 S_ENDPGM S_SETPC_B64 SI_RETURN SI_TCRETURN
-		BX_RET tBX_RET tPOP_RET LDMIA_RET t2LDMIA_RET PseudoRET PseudoTAIL PseudoReturn RetRA PS_jmpret`)
-)
-
-// IsBarrier reports whether in is an unconditional branch or a return. It goes by the opcode's
-// name, so for a target that it does not know, have llc print the successors first.
-func (in *Instr) IsBarrier() bool {
-	return slices.Contains(barriers, in.Opcode) ||
-		slices.ContainsFunc(barrierPrefixes, func(p string) bool { return strings.HasPrefix(in.Opcode, p) })
-}
-
 // IsBranch reports whether in may go to another block of the function.
 func (in *Instr) IsBranch() bool {
 	return !in.IsPHI() && (in.Opcode == "G_BRJT" || slices.ContainsFunc(in.Ops, func(o Operand) bool { return o.Kind == BlockRef }))
-}
-
-// IsTerminator reports whether in belongs at the end of its block, as far as its name and operands tell.
-func (in *Instr) IsTerminator() bool {
-	return strings.HasSuffix(in.Opcode, "_term") || strings.HasSuffix(in.Opcode, "_TERMINATOR") || in.IsBranch() || in.IsBarrier()
 }

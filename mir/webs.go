@@ -7,11 +7,11 @@ package mir
 //	$b = COPY %0    =>    $b = COPY %0
 //	%0 = COPY $c          %1 = COPY $c
 //
-// The web that appears first keeps the name. The function must have no PHI.
-func (f *Func) SplitWebs() {
+// The web that appears first keeps the name. The function must have no PHI, and g is its graph.
+func SplitWebs(f *Func, g Graph) {
 	w := webs{index: make(map[string]int32, f.NumInstrs())}
 	w.collect(f)
-	w.join(f.Graph())
+	w.join(g)
 	w.rename(f)
 }
 
