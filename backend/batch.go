@@ -53,7 +53,7 @@ func (l *LLC) Each(ctx context.Context, c mir.Case, lim Limits, visit func(i int
 // Rejects reports for each function of c whether l, after translation, refuses to read it or
 // crashes in trying. Of c.Args only the target counts. The answer is cached on disk.
 func (l *LLC) Rejects(ctx context.Context, c mir.Case) ([]bool, error) {
-	c, err := l.Translate(ctx, mir.Case{File: c.File, Args: WithPasses(targetArgs(c))})
+	c, err := l.Translate(ctx, mir.Case{File: c.File, Args: WithPasses(CommandOf(c).TargetOptions().Args())})
 	if err != nil {
 		return nil, err
 	}

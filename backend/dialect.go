@@ -56,17 +56,14 @@ type dialect struct {
 	keys   keyTable
 }
 
-func (b *build) dialect(ctx context.Context, target []string) (*dialect, error) {
-	arch := ""
-	if o, ok := findOption(target, "mtriple"); ok {
-		arch, _, _ = strings.Cut(o.value, "-")
-		target = append([]string{"-mtriple=" + arch}, without(target, "mtriple")...)
-	}
-	if o, ok := findOption(target, "march"); ok {
-		arch = o.value
+func (b *build) dialect(ctx context.Context, c Command) (*dialect, error) {
+	arch := c.Arch()
+	if triple, ok := c.Find("mtriple"); ok {
+		first, _, _ := strings.Cut(triple.Value, "-")
+		c = Command{NewOption("mtriple", first)}.With(c.Without("mtriple")...)
 	}
 	return ask(b.cache, "dialect "+arch, func() (*dialect, bool, error) {
-		d := &dialect{build: b, arch: arch, target: without(target, "mcpu", "mattr")}
+		d := &dialect{build: b, arch: arch, target: c.Without("mcpu", "mattr").Args()}
 		var err error
 		d.syntax, err = ask(b.cache, "syntax "+arch, func() (syntax, bool, error) { return d.probeSyntax(ctx) })
 		return d, false, err

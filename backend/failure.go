@@ -51,6 +51,9 @@ type Failure struct {
 	survived  bool   // llc reported an error and went on
 }
 
+// Refused reports whether the command line was refused, as for a target, a pass or an option that llc lacks.
+func (f *Failure) Refused() bool { return f != nil && f.usage }
+
 func (f *Failure) String() string {
 	if f.Pass == "" {
 		return fmt.Sprintf("%s: %s", f.Kind, f.Title)

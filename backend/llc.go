@@ -62,6 +62,10 @@ func (l *LLC) Stats() Stats {
 // ErrGone is the error when an llc that once ran can no longer be started, and did not come back.
 var ErrGone = errors.New("llc is gone")
 
+// ErrKilled is the error when llc, or a launcher around it, was stopped from outside on every try.
+// That says nothing about llc or its input, so it is never a [Failure].
+var ErrKilled = errors.New("llc was stopped from outside")
+
 // patience is how long an llc may be missing, as it is while the linker writes it.
 var patience = 30 * time.Second
 

@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"slices"
 	"strings"
 
 	"mirfuzz/mir"
@@ -10,7 +9,7 @@ import (
 
 // readOutput gives each function of a set its part of what llc printed.
 func (b *batch) readOutput(set []int, text string) {
-	if b.readOnly || !hasOption(b.c.Args, slices.Concat(listOptions, stopOptions)...) {
+	if b.readOnly || !ParseCommand(b.c.Args).PrintsMIR() {
 		return
 	}
 	if strings.HasPrefix(text, "--- |") {

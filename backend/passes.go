@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,44 +11,32 @@ import (
 	"mirfuzz/mir"
 )
 
-// bookkeeping are the machine passes that change no code and are scheduled outside the pipeline, so that no
-// range can start or stop at them.
-var bookkeeping = []string{
-	"machineverifier", "slotindexes", "liveintervals", "livevars", "livedebugvars", "livestacks",
-	"virtregmap", "liveregmatrix", "unreachable-mbb-elimination", "mir-printer", "machinedomtree",
-	"machine-loops", "machine-trace-metrics", "reaching-deps-analysis", "reaching-defs-analysis",
-	"gisel-known-bits", "cseinfo", "machine-uniformity", "machine-cycles", "machine-domfrontier", "stack-frame-layout",
-}
-
-// IsBookkeeping reports whether a pass only computes an analysis, checks or prints.
-func IsBookkeeping(pass string) bool { return slices.Contains(bookkeeping, CommonName(pass)) }
-
 // Passes returns the machine passes that c.Args run, in order. Those of -run-pass and -passes= are
 // as written. In a range or a whole pipeline, a pass's later instances are numbered as -stop-after
 // takes them: "greedy", "greedy,1". c.File serves only for its triple, and may be nil.
 func (l *LLC) Passes(ctx context.Context, c mir.Case) ([]string, error) {
-	if passes, by := listedPasses(c.Args); by != "" {
-		return slices.DeleteFunc(passes, func(pass string) bool { return pass == "none" }), nil
+	command := CommandOf(c)
+	if command.ListsPasses() {
+		return slices.DeleteFunc(command.ListedPasses(), func(pass string) bool { return pass == "none" }), nil
 	}
-	args := withTriple(c)
-	ranged, err := l.pipeline(ctx, args)
+	ranged, err := l.pipeline(ctx, command)
 	if err != nil {
 		return nil, err
 	}
 	if ranged.Refusal != "" {
-		return nil, fmt.Errorf("%v: %s", l, ranged.Refusal)
+		return nil, refusalError{fmt.Errorf("%v: %s", l, ranged.Refusal)}
 	}
 	// Instances count from the start of the whole pipeline.
 	seen := map[string]int{}
-	if start, ok := findOption(args, startOptions...); ok {
-		whole, err := l.pipeline(ctx, without(args, rangeOptions...))
+	if start, ok := command.Find(startOptions...); ok {
+		whole, err := l.pipeline(ctx, command.Without(rangeOptions...))
 		if err != nil {
 			return nil, err
 		}
-		name, instance := splitInstance(start.value)
+		name, instance := splitInstance(start.Value)
 		for _, s := range whole.Steps {
 			here := s.Name == name && seen[name] == instance
-			if !here || start.name == "start-after" {
+			if !here || start.Name == "start-after" {
 				seen[s.Name]++
 			}
 			if here {
@@ -64,6 +53,25 @@ func (l *LLC) Passes(ctx context.Context, c mir.Case) ([]string, error) {
 	}
 	return passes, nil
 }
+
+// RunsOnly reports whether c runs at least one of the named passes, in any release's spelling, and
+// besides them only analyses. A command that goes on to emit code never does, nor one that l refuses.
+func (l *LLC) RunsOnly(ctx context.Context, c mir.Case, names []string) (bool, error) {
+	if !ParseCommand(c.Args).PrintsMIR() {
+		return false, nil
+	}
+	passes, err := l.Passes(ctx, c)
+	if _, refused := errors.AsType[refusalError](err); refused {
+		return false, nil
+	}
+	passes = slices.DeleteFunc(passes, IsBookkeeping)
+	return len(passes) > 0 && !slices.ContainsFunc(passes, func(pass string) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return CommonName(name) == CommonName(pass) })
+	}), err
+}
+
+// A refusalError says that a command cannot be run, and why.
+type refusalError struct{ error }
 
 func splitInstance(pass string) (name string, instance int) {
 	name, number, _ := strings.Cut(pass, ",")
@@ -86,38 +94,39 @@ func (l *LLC) Prefix(ctx context.Context, c mir.Case, k int) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	command := ParseCommand(c.Args)
 	switch {
 	case k < 0 || k > len(passes):
 		return nil, fmt.Errorf("%v runs %d machine passes, not %d", l, len(passes), k)
-	case hasOption(c.Args, listOptions...), k == 0 && hasOption(c.Args, startOptions...):
+	case command.ListsPasses(), k == 0 && command.Has(startOptions...):
 		return WithPasses(c.Args, passes[:k]...), nil
-	case k == len(passes) && hasOption(c.Args, stopOptions...):
+	case k == len(passes) && command.Has(stopOptions...):
 		return c.Args, nil
 	}
 	// -stop-after also runs the passes that a target inserts after its pass, and instance numbers
 	// skip those inserted before the range. So llc confirms the choice.
-	var tries []string
+	var tries []Option
 	try := func(option, pass string) {
 		name, instance := splitInstance(pass)
 		for ; instance >= 0; instance-- {
-			tries = append(tries, option+joinInstance(name, instance))
+			tries = append(tries, NewOption(option, joinInstance(name, instance)))
 		}
 	}
 	if k > 0 {
-		try("-stop-after=", passes[k-1])
+		try("stop-after", passes[k-1])
 	}
 	if k < len(passes) {
-		try("-stop-before=", passes[k])
+		try("stop-before", passes[k])
 	}
 	for _, stop := range tries {
-		args := append(without(c.Args, stopOptions...), stop)
+		args := command.Without(stopOptions...).With(stop).Args()
 		got, err := l.Passes(ctx, mir.Case{File: c.File, Args: args})
+		if _, refused := errors.AsType[refusalError](err); err != nil && !refused {
+			return nil, err
+		}
 		if err == nil && slices.Equal(got, passes[:k]) {
 			return args, nil
 		}
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
 	}
 	return nil, fmt.Errorf("%v cannot stop after %d passes", l, k)
 }

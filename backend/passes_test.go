@@ -78,7 +78,7 @@ func TestTitlesOfPasses(t *testing.T) {
 				"Machine Copy Propagation Pass": "machine-cp", "Two-Address instruction pass": "twoaddressinstruction",
 				"Machine Natural Loop Construction": "machine-loops", "Control Flow Optimizer": "branch-folder",
 			} {
-				if got, err := l.passName(t.Context(), []string{triple}, title); got != want {
+				if got, err := l.passName(t.Context(), ParseCommand([]string{triple}), title); got != want {
 					t.Errorf("%s: %q is %q, %v, want %q", triple, title, got, err, want)
 				}
 			}

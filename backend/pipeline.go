@@ -25,13 +25,13 @@ type step struct {
 // probeArgs are left out of a probe of the pipeline, which they do not change.
 var probeArgs = []string{"debug-pass", "print-after-all", "print-before-all", "print-after", "print-before", "print-changed", "x"}
 
-// pipeline has llc schedule the passes of args for an empty module, and list them.
-func (l *LLC) pipeline(ctx context.Context, args []string) (pipeline, error) {
+// pipeline has llc schedule the passes of c for an empty module, and list them.
+func (l *LLC) pipeline(ctx context.Context, c Command) (pipeline, error) {
 	b, err := l.current(ctx)
 	if err != nil {
 		return pipeline{}, err
 	}
-	args = append(without(args, probeArgs...), "-debug-pass=Structure", "-print-after-all")
+	args := append(c.Without(probeArgs...).Args(), "-debug-pass=Structure", "-print-after-all")
 	return ask(b.cache, "pipeline\x00"+strings.Join(args, "\x00"), func() (pipeline, bool, error) {
 		e, err := l.run(ctx, job{args: args, lang: MIR})
 		if err != nil {
@@ -124,11 +124,11 @@ func likeness(name, title string) float64 {
 	return float64(shared) / float64(max(1, len(name)-1))
 }
 
-// passName returns what -run-pass takes for the pass that a log of a run with args calls title.
+// passName returns what -run-pass takes for the pass that a log of a run of c calls title.
 // If the log names none and only one pass runs, it is that one.
-func (l *LLC) passName(ctx context.Context, args []string, title string) (string, error) {
-	listed, by := listedPasses(args)
-	if by == "passes" {
+func (l *LLC) passName(ctx context.Context, c Command, title string) (string, error) {
+	listed := c.ListedPasses()
+	if c.Has("passes") {
 		if named := splitPipeline(title); len(listed) < 2 || len(named) != 1 || IsBookkeeping(named[0]) {
 			if listed = slices.DeleteFunc(listed, IsBookkeeping); len(listed) == 1 {
 				return CommonName(listed[0]), nil
@@ -145,7 +145,7 @@ func (l *LLC) passName(ctx context.Context, args []string, title string) (string
 		}
 		return "", nil
 	}
-	p, err := l.pipeline(ctx, args)
+	p, err := l.pipeline(ctx, c)
 	if i := slices.IndexFunc(p.Steps, func(s step) bool { return s.Title == title }); i >= 0 {
 		return p.Steps[i].Name, nil
 	}

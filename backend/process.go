@@ -129,10 +129,10 @@ func (b *build) commandLine(j job, file string) []string {
 	if j.trace {
 		args = append(args, "-debug-pass=Executions")
 	}
-	if b.symbolizes() && !hasOption(args, "disable-symbolication") {
+	if b.symbolizes() && !ParseCommand(args).Has("disable-symbolication") {
 		args = append(args, "-disable-symbolication")
 	}
-	if !hasOption(args, "x") && file == "-" {
+	if !ParseCommand(args).Has("x") && file == "-" {
 		args = append(args, "-x", string(j.lang))
 	}
 	return append(args, "-o", "-", file)

@@ -63,21 +63,21 @@ func (l *LLC) RunText(ctx context.Context, input []byte, lang Language, args []s
 // hasPass reports whether it is known in which pass a run with args failed. A crash may also lie
 // in an analysis that the one pass needs, but a refusal to compile does not.
 func (f *Failure) hasPass(args []string) bool {
-	passes, _ := listedPasses(args)
+	passes := ParseCommand(args).ListedPasses()
 	return f.passTitle != "" || f.Kind == verdict.Fatal && f.started && len(passes) == 1
 }
 
 // finish names the pass at fault in a failure of job j, and signs it.
 func (l *LLC) finish(ctx context.Context, f *Failure, j job) (err error) {
 	// A list of passes is the user's, and so is the blame if one of them gets the wrong form.
-	if hasOption(j.args, listOptions...) && strings.Contains(f.Stderr, "MachineFunctionProperties required by") {
+	if ParseCommand(j.args).ListsPasses() && strings.Contains(f.Stderr, "MachineFunctionProperties required by") {
 		f.Title, _ = lineWith(f.Stderr, "MachineFunctionProperties required by")
 		f.Kind, f.message = verdict.Invalid, "wrong form for the pass"
 	}
 	if f.Kind != verdict.Invalid {
 		// The triple may be in the input.
 		head := string(j.input[:min(len(j.input), 64<<10)])
-		f.Pass, err = l.passName(ctx, withTriple(mir.Case{File: &mir.File{IR: head}, Args: j.args}), f.passTitle)
+		f.Pass, err = l.passName(ctx, CommandOf(mir.Case{File: &mir.File{IR: head}, Args: j.args}), f.passTitle)
 	}
 	f.sign()
 	return err

@@ -29,11 +29,11 @@ func (l *LLC) Translate(ctx context.Context, c mir.Case) (mir.Case, error) {
 	if err != nil || c.File == nil {
 		return mir.Case{Args: args}, err
 	}
-	d, err := b.dialect(ctx, targetArgs(c))
+	d, err := b.dialect(ctx, CommandOf(c).TargetOptions())
 	if err != nil {
 		return c, err
 	}
-	if d.TypedPointers && opaquePointer.MatchString(c.File.IR) && !hasOption(args, opaquePointerOptions...) {
+	if d.TypedPointers && opaquePointer.MatchString(c.File.IR) && !ParseCommand(args).Has(opaquePointerOptions...) {
 		if args, err = b.translateArgs(ctx, mir.Case{File: c.File, Args: append(args, "-opaque-pointers")}); err != nil {
 			return c, err
 		}

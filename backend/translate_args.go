@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -30,131 +31,128 @@ var (
 	unknownPass   = regexp.MustCompile(`run-pass (\S+) is not registered|"(.*)" pass is not registered`)
 )
 
-// translateArgs has llc try c's arguments, and mends what it refuses until nothing more can be mended.
+// translateArgs has llc try c's arguments, and respells what it refuses until nothing more can be respelled.
 func (b *build) translateArgs(ctx context.Context, c mir.Case) ([]string, error) {
-	triple := withTriple(c)[:len(withTriple(c))-len(c.Args)]
-	question := "args\x00" + strings.Join(slices.Concat(triple, c.Args), "\x00")
+	command, whole := ParseCommand(c.Args), CommandOf(c)
+	t := argTranslator{llc: b.llc, ctx: ctx, triple: whole[:len(whole)-len(command)]}
+	question := fmt.Sprintf("args %q %q", t.triple.Args(), c.Args)
 	args, err := ask(b.cache, question, func() ([]string, bool, error) {
-		t := argTranslator{b.llc, ctx, triple, nil}
-		args := c.Args
 		for range 4 * len(c.Args) {
-			mended := t.mend(args, t.refusal(args))
-			if mended == nil || t.err != nil {
+			respelled, ok := t.respell(command, t.refusal(command))
+			if !ok || t.err != nil {
 				break
 			}
-			args = mended
+			command = respelled
 		}
-		args = t.fitInstances(args)
+		args := t.fitInstances(command).Args()
 		return args, false, t.err
 	})
 	return slices.Clone(args), err
 }
 
+// An argTranslator is one call of translateArgs. After its first error it runs nothing more.
 type argTranslator struct {
 	llc    *LLC
 	ctx    context.Context
-	triple []string // that of the IR section, if the arguments have none
+	triple Command // that of the IR section, if the arguments have none
 	err    error
 }
 
-func (t *argTranslator) pipeline(args []string) pipeline {
+func (t *argTranslator) pipeline(c Command) pipeline {
 	var p pipeline
 	if t.err == nil {
-		p, t.err = t.llc.pipeline(t.ctx, slices.Concat(t.triple, args))
+		p, t.err = t.llc.pipeline(t.ctx, t.triple.With(c...))
 	}
 	return p
 }
 
-// refusal returns llc's complaint about args. Instance numbers play no part.
-func (t *argTranslator) refusal(args []string) string {
-	options := parseOptions(args)
-	for i, o := range options {
-		if name, _, numbered := strings.Cut(o.value, ","); numbered && slices.Contains(rangeOptions, o.name) {
-			options[i] = newOption(o.name, name)
+// refusal returns llc's complaint about c, or "". Instance numbers play no part.
+func (t *argTranslator) refusal(c Command) string {
+	c = slices.Clone(c)
+	for i, o := range c {
+		if name, _, numbered := strings.Cut(o.Value, ","); numbered && slices.Contains(rangeOptions, o.Name) {
+			c[i] = NewOption(o.Name, name)
 		}
 	}
-	return t.pipeline(joinOptions(options)).Refusal
+	return t.pipeline(c).Refusal
 }
 
-// mend returns args without the cause of a refusal, or nil if it knows no way.
-func (t *argTranslator) mend(args []string, refusal string) []string {
-	if refusal == "" {
-		return nil
-	}
+// respell returns c without the cause of a refusal, if it knows a way.
+func (t *argTranslator) respell(c Command, refusal string) (Command, bool) {
 	if m := unknownOption.FindStringSubmatch(refusal); m != nil && m[1] != "passes" {
-		return t.respellOption(args, m[1])
+		return t.respellOption(c, m[1])
 	}
 	if m := unknownPass.FindStringSubmatch(refusal); m != nil {
-		return t.respellPass(args, m[1]+m[2])
+		return t.respellPass(c, m[1]+m[2])
 	}
-	passes, by := listedPasses(args)
-	if by != "passes" || !strings.Contains(refusal, "pass") && !strings.Contains(refusal, "pipeline") {
-		return nil
+	if !c.Has("passes") || !strings.Contains(refusal, "pass") && !strings.Contains(refusal, "pipeline") {
+		return nil, false
 	}
+	passes := c.ListedPasses()
 	for i, pass := range passes {
 		// A parameter may change what the pass does, so such a pass stays as it is, and is refused.
 		if name, parameter, _ := strings.Cut(pass, "<"); parameter == "" || name == "require" || parameter == "all>" {
 			passes[i] = CommonName(pass)
 		}
 	}
-	return WithPasses(without(args, "passes"), passes...)
+	return ParseCommand(WithPasses(c.Without("passes").Args(), passes...)), true
 }
 
-func (t *argTranslator) respellOption(args []string, name string) []string {
+func (t *argTranslator) respellOption(c Command, name string) (Command, bool) {
 	row := slices.IndexFunc(optionSpellings, func(row []string) bool { return slices.Contains(row, name) })
-	old, ok := findOption(args, name)
+	old, ok := c.Find(name)
 	if row < 0 || !ok {
-		return nil
+		return nil, false
 	}
-	rest := without(args, name)
+	c = c.Without(name)
 	for _, other := range optionSpellings[row] {
-		word := strings.TrimSuffix("-"+other+"="+old.value, "=")
-		if other != name && !unknownOption.MatchString(t.refusal([]string{word, "-run-pass=none"})) {
-			return append(rest, word)
+		o := Option{Name: other, Value: old.Value, HasValue: old.Value != ""}
+		if other != name && !unknownOption.MatchString(t.refusal(Command{o, NewOption("run-pass", "none")})) {
+			return c.With(o), true
 		}
 	}
-	return rest
+	return c, true
 }
 
-func (t *argTranslator) respellPass(args []string, name string) []string {
-	others := spellings(name)
+func (t *argTranslator) respellPass(c Command, name string) (Command, bool) {
+	others := LookupPass(name).spellings()
 	at := slices.IndexFunc(others, func(other string) bool {
-		return other != name && !unknownPass.MatchString(t.refusal(WithPasses(targetArgs(mir.Case{Args: args}), other)))
+		return other != name && !unknownPass.MatchString(t.refusal(c.TargetOptions().With(NewOption("run-pass", other))))
 	})
 	if at < 0 {
-		return nil
+		return nil, false
 	}
-	options := parseOptions(args)
-	for i, o := range options {
-		parts := strings.Split(o.value, ",")
-		if slices.Contains(passOptions, o.name) && slices.Contains(parts, name) {
+	c = slices.Clone(c)
+	for i, o := range c {
+		parts := strings.Split(o.Value, ",")
+		if o.ChoosesPasses() && slices.Contains(parts, name) {
 			for slices.Contains(parts, name) {
 				parts[slices.Index(parts, name)] = others[at]
 			}
-			options[i] = newOption(o.name, strings.Join(parts, ","))
+			c[i] = NewOption(o.Name, strings.Join(parts, ","))
 		}
 	}
-	return joinOptions(options)
+	return c, true
 }
 
 // fitInstances makes each instance in a range one that the pipeline has.
-func (t *argTranslator) fitInstances(args []string) []string {
-	options := parseOptions(args)
-	for i, o := range options {
-		name, instance, numbered := strings.Cut(o.value, ",")
-		if !numbered || !slices.Contains(rangeOptions, o.name) {
+func (t *argTranslator) fitInstances(c Command) Command {
+	fitted := slices.Clone(c)
+	for i, o := range c {
+		name, instance, numbered := strings.Cut(o.Value, ",")
+		if !numbered || !slices.Contains(rangeOptions, o.Name) {
 			continue
 		}
 		last := -1
-		for _, s := range t.pipeline(without(args, rangeOptions...)).Steps {
+		for _, s := range t.pipeline(c.Without(rangeOptions...)).Steps {
 			if s.Name == name {
 				last++
 			}
 		}
 		// The first instance needs no number, and before LLVM 8 could have none.
 		if n, err := strconv.Atoi(instance); instance == "last" || err == nil && last >= 0 && (n > last || last == 0) {
-			options[i] = newOption(o.name, joinInstance(name, max(0, last)))
+			fitted[i] = NewOption(o.Name, joinInstance(name, max(0, last)))
 		}
 	}
-	return joinOptions(options)
+	return fitted
 }
