@@ -5,7 +5,10 @@ import (
 	"strings"
 
 	"mirfuzz/mir"
+	"mirfuzz/target"
 )
+
+func graphOf(f *mir.Func) mir.Graph { return mir.NewGraph(f, target.IsBarrier) }
 
 // reachable says for each block whether the entry, or one of the other roots, leads to it.
 func reachable(f *mir.Func, roots map[int]bool) []bool {
@@ -15,7 +18,7 @@ func reachable(f *mir.Func, roots map[int]bool) []bool {
 			places = append(places, i)
 		}
 	}
-	return f.Graph().Reachable(places...)
+	return graphOf(f).Reachable(places...)
 }
 
 // dropBlocks deletes blocks. What went to one goes on to the nearest block after it, and the
@@ -64,7 +67,7 @@ type edge struct{ from, to int }
 // exitsOf returns, for each block that goes, an edge by which control leaves those that go. It
 // prefers the earliest block that lies ahead, which keeps the most blocks reachable.
 func exitsOf(f *mir.Func, gone map[int]bool) map[int]edge {
-	graph, exits := f.Graph(), map[int]edge{}
+	graph, exits := graphOf(f), map[int]edge{}
 	for _, ahead := range []bool{true, false} {
 		for to, b := range f.Blocks {
 			if gone[b.ID] {
@@ -114,7 +117,7 @@ func dropJumps(d *draft) {
 
 // mergeBlocks appends a block to its only predecessor, if that has no other successor.
 func mergeBlocks(d *draft) {
-	graph, blocks := d.f.Graph(), d.f.Blocks
+	graph, blocks := graphOf(d.f), d.f.Blocks
 	into := map[int]*mir.Block{}
 	for i, b := range blocks {
 		if i == 0 || len(graph.Preds[i]) != 1 || graph.Preds[i][0] == i || len(graph.Succs[graph.Preds[i][0]]) != 1 || !d.take(b.ID, 0) {
@@ -180,7 +183,7 @@ func (d *draft) flatten() {
 		for _, in := range b.Instrs {
 			if in.IsPHI() {
 				d.phiToCopy(in, func(from int) bool { return done[from] })
-			} else if in.IsBranch() || in.IsTerminator() && (n+1 < len(order) || len(b.Succs) > 0) {
+			} else if in.IsBranch() || target.IsTerminator(in) && (n+1 < len(order) || len(b.Succs) > 0) {
 				d.remove(in, true)
 			}
 		}
@@ -191,7 +194,7 @@ func (d *draft) flatten() {
 }
 
 func reversePostorder(f *mir.Func) (order []int) {
-	graph, next := f.Graph(), make([]int, len(f.Blocks)) // 1 + how many successors have been entered
+	graph, next := graphOf(f), make([]int, len(f.Blocks)) // 1 + how many successors have been entered
 	next[0] = 1
 	for stack := []int{0}; len(stack) > 0; {
 		b := stack[len(stack)-1]
@@ -236,12 +239,12 @@ func (d *draft) openGraph() {
 		branches := 0
 		for _, in := range b.Instrs {
 			if !in.IsBranch() {
-				falls = falls && !in.IsBarrier()
+				falls = falls && !target.IsBarrier(in)
 				continue
 			}
 			branches++
 			reads := slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.IsReg() })
-			if jump := len(in.Ops) > 0 && in.Ops[0].Kind == mir.BlockRef && !reads && (in.IsBarrier() || branches > 1 || len(b.Succs) == 1); jump {
+			if jump := len(in.Ops) > 0 && in.Ops[0].Kind == mir.BlockRef && !reads && (target.IsBarrier(in) || branches > 1 || len(b.Succs) == 1); jump {
 				d.jump, falls = in.Clone(), false
 			}
 			if k := slices.IndexFunc(jumps, func(j [2]string) bool { return strings.HasPrefix(in.Opcode, j[0]) }); k >= 0 {
@@ -260,7 +263,7 @@ func (d *draft) openGraph() {
 // keepOnly deletes the branches of b, which then goes to one block or none.
 func (d *draft) keepOnly(b *mir.Block, succs []mir.Succ) {
 	for _, in := range b.Instrs {
-		if in.IsBranch() || in.IsBarrier() {
+		if in.IsBranch() || target.IsBarrier(in) {
 			d.remove(in, true)
 		}
 	}
@@ -318,7 +321,7 @@ func (d *draft) finishBlocks() {
 	}
 	d.f.Blocks = blocks
 	listSuccessors(d.f)
-	graph := d.f.Graph()
+	graph := graphOf(d.f)
 	for i, b := range blocks {
 		if fall, ok := d.falls[b]; ok && (i+1 == len(blocks) || blocks[i+1].ID != fall) {
 			if d.jump == nil {

@@ -16,7 +16,7 @@ func prepare(c mir.Case) mir.Case {
 	file.DropDefaults()
 	line := 0
 	for _, f := range file.Funcs {
-		regs, graph := f.VirtRegs(), f.Graph()
+		regs, graph := f.VirtRegs(), graphOf(f)
 		for i, b := range f.Blocks {
 			if !b.ListsSuccs && len(b.Succs) == 0 {
 				for _, s := range graph.Succs[i] {
@@ -67,9 +67,9 @@ type base struct {
 // The facts of a function are what a candidate may keep doing although the checks would object.
 type facts struct {
 	quirks
-	// problems is nil if the function is too large for the lane-level check. Then partial holds the
+	// problems is nil if the function is too large to check lane by lane. Then partial holds the
 	// registers that are defined in parts.
-	problems map[problem]bool
+	problems problems
 	partial  map[string]bool
 	// unreachable holds the IDs of the blocks that the entry does not lead to.
 	unreachable map[int]bool
@@ -78,16 +78,8 @@ type facts struct {
 	ssa   bool
 }
 
-type problem struct {
-	rule string
-	line int
-}
-
-// maxLaneCheck bounds the product of blocks and instructions, which the check's memory grows with.
-const maxLaneCheck = 20_000_000
-
 func newBase(c *candidate, opts *Options) *base {
-	b := &base{candidate: c, opts: opts, target: target.Of(c.Case), funcs: map[string]*facts{}, lists: map[*stage]editList{}}
+	b := &base{candidate: c, opts: opts, target: opts.Target, funcs: map[string]*facts{}, lists: map[*stage]editList{}}
 	for _, f := range c.File.Funcs {
 		known := &facts{unreachable: map[int]bool{}, ssa: target.FormOf(f) != target.Virtual}
 		if known.problems = b.problems(f); known.problems == nil {
@@ -101,7 +93,7 @@ func newBase(c *candidate, opts *Options) *base {
 		known.quirks = findQuirks(f)
 		if !known.ssa && !hasPHI(f) {
 			split := f.Clone()
-			split.SplitWebs()
+			mir.SplitWebs(split, graphOf(split))
 			known.whole = len(split.VirtRegs()) == len(f.VirtRegs())
 		}
 		b.funcs[f.Name()] = known
@@ -111,37 +103,6 @@ func newBase(c *candidate, opts *Options) *base {
 
 func hasPHI(f *mir.Func) bool {
 	return slices.ContainsFunc(f.Blocks, func(b *mir.Block) bool { return len(b.Instrs) > 0 && b.Instrs[0].IsPHI() })
-}
-
-func definedInParts(f *mir.Func) map[string]bool {
-	regs := map[string]bool{}
-	for in := range f.Instrs {
-		for k := range in.Ops {
-			if o := &in.Ops[k]; o.IsDef() && o.Sub != "" {
-				regs[o.Text] = true
-			}
-		}
-	}
-	return regs
-}
-
-// problems returns what the target's tables find wrong with f, or nil if f is too large to check.
-func (b *base) problems(f *mir.Func) map[problem]bool {
-	found := map[problem]bool{}
-	if b.target == nil {
-		return found
-	}
-	if len(f.Blocks)*f.NumInstrs() > maxLaneCheck {
-		return nil
-	}
-	code := b.target.Resolve(f)
-	for _, p := range code.Undefined(false) {
-		found[problem{p.Rule, p.Instr.Line}] = true
-	}
-	for _, p := range code.Lint() { // only the first breach of a rule is reported, so its place says nothing
-		found[problem{rule: p.Rule}] = true
-	}
-	return found
 }
 
 // An edit is one change that a pass can make. It keeps its identity as the case shrinks.
@@ -206,6 +167,14 @@ type draft struct {
 	spoiled bool
 }
 
+// option returns the value that the arguments give one of llc's options, or "".
+func (d *draft) option(name string) string {
+	if d.base.opts.OptionValue == nil {
+		return ""
+	}
+	return d.base.opts.OptionValue(d.args, name)
+}
+
 // take offers an edit, and reports whether to make it.
 func (d *draft) take(at, part int) bool { return d.takeNamed(at, part, "") }
 
@@ -251,32 +220,11 @@ func (d *draft) finish() {
 		return
 	}
 	if d.facts.whole {
-		d.f.SplitWebs()
+		mir.SplitWebs(d.f, graphOf(d.f))
 		d.respell()
 	}
 	d.finishFields()
-	d.spoiled = d.spoiled || !d.keepsLanes()
-}
-
-// keepsLanes reports whether the edits have left every lane defined that is read, and broken no
-// other rule of the tables.
-func (d *draft) keepsLanes() bool {
-	if d.facts.problems == nil && d.next.stage.keepsLanes {
-		return true
-	}
-	problems := d.base.problems(d.f)
-	for p := range problems {
-		if !d.facts.problems[p] {
-			return false
-		}
-	}
-	// Unchecked, only registers that are always defined whole may lose a def.
-	for reg := range d.lost {
-		if problems == nil && d.facts.partial[reg] {
-			return false
-		}
-	}
-	return true
+	d.spoiled = d.spoiled || !d.staysWellFormed()
 }
 
 // respell restores what prepare promises of operands that were renamed.

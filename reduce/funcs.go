@@ -2,6 +2,7 @@ package reduce
 
 import (
 	"slices"
+	"strings"
 
 	"mirfuzz/mir"
 )
@@ -58,6 +59,26 @@ func Extract(file *mir.File, f *mir.Func) *mir.File {
 	d := draft{file: &mir.File{IR: file.IR, Funcs: slices.Clone(file.Funcs)}}
 	d.keepFuncs(func(other *mir.Func) bool { return other == f })
 	return d.file
+}
+
+// ExtractIR returns a module of LLVM IR in which only the functions to keep have bodies. One that an
+// alias names keeps its body too, as LLVM demands.
+func ExtractIR(ir string, keep func(name string) bool) string {
+	m := parseModule("\n" + ir)
+	aliased := map[string]bool{}
+	for _, e := range m {
+		if e.funcName() == "" && (strings.Contains(e.head, " alias ") || strings.Contains(e.head, " ifunc ") || strings.Contains(e.head, "blockaddress(")) {
+			for _, name := range names(e.head) {
+				aliased[name] = true
+			}
+		}
+	}
+	for _, e := range m {
+		if e.isDefinition() && !keep(e.funcName()) && !aliased[e.name()] {
+			e.declare()
+		}
+	}
+	return m.text()
 }
 
 // keepFuncs deletes the other functions, and their definitions in the IR section.

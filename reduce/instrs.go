@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // changes are the edits of one function that finish has yet to complete.
@@ -50,7 +51,7 @@ func (d *draft) deleteInstrs(standIn bool) {
 		group := bundle
 		bundle = bundle[:0]
 		switch {
-		case slices.ContainsFunc(group, (*mir.Instr).IsBranch), len(b.Succs) > 0 && in.IsBarrier():
+		case slices.ContainsFunc(group, (*mir.Instr).IsBranch), len(b.Succs) > 0 && target.IsBarrier(in):
 			continue
 		case strings.Contains(in.Opcode, "ADJCALLSTACKUP"):
 			frameEnd = in
@@ -145,7 +146,7 @@ func (d *draft) sweep() {
 			standIn, gone := d.removed[in]
 			switch {
 			case !gone:
-				if kept = append(kept, in); terminators > 0 || in.IsTerminator() && !in.Bundled {
+				if kept = append(kept, in); terminators > 0 || target.IsTerminator(in) && !in.Bundled {
 					terminators++
 				}
 			case in.IsPHI():

@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"mirfuzz/target"
 )
 
 // dropIR deletes the IR section, and debug information with it.
@@ -37,7 +35,7 @@ func (d *draft) dropIR() {
 	}
 	ir := m.collect(d.file).String()
 	for _, setting := range irTargetSettings {
-		if match := setting.re.FindStringSubmatch(ir); match != nil && target.Flag(d.args, setting.flag) == "" {
+		if match := setting.re.FindStringSubmatch(ir); match != nil && d.base.opts.OptionValue != nil && d.option(setting.flag) == "" {
 			d.args = append(slices.Clip(d.args), "-"+setting.flag+"="+match[1])
 		}
 	}
@@ -99,7 +97,7 @@ func (d *draft) editModule(edit func(module) module) {
 func dropIREntities(d *draft) {
 	d.editModule(func(m module) module {
 		return slices.DeleteFunc(m, func(e *entity) bool {
-			if strings.HasPrefix(e.head, "target triple") && target.Flag(d.args, "mtriple") == "" {
+			if strings.HasPrefix(e.head, "target triple") && d.option("mtriple") == "" {
 				return false
 			}
 			return e.name() == "" && strings.Contains(e.head, " = ") && d.takeNamed(0, 0, e.head)

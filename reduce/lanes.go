@@ -18,7 +18,7 @@ func dropLanes(d *draft) {
 	if d.base.target == nil || d.base.instrs > 4*smallCase {
 		return
 	}
-	n := &narrowing{classes: d.base.target.Classes(target.Flag(d.args, "mcpu")), target: d.base.target, f: d.f}
+	n := &narrowing{classes: d.base.target.Classes(d.option("mcpu")), target: d.base.target, f: d.f}
 	regs, offered := d.f.VirtRegs(), map[string]bool{}
 	for in := range d.f.Instrs {
 		for _, o := range in.Ops {

@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"encoding/hex"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,9 +72,11 @@ func withoutComment(line string) string {
 	return line
 }
 
-func (m module) String() string {
+// String returns m as the IR section of a MIR file.
+func (m module) String() string { return "--- |\n" + m.text() + "...\n" }
+
+func (m module) text() string {
 	var b strings.Builder
-	b.WriteString("--- |\n")
 	for _, e := range m {
 		switch b.WriteString("  " + e.head); {
 		case !e.isDefinition():
@@ -84,7 +87,7 @@ func (m module) String() string {
 		}
 		b.WriteString("\n")
 	}
-	return b.String() + "...\n"
+	return b.String()
 }
 
 func (e *entity) isDefinition() bool { return strings.HasPrefix(e.head, "define ") }
@@ -98,7 +101,7 @@ func (e *entity) name() string {
 	if name == "" || !strings.HasPrefix(strings.TrimPrefix(e.head, "attributes "), name) || name[0] == '!' && (name[1] < '0' || name[1] > '9') {
 		return ""
 	}
-	return strings.ReplaceAll(name, `"`, "")
+	return unquoteName(name)
 }
 
 func (e *entity) funcName() string {
@@ -106,9 +109,24 @@ func (e *entity) funcName() string {
 		return ""
 	}
 	if match := irFunc.FindStringSubmatch(e.head); match != nil {
-		return strings.Trim(match[1], `"`)
+		return unquoteName(match[1])
 	}
 	return ""
+}
+
+var irEscape = regexp.MustCompile(`\\(\\|[[:xdigit:]]{2})`)
+
+// unquoteName returns the bytes that a name of the IR stands for: @"a\3Ab" is @a:b.
+func unquoteName(name string) string {
+	if !strings.Contains(name, `"`) {
+		return name
+	}
+	return irEscape.ReplaceAllStringFunc(strings.ReplaceAll(name, `"`, ""), func(escape string) string {
+		if b, err := hex.DecodeString(escape[1:]); err == nil {
+			return string(b)
+		}
+		return `\`
+	})
 }
 
 // params returns where a function's parameters start and end in its head, parentheses included.
@@ -142,7 +160,7 @@ func names(texts ...string) (found []string) {
 	for _, text := range texts {
 		if strings.ContainsAny(text, "@%$!#") {
 			for _, name := range irToken.FindAllString(text, -1) {
-				found = append(found, strings.ReplaceAll(name, `"`, ""))
+				found = append(found, unquoteName(name))
 			}
 		}
 	}

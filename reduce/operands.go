@@ -91,7 +91,7 @@ func mayBeOptional(in *mir.Instr, o *mir.Operand) bool {
 	}
 	name := o.Text[1:]
 	if _, general := namedFamilies[name]; general {
-		return in.IsBarrier() && !strings.Contains(name, "sp")
+		return target.IsBarrier(in) && !strings.Contains(name, "sp")
 	}
 	return strings.ContainsFunc(name, unicode.IsDigit) && name != "m0" && name != "lr8" && name != "ctr8" &&
 		(!strings.HasPrefix(in.Opcode, "SI_SPILL") || !strings.HasPrefix(name, "sgpr32"))

@@ -9,34 +9,43 @@ import (
 	"strings"
 
 	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
-// An Outcome is how a candidate ends.
+// An Outcome is what a Judge says of a candidate.
 type Outcome uint8
 
 // The outcomes.
 const (
-	Untried   Outcome = iota // the judge stopped before it could tell
+	Untried   Outcome = iota // the judge stopped before it got to this candidate
 	Gone                     // it does not fail
 	Same                     // it fails as the original does
 	Different                // it fails in another way
 	Invalid                  // llc does not accept it as input
 )
 
-// A Judge returns an outcome for each candidate. They are in the order of preference, and it may
-// stop at the first that is not Gone, or at any that is Invalid, but it must decide at least one.
-// It must not change them. With Options.Jobs above 1 it is called concurrently.
+// A Judge returns one outcome for each candidate, and must not change them. It gets a single
+// candidate unless Options.Batches says otherwise, and is called concurrently if Options.Jobs is above 1.
+//
+// A batch is ordered from the smallest candidate. The judge may stop at the first that is not Gone,
+// or at any that is Invalid, and leave the rest Untried. It must decide at least one.
 type Judge func(ctx context.Context, candidates []mir.Case) ([]Outcome, error)
 
-// Options say how to reduce.
+// Options say how to reduce. Only Judge is needed.
 type Options struct {
 	Judge Judge
+	// Target is the case's target, as backend.TargetOf gives it. With it, registers are checked and
+	// narrowed lane by lane.
+	Target *target.Target
+	// OptionValue returns the value that llc's arguments give an option such as "mcpu", or "". With it,
+	// the triple, CPU and features of an IR section move to the arguments when the section is deleted.
+	OptionValue func(args []string, name string) string
 	// Batches reports whether the judge can take many variants of this case at little more than the
-	// cost of one. It is asked only of cases with one function, and the variants share their
-	// arguments and IR section. If it is nil, the judge gets one candidate at a time.
+	// cost of one; see [Combine]. It is asked only of cases with one function, and the variants share
+	// their arguments and IR section.
 	Batches func(mir.Case) bool
-	// Accept, if not nil, is the last word on a candidate that the judge found Same. It is called
-	// for one at a time, and each that it accepts is the best so far.
+	// Accept can refuse a candidate that the judge found Same. It is called for one at a time, and each
+	// that it accepts becomes the best so far. It is the place for a costly check, or for saving progress.
 	Accept func(context.Context, mir.Case) (bool, error)
 	// Jobs is how many calls of the judge may run at once.
 	Jobs int
@@ -48,7 +57,7 @@ type Options struct {
 // Reduce returns the smallest case that it finds which fails as c does. If ctx ends or a callback
 // fails, it returns the error together with the best case so far. It does not change c.
 //
-// The blocks of c should list their successors if Func.Graph does not know the target's branches.
+// The blocks of c should list their successors if target.IsBarrier does not know the target's branches.
 // The result has no comments, and is best passed through File.Respell.
 func Reduce(ctx context.Context, c mir.Case, opts Options) (mir.Case, error) {
 	r := newReducer(c, opts)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"mirfuzz/backend"
 	"mirfuzz/mir"
 	"mirfuzz/reduce"
 )
@@ -222,7 +223,7 @@ func TestMinima(t *testing.T) {
 			before := in.File.String()
 			for _, batches := range []bool{true, false} {
 				opts := matching(new(atomic.Int64), test.keep...)
-				if !batches {
+				if opts.Target = backend.TargetOf(in); !batches {
 					opts.Batches, opts.Jobs = nil, 3
 				}
 				got, err := reduce.Reduce(t.Context(), in, opts)

@@ -133,6 +133,7 @@ func (r *ref) kills() bool { return r.op.Has(mir.Def) && (r.op.Sub == "" || r.op
 type liveness struct {
 	f       *mir.Func
 	graph   mir.Graph
+	solver  *mir.Solver
 	units   []*unit
 	index   map[string]*unit
 	tracked bool // the blocks list their live-ins
@@ -152,8 +153,9 @@ type blockUnit struct {
 
 func newLiveness(f *mir.Func, c *changes) *liveness {
 	n := len(f.Blocks)
-	l := &liveness{f: f, graph: f.Graph(), index: make(map[string]*unit, f.NumInstrs()), tracked: f.Get("tracksRegLiveness") == "true",
+	l := &liveness{f: f, graph: graphOf(f), index: make(map[string]*unit, f.NumInstrs()), tracked: f.Get("tracksRegLiveness") == "true",
 		in: make([]int32, n), out: make([]int32, n), kill: make([]int32, n)}
+	l.solver = l.graph.Solver()
 	phiReads := make([][]ref, n)
 	for _, b := range f.Blocks {
 		for _, in := range b.Instrs {
@@ -199,6 +201,29 @@ func (l *liveness) add(r ref) {
 	}
 }
 
+// refsIn returns the unit's operands in one block.
+func (u *unit) refsIn(block int) []ref {
+	first := func(block int) int {
+		i, _ := slices.BinarySearchFunc(u.refs, block, func(r ref, b int) int { return int(r.block) - b })
+		return i
+	}
+	return u.refs[first(block):first(block+1)]
+}
+
+func (u *unit) isDefinedInParts() bool {
+	return slices.ContainsFunc(u.refs, func(r ref) bool { return r.op.IsDef() && r.op.Sub != "" })
+}
+
+// readSubregs returns the indices through which the unit is read, with "" for the whole.
+func (u *unit) readSubregs() (subs []string) {
+	for _, r := range u.refs {
+		if r.reads() && r.op.IsUse() && !slices.Contains(subs, r.op.Sub) {
+			subs = append(subs, r.op.Sub)
+		}
+	}
+	return subs
+}
+
 // instrs yields the unit's operands, one instruction at a time.
 func (u *unit) instrs(yield func([]ref) bool) {
 	for start, end := 0, 0; start < len(u.refs); start = end {
@@ -222,10 +247,12 @@ func effect(refs []ref) (reads, kills bool) {
 func (l *liveness) compute(u *unit) {
 	l.stamp++
 	l.live = l.live[:0]
-	enter := func(b int) {
-		if l.in[b] != l.stamp && l.kill[b] != l.stamp {
-			l.in[b], l.live = l.stamp, append(l.live, b)
+	enter := func(b int) (changed bool) {
+		if l.in[b] == l.stamp || l.kill[b] == l.stamp {
+			return false
 		}
+		l.in[b], l.live = l.stamp, append(l.live, b)
+		return true
 	}
 	for refs := range u.instrs {
 		reads, kills := effect(refs)
@@ -236,12 +263,10 @@ func (l *liveness) compute(u *unit) {
 			l.kill[refs[0].block] = l.stamp
 		}
 	}
-	for i := 0; i < len(l.live); i++ {
-		for _, pred := range l.graph.Preds[l.live[i]] {
-			l.out[pred] = l.stamp
-			enter(pred)
-		}
-	}
+	l.solver.Solve(mir.Backward, l.live, nil, func(_, pred int) bool {
+		l.out[pred] = l.stamp
+		return enter(pred)
+	})
 }
 
 // backward visits each instruction on u, last first, and says whether u is live after it.
@@ -287,30 +312,22 @@ func listsUnit(b *mir.Block, name string) bool {
 // of the function, and any other read becomes undef, which a generic register's cannot.
 func (l *liveness) define(u *unit) bool {
 	var reached []*ref
-	work := l.starts(u)
-	entered := map[int]bool{}
-	for len(work) > 0 {
-		b := work[len(work)-1]
-		if work = work[:len(work)-1]; entered[b] || l.in[b] != l.stamp {
-			continue
-		}
-		entered[b] = true
-		i, _ := slices.BinarySearchFunc(u.refs, b, func(r ref, b int) int { return int(r.block) - b })
-		defAt := int32(-1)
-		for ; i < len(u.refs) && int(u.refs[i].block) == b && (defAt < 0 || u.refs[i].place == defAt); i++ {
-			if u.refs[i].reads() {
-				reached = append(reached, &u.refs[i])
+	starts, entered := l.starts(u), map[int]bool{}
+	defAt := int32(-1) // the place of the first def in the block being visited
+	l.solver.Solve(mir.Forward, starts, func(b int) {
+		entered[b], defAt = true, -1
+		refs := u.refsIn(b)
+		for i := 0; i < len(refs) && (defAt < 0 || refs[i].place == defAt); i++ {
+			if refs[i].reads() {
+				reached = append(reached, &refs[i])
 			}
-			if u.refs[i].op.Has(mir.Def) {
-				defAt = u.refs[i].place
+			if refs[i].op.Has(mir.Def) {
+				defAt = refs[i].place
 			}
 		}
-		if defAt < 0 {
-			work = append(work, l.graph.Succs[b]...)
-		}
-	}
+	}, func(_, succ int) bool { return defAt < 0 && !entered[succ] && l.in[succ] == l.stamp })
 	explicit := slices.IndexFunc(reached, func(r *ref) bool { return !r.op.Has(mir.Implicit) })
-	if !u.virtual && explicit >= 0 && slices.Equal(l.starts(u), []int{0}) {
+	if !u.virtual && explicit >= 0 && slices.Equal(starts, []int{0}) {
 		entry := l.f.Blocks[0]
 		entry.LiveIns = append(entry.LiveIns, mir.LiveIn{Reg: reached[explicit].op.Text})
 		return true

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // A census counts what is done with each virtual register.
@@ -112,7 +113,7 @@ func useSource(d *draft) {
 	census, r := d.census(), renames{}
 	for b, in := range d.backward {
 		def := onlyDef(in)
-		if def == nil || in.Bundled || in.IsTerminator() {
+		if def == nil || in.Bundled || target.IsTerminator(in) {
 			continue
 		}
 		if def.Kind == mir.Phys {
@@ -163,7 +164,7 @@ func (d *draft) forwardPhysCopy(b *mir.Block, in *mir.Instr) {
 			return
 		}
 		for k := range user.Ops {
-			if o := &user.Ops[k]; o.Text == in.Ops[0].Text && (!o.Has(mir.Implicit) || !user.IsTerminator()) {
+			if o := &user.Ops[k]; o.Text == in.Ops[0].Text && (!o.Has(mir.Implicit) || !target.IsTerminator(user)) {
 				o.Text = in.Ops[1].Text
 			}
 		}
@@ -184,7 +185,7 @@ func useEarlier(d *draft) {
 		last := map[mir.VirtReg]mir.Operand{}
 		for _, in := range b.Instrs {
 			def := onlyDef(in)
-			if def == nil || def.Kind != mir.Virt || def.Sub != "" || in.Bundled || in.IsTerminator() {
+			if def == nil || def.Kind != mir.Virt || def.Sub != "" || in.Bundled || target.IsTerminator(in) {
 				continue
 			}
 			kind := mir.VirtReg{Class: def.Class, Type: def.Type}
@@ -259,7 +260,7 @@ func makeOpaque(d *draft) {
 	id := 0
 	for _, in := range d.backward {
 		def := onlyDef(in)
-		if len(used) == 0 || def == nil || def.Type != "" || in.IsAsm() || in.IsPHI() || in.Bundled || in.IsTerminator() ||
+		if len(used) == 0 || def == nil || def.Type != "" || in.IsAsm() || in.IsPHI() || in.Bundled || target.IsTerminator(in) ||
 			!slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.IsUse() && !o.Has(mir.Implicit|mir.Undef) }) || !d.take(in.Line, 0) {
 			continue
 		}

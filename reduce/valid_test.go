@@ -117,7 +117,9 @@ func TestPassesOnLLVMTests(t *testing.T) {
 // walk yields candidates, each with its stage.
 func walk(c mir.Case, random *rand.Rand) func(func(int, *candidate) bool) {
 	return func(yield func(int, *candidate) bool) {
-		r := newReducer(c, Options{})
+		r := newReducer(c, Options{Target: backend.TargetOf(c), OptionValue: func(args []string, name string) string {
+			return backend.ParseCommand(args).Value(name)
+		}})
 		for _, i := range random.Perm(len(stages)) {
 			s, next := &stages[i], r.best
 			edits := r.best.edits(s, nil)

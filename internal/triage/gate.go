@@ -17,7 +17,7 @@ func hasIntervals(file *mir.File) bool {
 
 // gateArgs returns the arguments that run only these passes and the verifier, and print all that llc knows.
 func gateArgs(args []string, passes ...string) []string {
-	args = joinOptions(slices.DeleteFunc(splitOptions(args), func(o option) bool { return o.name == "passes" || o.name == "simplify-mir" }))
+	args = backend.ParseCommand(args).Normalized().Without("passes", "simplify-mir").Args()
 	return backend.WithVerifiers(backend.WithPasses(args, passes...))
 }
 
@@ -52,9 +52,9 @@ func (s *session) passesGate(ctx context.Context, c mir.Case) (bool, error) {
 func (s *session) readBack(ctx context.Context) error {
 	c := s.best
 	s.gate = gate{input: c}
-	unlisted := target.Of(c) == nil && slices.ContainsFunc(c.File.Funcs, func(f *mir.Func) bool {
+	unlisted := backend.TargetOf(c) == nil && slices.ContainsFunc(c.File.Funcs, func(f *mir.Func) bool {
 		return slices.ContainsFunc(f.Blocks[:max(0, len(f.Blocks)-1)], func(b *mir.Block) bool {
-			return !b.ListsSuccs && len(b.Succs) == 0 && len(b.Instrs) > 0 && !b.Instrs[len(b.Instrs)-1].IsBarrier()
+			return !b.ListsSuccs && len(b.Succs) == 0 && len(b.Instrs) > 0 && !target.IsBarrier(b.Instrs[len(b.Instrs)-1])
 		})
 	})
 	hang := s.want.Verdict == verdict.Hang

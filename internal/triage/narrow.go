@@ -66,7 +66,7 @@ func (s *session) narrowFrom(ctx context.Context, c mir.Case, text []byte, lang 
 	if err != nil || len(passes) == 0 {
 		return ctx.Err()
 	}
-	listed := slices.ContainsFunc(splitOptions(c.Args), func(o option) bool { return o.name == "run-pass" || o.name == "passes" })
+	listed := backend.ParseCommand(c.Args).ListsPasses()
 	if listed && len(passes) == 1 {
 		return nil
 	}
@@ -105,7 +105,7 @@ func (s *session) narrowFrom(ctx context.Context, c mir.Case, text []byte, lang 
 				commands = append(commands, backend.WithPasses(c.Args, passes[first:last+1]...))
 			}
 			if !listed && (first > 0 || last+1 < len(passes)) {
-				commands = append(commands, withRange(c.Args, passes[first], passes[last]))
+				commands = append(commands, backend.WithRange(c.Args, passes[first], passes[last]))
 			}
 			for _, args := range commands {
 				if before(first) == nil {
@@ -119,7 +119,7 @@ func (s *session) narrowFrom(ctx context.Context, c mir.Case, text []byte, lang 
 	}
 	// IR has to become MIR even if no pass can be singled out.
 	if k := slices.Index(passes, "finalize-isel") + 1; lang == backend.IR && k > 0 && k < len(passes) && before(k) != nil {
-		_, err = s.try(ctx, mir.Case{File: before(k), Args: withRange(c.Args, passes[k], "")})
+		_, err = s.try(ctx, mir.Case{File: before(k), Args: backend.WithRange(c.Args, passes[k], "")})
 		return err
 	}
 	return ctx.Err()
@@ -176,7 +176,7 @@ func (s *session) inputOf(ctx context.Context, c mir.Case, k int, text []byte, l
 
 // lints returns the rules that a case breaks.
 func lints(c mir.Case) (rules []string) {
-	t := target.Of(c)
+	t := backend.TargetOf(c)
 	for i := 0; t != nil && i < len(c.File.Funcs); i++ {
 		for _, p := range t.Resolve(c.File.Funcs[i]).Lint() {
 			rules = append(rules, p.Rule)
@@ -185,19 +185,10 @@ func lints(c mir.Case) (rules []string) {
 	return rules
 }
 
-// withRange returns args that run llc's own pipeline from one pass through another, or to its end.
-func withRange(args []string, first, last string) []string {
-	args = append(joinOptions(slices.DeleteFunc(splitOptions(args), option.choosesPasses)), "-start-before="+first)
-	if last != "" {
-		args = append(args, "-stop-after="+last)
-	}
-	return args
-}
-
 // spoiled reports whether some passes have made wrong code of a case. Their output is then no fair
 // input for the next pass: the bug may be theirs, so they must stay in the command.
 func (s *session) spoiled(c mir.Case, output *mir.File) bool {
-	t := target.Of(c)
+	t := backend.TargetOf(c)
 	for _, before := range c.File.Funcs {
 		after := output.Func(before.Name())
 		if t == nil || after == nil {

@@ -22,7 +22,7 @@ func Origin(ctx context.Context, ck *check.Checker, c mir.Case, r check.Result) 
 		passes[i], _, _ = strings.Cut(passes[i], ",")
 	}
 	// llc cannot stop between livevars, which sets flags, and a pass that asks for it.
-	if slices.Contains(needLiveVars, r.Pass) && !slices.Contains(passes, "livevars") {
+	if backend.LookupPass(r.Pass).NeedsLiveVars && !slices.Contains(passes, "livevars") {
 		alone, err := ck.Blame(ctx, mir.Case{File: c.File, Args: backend.WithVerifiers(backend.WithPasses(c.Args, "livevars"))})
 		if err != nil || alone.Verdict.Failed() {
 			return alone, err
@@ -65,8 +65,6 @@ func Origin(ctx context.Context, ck *check.Checker, c mir.Case, r check.Result) 
 }
 
 const rewriter = "virtregrewriter"
-
-var needLiveVars = []string{"phi-node-elimination", "si-opt-vgpr-liverange"}
 
 // hasNewOpcodes reports whether the passes have added or replaced instructions, as an allocator
 // does when it splits, spills or rematerializes.

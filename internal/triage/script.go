@@ -49,7 +49,7 @@ func ReduceWith(ctx context.Context, opts Options, test Test, c mir.Case) (Resul
 	}
 	s.improve(c)
 	if err = s.chooseTestGate(ctx); err == nil {
-		_, err = reduce.Reduce(ctx, s.best, reduce.Options{Judge: s.judgeTest, Accept: s.acceptTest, Jobs: s.Jobs})
+		_, err = reduce.Reduce(ctx, s.best, s.reduceOptions(s.judgeTest, s.acceptTest))
 	}
 	if ctx.Err() != nil {
 		return s.last, nil

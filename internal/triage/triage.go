@@ -14,6 +14,7 @@ import (
 	"mirfuzz/check"
 	"mirfuzz/mir"
 	"mirfuzz/reduce"
+	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
@@ -164,11 +165,9 @@ func (s *session) shrink(ctx context.Context, narrow bool) error {
 		}
 	}
 	for {
-		_, err := reduce.Reduce(ctx, s.best, reduce.Options{
-			Judge: s.judge, Accept: s.accept, Jobs: s.Jobs, Func: s.seen.Name, Message: failureText(s.seen),
-			Batches: func(c mir.Case) bool { return !s.unbatched && reduce.CanCombine(c) },
-		})
-		if err != nil {
+		opts := s.reduceOptions(s.judge, s.accept)
+		opts.Batches = func(c mir.Case) bool { return !s.unbatched && reduce.CanCombine(c) }
+		if _, err := reduce.Reduce(ctx, s.best, opts); err != nil {
 			return err
 		}
 		// The tidy form nearly always fails as well, and then one check serves for all.
@@ -182,6 +181,13 @@ func (s *session) shrink(ctx context.Context, narrow bool) error {
 			return err
 		}
 		s.careful = true
+	}
+}
+
+func (s *session) reduceOptions(judge reduce.Judge, accept func(context.Context, mir.Case) (bool, error)) reduce.Options {
+	return reduce.Options{
+		Judge: judge, Accept: accept, Jobs: s.Jobs, Func: s.seen.Name, Message: failureText(s.seen), Target: backend.TargetOf(s.best),
+		OptionValue: func(args []string, name string) string { return backend.ParseCommand(args).Value(name) },
 	}
 }
 
@@ -249,7 +255,7 @@ func omitSuccessors(f *mir.Func, anyOrder bool) (reordered bool) {
 	for _, b := range bare.Blocks {
 		b.Succs, b.ListsSuccs = nil, false
 	}
-	listed, inferred := f.Graph(), bare.Graph()
+	listed, inferred := mir.NewGraph(f, target.IsBarrier), mir.NewGraph(bare, target.IsBarrier)
 	for i, b := range f.Blocks {
 		same := slices.Equal(listed.Succs[i], inferred.Succs[i])
 		slices.Sort(listed.Succs[i])
