@@ -3,6 +3,7 @@ package mir
 import (
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // A Case is a MIR file and llc's arguments for it, less the file's name and -o.
@@ -20,6 +21,25 @@ type File struct {
 	Funcs []*Func
 	// Tail is the comments and blank lines after the last document.
 	Tail string
+}
+
+// Module returns the text of the IR section as a .ll file would have it.
+func (file *File) Module() string {
+	first, rest, _ := strings.Cut(file.IR, "\n")
+	if !isIRStart(first) {
+		return file.IR
+	}
+	var text strings.Builder
+	margin := ""
+	for line := range strings.Lines(rest) {
+		if margin == "" && strings.TrimSpace(line) != "" {
+			margin = indentOf(line)
+		}
+		if !isMarker(line) && line[0] != '#' {
+			text.WriteString(strings.TrimPrefix(line, margin))
+		}
+	}
+	return text.String()
 }
 
 // A Func is a machine function: one YAML document.

@@ -45,7 +45,7 @@ func (p *parser) body(f *Func) error {
 			}
 			b = &Block{Lead: p.text[lead:start]}
 			if err := p.blockHeader(b); err != nil {
-				return err
+				return p.blameComment(err)
 			}
 			b.src = p.text[start:p.pos]
 			if f.Blocks = append(f.Blocks, b); len(f.Blocks) == 1 {
@@ -63,7 +63,7 @@ func (p *parser) body(f *Func) error {
 			in := p.newInstr()
 			in.Lead, in.Line, in.Bundled = p.text[lead:start], p.line, inBundle
 			if err := p.instr(in); err != nil {
-				return err
+				return p.blameComment(err)
 			}
 			if p.eat('{') {
 				if inBundle {
@@ -77,6 +77,21 @@ func (p *parser) body(f *Func) error {
 			last, lastStart = in, start
 		}
 	}
+}
+
+// atForeignComment reports whether the cursor is at a comment as YAML or C++ would write it.
+func (p *parser) atForeignComment() bool { return p.peek() == '#' || p.peek() == '/' && p.at("//") }
+
+// blameComment returns err or, if the parser stopped at another language's comment, an error that says so.
+func (p *parser) blameComment(err error) error {
+	if !p.atForeignComment() {
+		return err
+	}
+	mark := "#"
+	if p.peek() == '/' {
+		mark = "//"
+	}
+	return p.errorAt(p.pos, "'%s' does not start a comment within a function's body; write ';' in its place", mark)
 }
 
 // reserve makes slabs that are about right for the body at the cursor: an instruction has a line,

@@ -267,7 +267,7 @@ func (p *parser) rawText(toComma bool) (string, error) {
 			if err := p.skipGroup(); err != nil {
 				return "", err
 			}
-		case c == ')' || c == ']' || c == '=':
+		case c == ')' || c == ']' || c == '=' || p.atForeignComment():
 			return "", p.errorAt(p.pos, "unexpected '%c'", c)
 		default:
 			p.pos++

@@ -15,7 +15,7 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
-	"mirfuzz/internal/suite"
+	"mirfuzz/internal/lit"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -101,7 +101,7 @@ func expand(paths []string) (inputs []input, err error) {
 			inputs = append(inputs, input{path: path})
 			continue
 		}
-		found, err := suite.Walk(path)
+		found, err := lit.Walk(path)
 		if err != nil {
 			return nil, err
 		}
@@ -118,7 +118,7 @@ func expand(paths []string) (inputs []input, err error) {
 // A checking is one run of check.
 type checking struct {
 	checker   check.Checker
-	selection suite.Selection
+	selection lit.Selection
 	jobs      int
 }
 
@@ -166,7 +166,7 @@ func (c *checking) file(ctx context.Context, in input) (judgedFile, error) {
 			return judged, err
 		}
 		if in.walked && results[0].Failure.Refused() {
-			judged.err = suite.Refusal(results[0].Failure)
+			judged.err = lit.Refusal(results[0].Failure)
 			continue
 		}
 		judged.merge(results)
@@ -189,7 +189,7 @@ func (c *checking) load(ctx context.Context, in input) ([]mir.Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	cases, err := parseCases(in.path, data, c.selection.Args)
+	cases, err := readCases(ctx, c.checker.LLC, in.path, data, c.selection.Args)
 	if err != nil {
 		return nil, err
 	}
@@ -246,7 +246,7 @@ func severity(k verdict.Kind) int {
 
 // undefinedReads warns of the first read in each function of a lane that nothing defines.
 func undefinedReads(path string, c mir.Case) []string {
-	t := target.Of(c)
+	t := backend.TargetOf(c)
 	var warnings []string
 	for _, f := range c.File.Funcs {
 		if t == nil || f.Get("tracksRegLiveness") != "true" {

@@ -6,15 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"mirfuzz/verdict"
 )
@@ -48,17 +45,18 @@ func statusOf(kinds []verdict.Kind) error {
 
 // execute runs a command until it ends or is interrupted, and returns its exit status.
 func execute(root *cobra.Command) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible()
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
 	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetOut(fileOutput())
+	root.SetErr(stderr)
 	root.SetFlagErrorFunc(flagError)
 	if info, ok := debug.ReadBuildInfo(); ok {
 		root.Version = cmp.Or(info.Main.Version, "(devel)")
 		root.Flags().Bool("version", false, "print the version") // cobra's own would take -v
 	}
-	plainUsage(root)
+	applyCommonRules(root, os.Args[1:])
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0
@@ -76,58 +74,16 @@ func execute(root *cobra.Command) int {
 // complain prints an error under the program's name.
 func complain(cmd *cobra.Command, err error) { cmd.PrintErrf("%s: %v\n", cmd.Root().Name(), err) }
 
-// plainUsage keeps cobra from adding "[flags]" to a usage line, where it would follow "-- ARGS".
-func plainUsage(cmd *cobra.Command) {
-	cmd.DisableFlagsInUseLine = true
-	for _, sub := range cmd.Commands() {
-		plainUsage(sub)
+// interruptible returns a context that ends with Ctrl-C, SIGTERM or the closing of the terminal.
+// After that, another Ctrl-C or SIGTERM ends the process at once.
+func interruptible() (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+		// The terminal and the shell may each send one, so SIGHUP stays caught.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }
-
-func usageError(cmd *cobra.Command, err error) error {
-	return fmt.Errorf("%w (see '%s --help')", err, cmd.CommandPath())
-}
-
-// takesLLCArgs reports whether a command's usage line has arguments for llc.
-func takesLLCArgs(cmd *cobra.Command) bool { return strings.HasSuffix(cmd.Use, "[-- ARGS]") }
-
-// flagError explains a bad flag. One that is unknown is often llc's, on the wrong side of "--".
-func flagError(cmd *cobra.Command, err error) error {
-	if _, unknown := errors.AsType[*pflag.NotExistError](err); unknown && takesLLCArgs(cmd) {
-		err = fmt.Errorf("%w; llc's arguments go after '--'", err)
-	}
-	return usageError(cmd, err)
-}
-
-const many = math.MaxInt
-
-// operands accepts from least to most arguments of a command's own, which want describes.
-func operands(least, most int, want string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if takesLLCArgs(cmd) {
-			args, _ = splitArgs(cmd, args)
-		}
-		switch {
-		case len(args) == 0 && least > 0:
-			return usageError(cmd, fmt.Errorf("expected %s", want))
-		case len(args) < least || len(args) > most:
-			return usageError(cmd, fmt.Errorf("expected %s, got %q", want, args))
-		}
-		return nil
-	}
-}
-
-// splitArgs separates a command's own arguments from llc's, which follow "--".
-func splitArgs(cmd *cobra.Command, args []string) (own, llc []string) {
-	if n := cmd.ArgsLenAtDash(); n >= 0 {
-		return args[:n], args[n:]
-	}
-	return args, nil
-}
-
-// argsHelp says what suite.Combine does.
-const argsHelp = `ARGS that name passes but no target run for the target of the RUN lines, and ARGS that name neither
-are added to each RUN line.`
-
-// llcHelp describes the --llc flag.
-const llcHelp = "the `llc` to run: a path, a build tree, a name on PATH or a major version (default $LLC, else the newest found, preferring one with assertions)"

@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 
-	"mirfuzz/internal/suite"
+	"mirfuzz/backend"
+	"mirfuzz/internal/lit"
+	"mirfuzz/internal/paste"
 	"mirfuzz/mir"
 )
 
@@ -31,7 +34,7 @@ func readInput(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(in, mir.MaxSize+1))
 }
 
-// loadFile reads a MIR file in any of the shapes that mir.Read knows. "-" is standard input.
+// loadFile reads a MIR file in any of the shapes that paste.Read knows. "-" is standard input.
 func loadFile(path string) (*mir.File, error) {
 	data, err := readInput(path)
 	if err != nil {
@@ -41,7 +44,7 @@ func loadFile(path string) (*mir.File, error) {
 }
 
 func parseInput(path string, data []byte) (*mir.File, error) {
-	file, err := mir.Read(inputName(path), data)
+	file, err := paste.Read(inputName(path), data)
 	if err == nil && len(file.Funcs) == 0 && file.IR == "" {
 		return nil, fmt.Errorf("%s: there is no MIR in the file", inputName(path))
 	}
@@ -66,37 +69,82 @@ func loadFuncs(path string) (*mir.File, error) {
 	return parseFuncs(path, data)
 }
 
-// parseCases returns the cases of MIR or LLVM IR, as casesOf does. Those of IR have no function.
-func parseCases(path string, data []byte, llcArgs []string) ([]mir.Case, error) {
-	text, err := mir.Decode(inputName(path), data)
+// readCases returns the cases of MIR, LLVM IR or bitcode for l to run, as casesOf does. Those of IR have no function.
+func readCases(ctx context.Context, l *backend.LLC, path string, data []byte, llcArgs []string) ([]mir.Case, error) {
+	if paste.IsBitcode(data) {
+		ir, err := disassemble(ctx, l, path, data, llcArgs)
+		if err != nil {
+			return nil, err
+		}
+		return pairWithCommands(path, &mir.File{IR: ir}, "", llcArgs, l.Assertions)
+	}
+	text, err := paste.Decode(inputName(path), data)
 	if err != nil {
 		return nil, err
 	}
-	if mir.IsIR(text) {
-		return casesOf(path, &mir.File{IR: text}, llcArgs)
+	if paste.IsIR(text) {
+		return pairWithCommands(path, &mir.File{IR: paste.IR(text)}, text, llcArgs, l.Assertions)
 	}
 	file, err := parseFuncs(path, data)
 	if err != nil {
 		return nil, err
 	}
-	return casesOf(path, file, llcArgs)
+	return pairWithCommands(path, file, file.String(), llcArgs, l.Assertions)
 }
 
-// casesOf pairs a file with each command that llcArgs and its own RUN lines give. It returns at
-// least one case, and they share the file.
-func casesOf(path string, file *mir.File, llcArgs []string) (cases []mir.Case, err error) {
-	text, example := file.IR, "-mtriple=amdgcn"
-	if !isIR(file) {
-		text, example = file.String(), example+" -run-pass=machine-cp"
+// parseCases is readCases for text and an llc without assertions.
+func parseCases(path string, data []byte, llcArgs []string) ([]mir.Case, error) {
+	if paste.IsBitcode(data) {
+		_, err := paste.Decode(inputName(path), data)
+		return nil, err
 	}
-	for _, args := range suite.Combine(llcArgs, mir.Commands(text)) {
+	return readCases(context.Background(), &backend.LLC{}, path, data, llcArgs)
+}
+
+// disassemble returns the text of a bitcode file. It has l print the module before its first pass:
+// an llvm-dis of the same release may be missing, and there is none beside a wrapper script.
+func disassemble(ctx context.Context, l *backend.LLC, path string, bitcode []byte, llcArgs []string) (string, error) {
+	// With -mcpu or -mattr, llc would write them into each function's attributes.
+	command := backend.ParseCommand(lit.Options(llcArgs)).TargetOptions().Without("mcpu", "mattr").
+		With(backend.NewOption("stop-before", "pre-isel-intrinsic-lowering"))
+	result, err := l.RunText(ctx, bitcode, backend.IR, command.Args(), backend.Limits{})
+	if err != nil {
+		return "", err
+	}
+	if result.Failure != nil {
+		return "", fmt.Errorf("%s: %v cannot read the bitcode: %s", inputName(path), l, result.Failure.Title)
+	}
+	file, err := mir.Parse(inputName(path)+" (as llc prints it)", string(result.Output))
+	if err != nil {
+		return "", err
+	}
+	return file.Module(), nil
+}
+
+// casesOf pairs a MIR file with each command that llcArgs and its own RUN lines give, for an llc
+// without assertions. It returns at least one case, and they share the file.
+func casesOf(path string, file *mir.File, llcArgs []string) ([]mir.Case, error) {
+	return pairWithCommands(path, file, file.String(), llcArgs, false)
+}
+
+// pairWithCommands is casesOf for a file whose own commands are in text.
+func pairWithCommands(path string, file *mir.File, text string, llcArgs []string, assertions bool) (cases []mir.Case, err error) {
+	commands, err := lit.Arguments(inputName(path), text, llcArgs, assertions)
+	if err != nil {
+		return nil, err
+	}
+	for _, args := range commands {
 		cases = append(cases, mir.Case{File: file, Args: args})
 	}
 	if len(cases) > 0 {
 		return cases, nil
 	}
-	if c := (mir.Case{File: file}); isIR(file) && !suite.ForHost(c) {
+	if c := (mir.Case{File: file}); isIR(file) && !lit.ForHost(c) {
 		return []mir.Case{c}, nil
+	}
+	example := "-mtriple=amdgcn"
+	if !isIR(file) {
+		example += " -run-pass=machine-cp"
 	}
 	return nil, fmt.Errorf("%s: no RUN line runs llc on this file, and it has no 'Program arguments:' line; "+
 		"give llc's arguments after '--', as in '-- %s'", inputName(path), example)
@@ -106,7 +154,7 @@ func isIR(file *mir.File) bool { return len(file.Funcs) == 0 }
 
 // hostHint is what to add to llc's reason for rejecting a case, which often lacks only its target.
 func hostHint(c mir.Case) string {
-	if isIR(c.File) || !suite.ForHost(c) {
+	if isIR(c.File) || !lit.ForHost(c) {
 		return ""
 	}
 	return " (with no -mtriple, llc reads it as code for this machine)"

@@ -9,7 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"mirfuzz/check"
-	"mirfuzz/internal/suite"
+	"mirfuzz/internal/escape"
+	"mirfuzz/internal/lit"
 	"mirfuzz/verdict"
 )
 
@@ -18,7 +19,7 @@ type judgedFile struct {
 	path     string
 	results  []check.Result
 	warnings []string
-	err      error // why it could not be read, or a suite.Skip
+	err      error // why it could not be read, or a lit.Skip
 	walked   bool  // it was found in a folder
 }
 
@@ -57,9 +58,9 @@ func (p *verdictPrinter) add(file judgedFile) {
 	for _, warning := range file.warnings {
 		p.cmd.PrintErrln(warning)
 	}
-	if reason := suite.AsSkip(file.err); reason != "" {
+	if reason := lit.AsSkip(file.err); reason != "" {
 		if p.report.Skipped = append(p.report.Skipped, skipJSON{file.path, reason}); all {
-			fmt.Fprintf(&text, "%s: skipped: %s\n", file.path, reason)
+			fmt.Fprintf(&text, "%s: skipped: %s\n", escape.Line(file.path), reason)
 		}
 	} else if p.files++; file.err != nil {
 		complain(p.cmd, file.err)
@@ -86,9 +87,9 @@ func (p *verdictPrinter) add(file judgedFile) {
 
 // finish prints what is left, and returns the exit status.
 func (p *verdictPrinter) finish() error {
-	summary := p.cmd.OutOrStdout()
+	summary := stdout
 	if p.asJSON {
-		if summary = p.cmd.ErrOrStderr(); p.report.Functions == nil {
+		if summary = stderr; p.report.Functions == nil {
 			p.report.Functions = []verdictJSON{}
 		}
 		p.err = printJSON(p.report)
@@ -114,7 +115,7 @@ const shownReasons = 10
 
 // counts returns the summary: how many functions got each verdict, and the commonest reasons for having none.
 func (p *verdictPrinter) counts() string {
-	verdicts, inconclusive, skipped := suite.Tally{}, suite.Tally{}, suite.Tally{}
+	verdicts, inconclusive, skipped := lit.Tally{}, lit.Tally{}, lit.Tally{}
 	for _, row := range p.report.Functions {
 		if verdicts.Add(string(row.Verdict)); row.Verdict == verdict.Inconclusive {
 			inconclusive.Add(row.Reason)
@@ -134,12 +135,12 @@ func (p *verdictPrinter) counts() string {
 }
 
 func writeVerdict(w *strings.Builder, row verdictJSON, r check.Result) {
-	w.WriteString(row.File)
+	w.WriteString(escape.Line(row.File))
 	if row.Line > 0 {
 		fmt.Fprintf(w, ":%d", row.Line)
 	}
 	if row.Name != "" {
-		w.WriteString(": " + row.Name)
+		w.WriteString(": " + escape.Line(row.Name))
 	}
 	w.WriteString(": " + string(row.Verdict))
 	if r.Failure != nil && r.Pass != "" {

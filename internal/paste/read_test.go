@@ -1,7 +1,6 @@
-package mir_test
+package paste_test
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,6 +13,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 
+	"mirfuzz/internal/lit"
+	"mirfuzz/internal/paste"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
 )
@@ -161,20 +162,20 @@ func meaning(t *testing.T, file *mir.File) (parts []any) {
 }
 
 func TestReadShapes(t *testing.T) {
-	clean, err := mir.Read("clean", []byte(cleanFile))
+	clean, err := paste.Read("clean", []byte(cleanFile))
 	if err != nil || clean.String() != cleanFile {
 		t.Fatalf("the clean file does not print back: %v", err)
 	}
 	for name, shape := range shapes {
 		t.Run(name, func(t *testing.T) {
-			file, err := mir.Read(name, []byte(shape(cleanFile)))
+			file, err := paste.Read(name, []byte(shape(cleanFile)))
 			if err != nil {
 				t.Fatal(err)
 			}
 			if diff := cmp.Diff(meaning(t, clean), meaning(t, file)); diff != "" {
 				t.Error(diff)
 			}
-			if diff := cmp.Diff(mir.Commands(cleanFile), mir.Commands(file.String())); diff != "" {
+			if diff := cmp.Diff(lit.Commands(cleanFile), lit.Commands(file.String())); diff != "" {
 				t.Error(diff)
 			}
 			if strings.Contains(file.String(), "\t") {
@@ -199,7 +200,7 @@ func TestReadErrors(t *testing.T) {
 		{unindented(fn + "%1 COPY\nRET\n"), "in:6:4: expected '='"},
 		{fn + "    %1 COPY\n", "in:6:8: expected '='"},
 	} {
-		if _, err := mir.Read("in", []byte(test.text)); err == nil || !strings.HasPrefix(err.Error(), test.want) {
+		if _, err := paste.Read("in", []byte(test.text)); err == nil || !strings.HasPrefix(err.Error(), test.want) {
 			t.Errorf("%q: got %v, want %s", test.text, err, test.want)
 		}
 	}
@@ -215,11 +216,11 @@ func TestReadUnindentedLLVMTests(t *testing.T) {
 		if err != nil || len(text) > 100_000 {
 			return err
 		}
-		clean, err := mir.Read(path, text)
+		clean, err := paste.Read(path, text)
 		if err != nil || clean.NumInstrs() == 0 || strings.Contains(string(text), "RUN: not ") {
 			return nil
 		}
-		if file, err := mir.Read(path, []byte(unindented(string(text)))); err != nil {
+		if file, err := paste.Read(path, []byte(unindented(string(text)))); err != nil {
 			t.Error(err)
 		} else if diff := cmp.Diff(meaning(t, clean), meaning(t, file)); diff != "" {
 			t.Errorf("%s: %.600s", path, diff)
@@ -231,42 +232,16 @@ func TestReadUnindentedLLVMTests(t *testing.T) {
 	}
 }
 
-func TestCommands(t *testing.T) {
-	for _, test := range []struct{ text, want string }{
-		{"# RUN: llc -mtriple x86_64 -run-pass=a -o - %s | FileCheck %s", "-mtriple x86_64 -run-pass=a"},
-		{"# RUN: not --crash llc -O0 \\\n# RUN:  -x mir < %s 2>&1 > /dev/null | FileCheck %s", "-O0"},
-		{"  ; RUN: llc -passes='a,b<c>' %s -o=%t; llc-19 -a %s -pass-remarks-output %t.y", "'-passes=a,b<c>' / -a"},
-		{"# RUN: llc -a %s -o - | llc -b -x mir\n# RUN: sed s/a/b/ %s | llc -c\n# RUN: cat %s | llc -d", "-a / -d"},
-		{"# DEFINE: %{run} = llc -a %s\n# RUN: %{run} -b\n# RUN: %if asserts %{ llc -c %s %}", "-a -b / -c"},
-		{"# RUN: llc -a %s\n# RUN: llc -a %s\n# 0. Program arguments: llc -b x.mir", "-a"},
-		{"# 0.\tProgram arguments: /opt/bin/llc -o out.s -mcpu gfx900 dir/x.mir", "-mcpu gfx900"},
-		{`# Program arguments: C:\llvm\llc.exe -a x.ll`, "-a"},
-		{"# Program arguments: clang -c x.c\n# llc crashes - sadly", ""},
-		{"# $ llc -a \\\n#   -b x.mir", "-a -b"},
-		{"# RUN: llc '-a=$(touch x)' \"-b=it's\" -c=5%% %s", `'-a=$(touch x)' '-b=it'"'"'s' -c=5%%`},
-	} {
-		var got []string
-		for _, args := range mir.Commands(test.text) {
-			got = append(got, mir.QuoteArgs(args))
-			if again := mir.Commands("# RUN: llc %s " + mir.QuoteArgs(args)); !cmp.Equal(again, [][]string{args}) {
-				t.Errorf("%q is read back as %q", args, again)
-			}
-		}
-		if s := strings.Join(got, " / "); s != test.want {
-			t.Errorf("%q: got %s, want %s", test.text, s, test.want)
-		}
-	}
-}
-
 func FuzzRead(f *testing.F) {
 	for _, shape := range shapes {
 		f.Add([]byte(shape(cleanFile)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		mir.Commands(string(data))
-		if _, err := mir.Read("in", data); err != nil {
-			if _, located := errors.AsType[*mir.Error](err); !located {
-				t.Errorf("an error with no place: %v", err)
+		paste.Commands(string(data))
+		paste.IR(string(data))
+		if _, err := paste.Read("in", data); err != nil {
+			if !strings.HasPrefix(err.Error(), "in:") {
+				t.Errorf("an error that does not name the file: %v", err)
 			}
 		}
 	})
@@ -274,7 +249,7 @@ func FuzzRead(f *testing.F) {
 
 func TestReadEndsTheLastMarker(t *testing.T) {
 	const text = "---\nname: f\nbody: |\n  bb.0:\n..."
-	if file, err := mir.Read("test", []byte(text)); err != nil || file.String() != text+"\n" {
+	if file, err := paste.Read("test", []byte(text)); err != nil || file.String() != text+"\n" {
 		t.Errorf("got %q, %v", file, err)
 	}
 }
