@@ -11,3 +11,5 @@
 //
 // Choice 0 is always the simplest, so a short or zeroed stream gives a small function.
 package gen
+
+import _ "mirfuzz/target/all" // registers the targets

@@ -53,3 +53,5 @@
 // defined is observed. Not modelled: threads, floating-point rounding,
 // instruction encodings, the order of memory accesses, and memory that a callee reads or writes.
 package oracle
+
+import _ "mirfuzz/target/all" // registers the targets

@@ -6,6 +6,7 @@ import (
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
+	"mirfuzz/target/word"
 )
 
 // A machine runs one program, again and again.
@@ -74,7 +75,7 @@ func (m *machine) reset(w world, input *program) {
 	}
 	for _, r := range t.Fixed() {
 		for _, s := range r.Spans {
-			m.at(s).SetWord(target.Word{Bits: fixedValues[r.Role]})
+			m.at(s).SetWord(word.Word{Bits: fixedValues[r.Role]})
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mirfuzz/target"
+	"mirfuzz/target/word"
 )
 
 const lineSize = 32
@@ -77,3 +78,6 @@ func (m *memory) stored() []uint64 {
 	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.lines)), func(addr uint64) bool { return private(addr) || !m.lines[addr].stored })
 }
+
+// JumpTarget implements target.Memory.
+func (m *memory) JumpTarget(uint64, word.Word) word.Word { return word.Word{Poison: ^uint64(0)} }

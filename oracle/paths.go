@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"mirfuzz/target"
+	"mirfuzz/target/word"
 )
 
 // A walk steers both sides of an abstraction along one path. No value decides a branch, since an
@@ -21,7 +22,7 @@ type walk struct {
 type turn struct {
 	salt uint64 // gives the operands
 	// agrees says whether the branch's own operands would have sent it the same way.
-	agrees target.Word
+	agrees word.Word
 }
 
 var errOtherCondition = errors.New("a branch tests another condition")
@@ -79,7 +80,7 @@ func (w *walk) steer(m *machine, bi, i int) (taken bool, err error) {
 		w.next++
 	}
 	goes := m.pretend(s, t.salt)
-	agrees := target.Word{Bits: (own.Bits ^ goes.Bits) & 1, Poison: own.Poison & 1}
+	agrees := word.Word{Bits: (own.Bits ^ goes.Bits) & 1, Poison: own.Poison & 1}
 	switch {
 	case m.input:
 		w.turns = append(w.turns, turn{t.salt, agrees})
@@ -89,15 +90,15 @@ func (w *walk) steer(m *machine, bi, i int) (taken bool, err error) {
 	return goes.Bits != 0, nil
 }
 
-func truth(b bool) target.Word {
+func truth(b bool) word.Word {
 	if b {
-		return target.Word{Bits: 1}
+		return word.Word{Bits: 1}
 	}
-	return target.Word{}
+	return word.Word{}
 }
 
 // pretend returns whether a branch jumps on the operands that salt stands for.
-func (m *machine) pretend(s *step, salt uint64) target.Word {
+func (m *machine) pretend(s *step, salt uint64) word.Word {
 	if s.in.Op.Eval == nil {
 		return truth(salt&1 != 0)
 	}
@@ -105,10 +106,10 @@ func (m *machine) pretend(s *step, salt uint64) target.Word {
 	for k, access := range s.access {
 		if access == read {
 			h = mix(h, 0)
-			s.standIns[k].SetWord(target.Word{Bits: [...]uint64{0, 1, h, h}[h>>62]})
+			s.standIns[k].SetWord(word.Word{Bits: [...]uint64{0, 1, h, h}[h>>62]})
 		}
 	}
 	x := target.Exec{Instr: s.in, Values: s.standIns, Input: m.input}
 	s.in.Op.Eval(&x)
-	return target.Word{Bits: x.Taken.Bits & 1, Poison: x.Taken.Poison & 1}
+	return word.Word{Bits: x.Taken.Bits & 1, Poison: x.Taken.Poison & 1}
 }

@@ -42,11 +42,11 @@ func symbolAddress(f *mir.Func, text string) uint64 {
 	} else if flags, _, ok := strings.Cut(name, "%jump-table."); ok {
 		name = flags
 	}
-	return uint64(int64(crc32.ChecksumIEEE(unquoted(name))>>1&^0xFFF) + addend)
+	return uint64(int64(crc32.ChecksumIEEE(Unquoted(name))>>1&^0xFFF) + addend)
 }
 
-// unquoted returns text without its quotes and spaces, and with escapes such as \01 read.
-func unquoted(text string) []byte {
+// Unquoted returns text without its quotes and spaces, and with escapes such as \01 read.
+func Unquoted(text string) []byte {
 	var plain []byte
 	for i := 0; i < len(text); i++ {
 		c := text[i]

@@ -1,5 +1,7 @@
 package target
 
+import "mirfuzz/target/word"
+
 // A ByteSet has a bit for each byte of the register array.
 type ByteSet []uint64
 
@@ -9,9 +11,9 @@ func NewByteSet(size int) ByteSet { return make(ByteSet, (size+63)/64) }
 // words yields each word that the spans touch, with the mask of their bits in it.
 func (s ByteSet) words(spans []Span, visit func(word *uint64, mask uint64)) {
 	for _, span := range spans {
-		for off := span.Off; off < span.end(); {
-			n := min(64-off%64, span.end()-off)
-			visit(&s[off/64], ones(n)<<(off%64))
+		for off := span.Off; off < span.End(); {
+			n := min(64-off%64, span.End()-off)
+			visit(&s[off/64], word.Ones(n)<<(off%64))
 			off += n
 		}
 	}
@@ -38,7 +40,7 @@ func (s ByteSet) Has(spans []Span) (some, every bool) {
 func (s ByteSet) gather(spans []Span) []bool {
 	var bits []bool
 	for _, span := range spans {
-		for i := span.Off; i < span.end(); i++ {
+		for i := span.Off; i < span.End(); i++ {
 			bits = append(bits, s[i/64]>>(i%64)&1 != 0)
 		}
 	}

@@ -52,7 +52,7 @@ func (t *Target) Class(name string) *Class {
 func (t *Target) Classes(cpu string) []*Class {
 	classes, ok := t.classesOf.Load(cpu)
 	if !ok {
-		classes, _ = t.classesOf.LoadOrStore(cpu, t.classes(t.CPU(cpu)))
+		classes, _ = t.classesOf.LoadOrStore(cpu, t.GeneratorClasses(t.CPU(cpu)))
 	}
 	return classes.([]*Class)
 }
@@ -78,11 +78,11 @@ func (t *Target) classInfo(name string) *classInfo {
 	if info != nil {
 		return info
 	}
-	bank, n := t.classSize(name)
+	bank, n := t.ClassSize(name)
 	if n == 0 {
 		return nil
 	}
-	return t.classCache.put(name, &classInfo{Class: Class{Name: strings.Clone(name), Bank: bank, Bytes: n}, whole: run(0, n)})
+	return t.classCache.put(name, &classInfo{Class: Class{Name: strings.Clone(name), Bank: bank, Bytes: n}, whole: Run(0, n)})
 }
 
 func (t *Target) lanes(info *classInfo, index string) *Loc {
@@ -91,7 +91,7 @@ func (t *Target) lanes(info *classInfo, index string) *Loc {
 	}
 	loc := info.subs.get(index)
 	if loc == nil {
-		if loc = t.subreg(info.Name, index, info.Bytes); loc != nil {
+		if loc = t.Subreg(info.Name, index, info.Bytes); loc != nil {
 			info.subs.put(index, loc)
 		}
 	}

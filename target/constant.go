@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mirfuzz/mir"
+	"mirfuzz/target/word"
 )
 
 // poolConstant returns the entry of f's constant pool that an operand names, or nil. It reads
@@ -30,7 +31,7 @@ func parseConstant(text string) *Value {
 	if vector, ok := strings.CutPrefix(text, "<"); ok {
 		typ, list, _ := strings.Cut(vector, "> ")
 		digits, elem, _ := strings.Cut(typ, " x ")
-		count, ok := numbered(digits, "", maxTypeBytes)
+		count, ok := Numbered(digits, "", maxTypeBytes)
 		if !ok {
 			return nil
 		}
@@ -55,21 +56,21 @@ func parseConstant(text string) *Value {
 }
 
 // parseElement returns a scalar constant and its size in bytes, which is 0 if it cannot be read.
-func parseElement(text string) (Word, int) {
+func parseElement(text string) (word.Word, int) {
 	typ, number, _ := strings.Cut(text, " ")
 	size := map[string]int{"i8": 1, "i16": 2, "i32": 4, "i64": 8, "double": 8}[typ]
 	if number == "undef" || number == "poison" {
-		return Word{0x5A5A5A5A5A5A5A5A, ^uint64(0)}, size
+		return word.Word{Bits: 0x5A5A5A5A5A5A5A5A, Poison: ^uint64(0)}, size
 	}
 	if n, err := strconv.ParseInt(number, 10, 64); err == nil && (typ != "double" || n == 0) {
-		return known(uint64(n)), size
+		return word.Known(uint64(n)), size
 	}
 	if digits, ok := strings.CutPrefix(number, "0x"); ok && typ == "double" {
 		if n, err := strconv.ParseUint(digits, 16, 64); err == nil {
-			return known(n), size
+			return word.Known(n), size
 		}
 	} else if f, err := strconv.ParseFloat(number, 64); err == nil && typ == "double" {
-		return known(math.Float64bits(f)), size
+		return word.Known(math.Float64bits(f)), size
 	}
-	return Word{}, 0
+	return word.Word{}, 0
 }

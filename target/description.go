@@ -98,7 +98,7 @@ func (t *Target) Describe(opcode string) *Description {
 		Uses: t.physRegs(fields[2]), Defs: t.physRegs(fields[3]), ReverseOf: t.table().reverses[opcode],
 	}
 	for class := range strings.FieldsSeq(fields[1]) {
-		_, size := t.classSize(class)
+		_, size := t.ClassSize(class)
 		d.Bytes = append(d.Bytes, size)
 	}
 	for pair := range slices.Chunk(strings.Fields(fields[4]), 2) {

@@ -1,35 +1,38 @@
-package target
+package target_test
 
 import (
 	"reflect"
 	"testing"
+
+	"mirfuzz/target"
+	_ "mirfuzz/target/all"
 )
 
 // TestDescribe has an opcode for each way in which the table's generator learns a property.
 func TestDescribe(t *testing.T) {
 	for _, test := range []struct {
 		target, opcode string
-		want           Description
+		want           target.Description
 	}{
-		{"x86", "DIVSDrr", Description{Bytes: []int{8, 8, 8}}},
-		{"x86", "MULSDrr", Description{Commutable: true, Bytes: []int{8, 8, 8}, Swaps: [][2]int{{1, 2}}}},
+		{"x86", "DIVSDrr", target.Description{Bytes: []int{8, 8, 8}}},
+		{"x86", "MULSDrr", target.Description{Commutable: true, Bytes: []int{8, 8, 8}, Swaps: [][2]int{{1, 2}}}},
 		// Only their patterns say that these load and store.
-		{"x86", "DIVSDrm", Description{Loads: true, Bytes: []int{8, 8, 0, 0, 0, 0, 0}}},
-		{"aarch64", "STRXui", Description{Stores: true, Bytes: []int{8, 8, 0}}},
-		{"aarch64", "BR", Description{Branch: true, Indirect: true, Barrier: true, Terminator: true, Bytes: []int{8}}},
-		{"aarch64", "DMB", Description{Loads: true, Stores: true, SideEffects: true, Bytes: []int{0}}},
-		{"amdgpu", "V_SUBREV_F32_e32", Description{
+		{"x86", "DIVSDrm", target.Description{Loads: true, Bytes: []int{8, 8, 0, 0, 0, 0, 0}}},
+		{"aarch64", "STRXui", target.Description{Stores: true, Bytes: []int{8, 8, 0}}},
+		{"aarch64", "BR", target.Description{Branch: true, Indirect: true, Barrier: true, Terminator: true, Bytes: []int{8}}},
+		{"aarch64", "DMB", target.Description{Loads: true, Stores: true, SideEffects: true, Bytes: []int{0}}},
+		{"amdgpu", "V_SUBREV_F32_e32", target.Description{
 			Commutable: true, Ordered: true, ReverseOf: "V_SUB_F32_e32", Rematerializable: true, Bytes: []int{4, 4, 4}, Swaps: [][2]int{{1, 2}},
 		}},
 	} {
-		tg, _ := Named(test.target)
+		tg, _ := target.Named(test.target)
 		got := *tg.Describe(test.opcode)
 		if got.Uses, got.Defs = nil, nil; !reflect.DeepEqual(got, test.want) {
 			t.Errorf("%s:\n got %+v\nwant %+v", test.opcode, got, test.want)
 		}
 	}
-	x86, _ := Named("x86")
-	if d := x86.Describe("DIV32r"); !reflect.DeepEqual(d.Uses, x86.physRegs("eax edx")) || !reflect.DeepEqual(d.Defs, x86.physRegs("eax edx eflags")) {
+	x86, _ := target.Named("x86")
+	if d := x86.Describe("DIV32r"); !reflect.DeepEqual(d.Uses, []*target.PhysReg{x86.Phys("$eax"), x86.Phys("$edx")}) || !reflect.DeepEqual(d.Defs, []*target.PhysReg{x86.Phys("$eax"), x86.Phys("$edx"), x86.Phys("$eflags")}) {
 		t.Errorf("DIV32r has other implicit operands: %+v", d)
 	}
 	if d := x86.Describe("V_SUB_F32_e32"); d != nil {
@@ -39,7 +42,7 @@ func TestDescribe(t *testing.T) {
 
 // TestMasksAgreeWithLLVM holds the masks that span releases against those of LLVM 19.
 func TestMasksAgreeWithLLVM(t *testing.T) {
-	for _, tg := range targets {
+	for _, tg := range target.All() {
 		shared := 0
 		for name, ours := range tg.masks {
 			theirs, ok := tg.describedMask(name)

@@ -6,22 +6,35 @@ import (
 	"strings"
 
 	"mirfuzz/mir"
+	"mirfuzz/target/word"
 )
 
-// Memory is what loads and stores reach.
+// Memory is what loads and stores reach. It holds the function's constant pool and jump tables at the
+// addresses that [Exec.Constant] gives for them, and at [GOTEntry] the address of each symbol.
 type Memory interface {
 	Load(addr uint64, into Value)
 	Store(addr uint64, from Value)
+	// JumpTarget returns the address of the block at an index of the jump table at an address.
+	JumpTarget(table uint64, index word.Word) word.Word
 }
 
-// Addresses from Private up are the function's own. They start as poison and are not observed.
+// The layout of memory. All but the stack of a 64-bit target lies below 2 GB.
 const (
+	// GOTOffset is how far a symbol's entry in the global offset table lies from the symbol.
+	GOTOffset = 0x3000_0000
+	// SideTable is the start of 64 GB in which a target keeps state beside its registers. They start
+	// as poison, all threads share them, and nothing compares them.
+	SideTable = 0xFFF5_7100_0000_0000
+	// StackTop is where the stack pointer of a 64-bit target points at the entry, give or take a return address.
+	StackTop = 0xFFF5_7001_7000_0000
+
 	Private    = 0xFFF5_7000_0000_0000
-	StackTop   = Private + 1<<32 // where Frame registers point at first
 	frameSlots = Private + 2<<32
-	sideTable  = Private + 1<<40 // for what a target keeps beside its registers
 	PrivateEnd = Private + 1<<41
 )
+
+// GOTEntry returns the address of a pointer to the symbol at addr.
+func GOTEntry(addr uint64) uint64 { return addr + GOTOffset }
 
 // An Exec is one execution of an instruction.
 type Exec struct {
@@ -30,65 +43,139 @@ type Exec struct {
 	// starts as poison. Implicit operands have one only if the opcode Touches them.
 	Values []Value
 	Memory Memory
+	ABI    *ABI
 	// Input says that this is the function before the passes. Where it is unclear whether a bit is
 	// defined, it is poison in an input and defined in an output, so that no pass is accused.
 	Input bool
+	// Thread is the number of the thread that runs, which is its bit in a mask of threads.
+	Thread int
 
-	// Taken is the result of a Branch: its low bit says whether it jumps.
-	Taken Word
-	// Fault is set by an Eval that cannot go on: it says what is not modelled or not defined.
+	Effects
+}
+
+// Effects are what an Eval reports besides the values of its defs.
+type Effects struct {
+	// Taken says, in its low bit, whether a Branch or a TailCall jumps.
+	Taken word.Word
+	// Dest is the address that a Call, a TailCall, a Jump or a Return goes to.
+	Dest word.Word
+	// StackAdjust is what a TailCall adds to the stack pointer first.
+	StackAdjust int64
+	// Pops is how many bytes of arguments a Return takes off the stack.
+	Pops int64
+	// Comparison is what Compare was last given. Its Bits are 0 if it was not called.
+	Comparison Comparison
+	// Broken names a flag that does not hold, and Undefined says what undefined behaviour was reached.
+	Broken, Undefined string
+	// Fault is set by an Eval that meets an operand that it does not model. It must not depend on
+	// values: the oracle asks once, and then takes the instruction as uninterpreted.
 	Fault string
 }
 
-// get returns the value of operand i: the low 64 bits of a register, or an immediate.
-func (x *Exec) get(i int) Word {
+// A Comparison is two values that an instruction compares.
+type Comparison struct {
+	A, B uint64
+	Bits int
+}
+
+// Compare tells the oracle that the instruction compares a with b, so that it can look for inputs
+// that make them equal or nearly so. A test of bits compares those bits with zero.
+func (x *Exec) Compare(a, b word.Word, bits int) {
+	x.Comparison = Comparison{a.Zext(bits).Bits, b.Zext(bits).Bits, bits}
+}
+
+// Flagged reports whether the instruction has a flag, such as "nsw".
+func (x *Exec) Flagged(flag string) bool {
+	return x.Instr.Flags != "" && strings.Contains(x.Instr.Flags, flag)
+}
+
+// Promise checks what a flag says, if the instruction has the flag. A run of the input that breaks a
+// promise is not held against llc. In an output, the instruction's results are then poison.
+func (x *Exec) Promise(flag string, holds func() word.Word) {
+	if x.Flagged(flag) && x.fails(holds()) {
+		x.Broken = flag
+	}
+}
+
+// Require reports undefined behaviour, such as "divides by zero", unless the truth value ok is 1.
+func (x *Exec) Require(ok word.Word, otherwise string) {
+	if x.fails(ok) {
+		x.Undefined = otherwise
+	}
+}
+
+// fails reports whether a truth value may be false in an input, or is surely false in an output.
+func (x *Exec) fails(ok word.Word) bool {
+	if ok.Poison&1 != 0 {
+		return x.Input
+	}
+	return ok.Bits&1 == 0
+}
+
+// HasTargetFlag reports whether operand i has a target flag, such as "aarch64-got".
+func (x *Exec) HasTargetFlag(i int, flag string) bool {
+	list, ok := strings.CutPrefix(x.Instr.Ops[i].Text, "target-flags(")
+	if !ok {
+		return false
+	}
+	list, _, _ = strings.Cut(list, ")")
+	for each := range strings.SplitSeq(list, ", ") {
+		if each == flag {
+			return true
+		}
+	}
+	return false
+}
+
+// Get returns the value of operand i: the low 64 bits of a register, or an immediate.
+func (x *Exec) Get(i int) word.Word {
 	switch o := &x.Instr.Operands[i]; o.Kind {
 	case mir.Virt, mir.Phys:
 		return x.Values[i].Word()
 	case mir.Imm, mir.TypedImm:
-		return known(uint64(o.Imm))
+		return word.Known(uint64(o.Imm))
 	case mir.NoReg:
-		return Word{Poison: ^uint64(0)}
+		return word.Word{Poison: ^uint64(0)}
 	case mir.Other:
 		if n, err := strconv.ParseUint(o.Text, 10, 64); err == nil { // too large for an Imm
-			return known(n)
+			return word.Known(n)
 		}
 	}
-	x.unsupported(i)
-	return Word{}
+	x.Unsupported(i)
+	return word.Word{}
 }
 
-// imm returns operand i, which must be an immediate.
-func (x *Exec) imm(i int) int {
+// Imm returns operand i, which must be an immediate.
+func (x *Exec) Imm(i int) int {
 	o := &x.Instr.Operands[i]
 	if o.Kind != mir.Imm {
-		x.unsupported(i)
+		x.Unsupported(i)
 	}
 	return int(o.Imm)
 }
 
-// plain demands that these operands, modifiers that are not modelled, are zero or absent.
-func (x *Exec) plain(operands ...int) {
+// Plain demands that these operands, modifiers that are not modelled, are zero or absent.
+func (x *Exec) Plain(operands ...int) {
 	for _, i := range operands {
 		if ops := x.Instr.Ops; i < len(ops) && ops[i].Kind == mir.Imm && ops[i].Imm != 0 {
-			x.unsupported(i)
+			x.Unsupported(i)
 		}
 	}
 }
 
-func (x *Exec) unsupported(i int) {
+func (x *Exec) Unsupported(i int) {
 	x.Fault = "no semantics for operand '" + x.Instr.Ops[i].String() + "' of " + x.Instr.Opcode
 }
 
-func (x *Exec) set(i int, w Word) { x.Values[i].SetWord(w) }
+func (x *Exec) Set(i int, w word.Word) { x.Values[i].SetWord(w) }
 
-// elem returns element k of operand i, where an element has size bytes.
-func (x *Exec) elem(i, k, size int) Word { return x.Values[i].Slice(k*size, size).Word() }
+// Elem returns element k of operand i, where an element has size bytes.
+func (x *Exec) Elem(i, k, size int) word.Word { return x.Values[i].Slice(k*size, size).Word() }
 
-func (x *Exec) setElem(i, k, size int, w Word) { x.Values[i].Slice(k*size, size).SetWord(w) }
+func (x *Exec) SetElem(i, k, size int, w word.Word) { x.Values[i].Slice(k*size, size).SetWord(w) }
 
-// status returns the value of the first implicit def or use of a Status register.
-func (x *Exec) status(def bool) Value {
+// Status returns the value of the first implicit def or use of a Status register.
+func (x *Exec) Status(def bool) Value {
 	for i := range x.Instr.Operands {
 		if o := &x.Instr.Operands[i]; o.Role == Status && o.Has(mir.Implicit) && o.Has(mir.Def) == def {
 			return x.Values[i]
@@ -98,49 +185,50 @@ func (x *Exec) status(def bool) Value {
 	return Value{}
 }
 
-// address returns the address that operand i holds: a stack object's, or a register's value.
-func (x *Exec) address(i int) uint64 {
+// Address returns the address that operand i holds: a stack object's, or a register's value.
+func (x *Exec) Address(i int) uint64 {
 	if o := &x.Instr.Operands[i]; o.Kind == mir.Stack {
 		return o.Address
 	}
-	return x.pointer(x.get(i))
+	return x.Pointer(x.Get(i))
 }
 
-// pointer returns w as an address. An input may not use an undefined one.
-func (x *Exec) pointer(w Word) uint64 {
+// Pointer returns w as an address. An input may not use an undefined one.
+func (x *Exec) Pointer(w word.Word) uint64 {
 	if w.Poison != 0 && x.Input {
-		x.Fault = x.Instr.Opcode + " uses an undefined address"
+		x.Undefined = "uses an undefined address"
 	}
 	return w.Bits
 }
 
-// field returns operand i, which must be an immediate from 0 to limit-1.
-func (x *Exec) field(i, limit int) int {
-	n := x.imm(i)
+// Field returns operand i, which must be an immediate from 0 to limit-1.
+func (x *Exec) Field(i, limit int) int {
+	n := x.Imm(i)
 	if n < 0 || n >= limit {
-		x.unsupported(i)
+		x.Unsupported(i)
 		return 0
 	}
 	return n
 }
 
-// constant returns operand i: an immediate, or a symbol, which has an address from its name.
-func (x *Exec) constant(i int) Word {
+// Constant returns operand i: an immediate, or the address of a symbol plus its offset, of a
+// block, a constant or a jump table. Target flags are left to the caller.
+func (x *Exec) Constant(i int) word.Word {
 	o := &x.Instr.Ops[i]
 	if o.Kind == mir.Imm {
-		return known(uint64(o.Imm))
+		return word.Known(uint64(o.Imm))
 	}
-	if o.IsReg() || o.Kind == mir.NoReg || o.Kind == mir.Stack || o.Kind == mir.BlockRef {
-		x.unsupported(i)
+	if o.IsReg() || o.Kind == mir.NoReg || o.Kind == mir.Stack {
+		x.Unsupported(i)
 	}
 	if n, err := strconv.ParseUint(o.Text, 10, 64); err == nil { // too large for an Imm
-		return known(n)
+		return word.Known(n)
 	}
-	return known(x.Instr.Operands[i].Address)
+	return word.Known(x.Instr.Operands[i].Address)
 }
 
-// fixed returns the value of an implicit operand that the opcode lists in Reads or Writes.
-func (x *Exec) fixed(name string, def bool) Value {
+// Fixed returns the value of an implicit operand that the opcode lists in Reads or Writes.
+func (x *Exec) Fixed(name string, def bool) Value {
 	i := slices.IndexFunc(x.Instr.Ops, func(o mir.Operand) bool { return o.Text == name && o.Has(mir.Implicit) && o.IsDef() == def })
 	if i < 0 {
 		x.Fault = x.Instr.Opcode + " lacks its implicit operand"
@@ -149,8 +237,8 @@ func (x *Exec) fixed(name string, def bool) Value {
 	return x.Values[i]
 }
 
-// implicit returns the value of the first implicit def or use of a register, or of its low half.
-func (x *Exec) implicit(name string, def bool) Value {
+// Implicit returns the value of the first implicit def or use of a register, or of its low half.
+func (x *Exec) Implicit(name string, def bool) Value {
 	for i, o := range x.Instr.Ops {
 		if o.Has(mir.Implicit) && o.IsDef() == def && strings.TrimSuffix(o.Text, "_lo") == name {
 			return x.Values[i]

@@ -1,29 +1,33 @@
 package target
 
-import "strings"
+import (
+	"strings"
 
-func addGenericMemory(t opcodeTable) {
-	t.generic(Opcode{Operands: 2, Eval: func(x *Exec) { x.set(0, known(x.address(1))) }}, "G_FRAME_INDEX")
+	"mirfuzz/target/word"
+)
+
+func addGenericMemory(t *ISA) {
+	t.Generic(Opcode{Operands: 2, Eval: func(x *Exec) { x.Set(0, word.Known(x.Address(1))) }}, "G_FRAME_INDEX")
 	// indexed writes the new pointer to operand i, and returns the address to access.
 	indexed := func(x *Exec, i int) uint64 {
-		moved := x.typed(2, 0).add(x.typed(3, 0))
-		if x.set(i, moved); x.imm(4) != 0 {
-			return x.pointer(moved)
+		moved := x.Typed(2, 0).Add(x.Typed(3, 0))
+		if x.Set(i, moved); x.Imm(4) != 0 {
+			return x.Pointer(moved)
 		}
-		return x.address(2)
+		return x.Address(2)
 	}
-	t.generic(Opcode{Operands: 2, Eval: func(x *Exec) { x.Memory.Store(x.address(1), x.accessed(0)) }}, "G_STORE")
-	t.generic(Opcode{Operands: 5, Eval: func(x *Exec) { x.Memory.Store(indexed(x, 0), x.accessed(1)) }}, "G_INDEXED_STORE")
+	t.Generic(Opcode{Operands: 2, Eval: func(x *Exec) { x.Memory.Store(x.Address(1), x.accessed(0)) }}, "G_STORE")
+	t.Generic(Opcode{Operands: 5, Eval: func(x *Exec) { x.Memory.Store(indexed(x, 0), x.accessed(1)) }}, "G_INDEXED_STORE")
 	for _, name := range []string{"LOAD", "ZEXTLOAD", "SEXTLOAD"} {
 		load := func(x *Exec, addr uint64) {
 			v := x.accessed(0)
 			if x.Memory.Load(addr, v); name != "LOAD" {
-				w := v.Word().extend(min(8*len(v.Bits), 64), name == "SEXTLOAD")
-				x.fillTyped(0, func(int) Word { return w })
+				w := v.Word().Extend(min(8*len(v.Bits), 64), name == "SEXTLOAD")
+				x.FillTyped(0, func(int) word.Word { return w })
 			}
 		}
-		t.generic(Opcode{Operands: 2, Eval: func(x *Exec) { load(x, x.address(1)) }}, "G_"+name)
-		t.generic(Opcode{Operands: 5, Eval: func(x *Exec) { load(x, indexed(x, 1)) }}, "G_INDEXED_"+name)
+		t.Generic(Opcode{Operands: 2, Eval: func(x *Exec) { load(x, x.Address(1)) }}, "G_"+name)
+		t.Generic(Opcode{Operands: 5, Eval: func(x *Exec) { load(x, indexed(x, 1)) }}, "G_INDEXED_"+name)
 	}
 }
 
@@ -38,7 +42,7 @@ func (x *Exec) accessed(i int) Value {
 		elems, each := parseType(typ, func(int) int { return x.Instr.Operands[i].Bits })
 		bits = elems * each
 	} else if end := strings.IndexAny(rest, " ,)"); end > 0 {
-		bytes, _ := numbered(rest[:end], "", maxTypeBytes)
+		bytes, _ := Numbered(rest[:end], "", maxTypeBytes)
 		bits = 8 * bytes
 	}
 	o := &x.Instr.Operands[i]

@@ -61,7 +61,7 @@ func lintCopyWidth(c *Code, in *Instr) int {
 	}
 	dst, src := &in.Operands[0], &in.Operands[1]
 	if dst.Loc == nil || src.Loc == nil || dst.Loc.Size == src.Loc.Size || dst.Bits+src.Bits > 0 ||
-		c.Target.copyOK != nil && c.Target.copyOK(dst, src) {
+		c.Target.CopyOK != nil && c.Target.CopyOK(dst, src) {
 		return -1
 	}
 	return 1

@@ -2,17 +2,26 @@ package target
 
 import "slices"
 
-// An Opcode is what an instruction does.
+// An Opcode is what an instruction does. The interpreter runs Eval on values. The prover runs the
+// Eval of a move on labelled bytes to learn where each byte goes, and reads only Kind of the others.
 type Opcode struct {
 	Kind OpKind
 	// Eval computes the defs from the uses. It is nil for the kinds that the oracle handles itself.
 	Eval func(*Exec)
-	// Operands is the least number of operands that Eval needs.
+	// Operands is the least number of operands that Eval needs. Define counts them in Shape if it is 0.
 	Operands int
 	// Compares says that the result turns on special values, which random inputs seldom hit.
 	Compares bool
-	// Reads and Writes name the data registers that Eval reaches through implicit operands.
+	// Reads and Writes name the registers, other than Status ones, that Eval reaches through implicit operands.
 	Reads, Writes []string
+	// Threads says how it runs on a target whose registers hold a value for each thread.
+	Threads Threading
+	// Rejoins is 1 + the index of an operand that holds a mask of threads, or 0. Those threads run from
+	// the start of the instruction's block, since that is where LLVM will switch them on.
+	Rejoins int
+	// Shape, if it has a Text, is an instruction with this opcode for the generator and for the check
+	// against real execution. In the text, "#" stands for the opcode's name.
+	Shape Shape
 }
 
 // Touches reports whether in really reads or writes its implicit operand o, which else only
@@ -41,40 +50,47 @@ const (
 	Kill                  // changes no value
 	Ignored               // carries no values: a label, a debug value, the head of a bundle
 	Phi
-	Asm    // inline asm
-	Nop    // does nothing, but its implicit operands are observed and defined
-	Call   // its implicit operands are observed and defined, and its mask clobbers
-	Branch // goes to its block operand if Eval sets Taken
-	Return // its register operands are observed
+	Asm // inline asm
+	Nop // does nothing, but its implicit operands are observed and defined
+
+	// Call goes to Exec.Dest. Its implicit operands are observed and defined, and its mask clobbers.
+	// The oracle handles the return address, and leaves the stack pointer as it was.
+	Call
+	// TailCall is a Call and then a Return. It does nothing if Eval clears Exec.Taken.
+	TailCall
+	// Branch goes to its block operand if Eval sets Exec.Taken.
+	Branch
+	// Jump goes to the block whose address is Exec.Dest.
+	Jump
+	// Return has its register operands observed. If Eval does not set Exec.Dest, the ABI says where the
+	// return address is. The stack pointer must be what it was at the entry, less Exec.StackAdjust.
+	Return
+	// Trap ends the program, and is observed.
+	Trap
+	// Fence orders memory: others see the stores before it, and may change memory. Its operands are observed.
+	Fence
+
+	// CallSetup and CallDestroy stand around a call and its arguments until the prologue is inserted.
+	// Operand 0 of a CallSetup is the size of the arguments on the stack.
+	CallSetup
+	CallDestroy
+	// Label is an EH_LABEL, and LifetimeStart and LifetimeEnd mark when a stack object holds a value.
+	Label
+	LifetimeStart
+	LifetimeEnd
 )
 
-// opcodeTable is a table under construction.
-type opcodeTable map[string]*Opcode
+// A Threading says which threads run an instruction.
+type Threading uint8
 
-// add gives each of the names the same meaning.
-func (t opcodeTable) add(op Opcode, names ...string) {
-	for _, name := range names {
-		t[name] = &op
-	}
-}
-
-// Opcodes returns the names of the opcodes that the tables give a meaning to.
-func (t *Target) Opcodes() []string {
-	var names []string
-	for _, table := range []map[string]*Opcode{t.opcodes, standardOpcodes, genericOpcodes} {
-		for name := range table {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-func (t *Target) opcode(name string) *Opcode {
-	if op := standardOpcodes[name]; op != nil {
-		return op
-	}
-	if op := t.opcodes[name]; op != nil {
-		return op
-	}
-	return genericOpcodes[name]
-}
+// The ways to run an instruction.
+const (
+	// ByOperands is EachThread if an operand holds a value for each thread, and else Once.
+	ByOperands Threading = iota
+	// EachThread runs Eval for each thread that the ABI's Mask has on. A def that all threads share is a
+	// mask of threads: Eval writes only bit Exec.Thread of it, and zeros, and the results are ORed.
+	EachThread
+	// Once runs Eval one time, whatever the mask, and writes the defs of all threads. Exec.Values holds
+	// what the first thread that is on has, or thread 0 if none is.
+	Once
+)

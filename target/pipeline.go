@@ -38,52 +38,52 @@ func (p Pipeline) names(word string) bool {
 	return slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(strings.ReplaceAll(arg, "-", ""), word) })
 }
 
-// asSelected is for a target's passes that follow selection closely. There an operand is a whole
+// AsSelected is for a target's passes that follow selection closely. There an operand is a whole
 // register that has a def, and a physical register lives only around the instruction that needs it.
-var asSelected = []string{"subregs", "phys-copies", "undef-uses"}
+var AsSelected = []string{"subregs", "phys-copies", "undef-uses"}
 
-func runPass(passes string, flags ...string) []string {
+func RunPass(passes string, flags ...string) []string {
 	return append([]string{"-run-pass=" + passes}, flags...)
 }
 
-// commonPipelines are those that every target has. Stress is a value of -stress-regalloc that
+// CommonPipelines are those that every target has. Stress is a value of -stress-regalloc that
 // leaves enough registers for an instruction of lanes lanes.
-func commonPipelines(stress, lanes int) []Pipeline {
+func CommonPipelines(stress, lanes int) []Pipeline {
 	const twoAddress = "livevars,phi-node-elimination,twoaddressinstruction"
 	return []Pipeline{
-		{Name: "coalescer", Doc: "the register coalescer", Form: Virtual, Args: runPass("register-coalescer")},
-		{Name: "rename-subregs", Doc: "renaming of independent subregisters", Form: Virtual, Args: runPass("rename-independent-subregs")},
-		{Name: "scheduler", Doc: "the scheduler before register allocation", Form: Virtual, Args: runPass("machine-scheduler")},
-		{Name: "regallocfast", Doc: "the fast register allocator", Form: Virtual, Args: runPass("regallocfast")},
-		{Name: "greedy", Doc: "the greedy allocator and the rewriter", Form: Virtual, Args: runPass("greedy,virtregrewriter")},
+		{Name: "coalescer", Doc: "the register coalescer", Form: Virtual, Args: RunPass("register-coalescer")},
+		{Name: "rename-subregs", Doc: "renaming of independent subregisters", Form: Virtual, Args: RunPass("rename-independent-subregs")},
+		{Name: "scheduler", Doc: "the scheduler before register allocation", Form: Virtual, Args: RunPass("machine-scheduler")},
+		{Name: "regallocfast", Doc: "the fast register allocator", Form: Virtual, Args: RunPass("regallocfast")},
+		{Name: "greedy", Doc: "the greedy allocator and the rewriter", Form: Virtual, Args: RunPass("greedy,virtregrewriter")},
 		{
 			Name: "greedy-stress", Doc: "the same with few registers, so that it splits and spills", Form: Virtual,
-			Args: runPass("greedy,virtregrewriter", fmt.Sprintf("-stress-regalloc=%d", stress)), MaxLanes: lanes,
+			Args: RunPass("greedy,virtregrewriter", fmt.Sprintf("-stress-regalloc=%d", stress)), MaxLanes: lanes,
 		},
 		{
 			Name: "allocate", Doc: "coalescer, greedy, rewriter, copy propagation and copy expansion", Form: Virtual,
-			Args: runPass("register-coalescer,greedy,virtregrewriter,machine-cp,postrapseudos"),
+			Args: RunPass("register-coalescer,greedy,virtregrewriter,machine-cp,postrapseudos"),
 		},
-		{Name: "two-address", Doc: "PHI elimination and two-address lowering", Form: SSA, Args: runPass(twoAddress)},
-		{Name: "leave-ssa", Doc: "the same, after processimpdefs and before the coalescer", Form: SSA, Args: runPass("processimpdefs," + twoAddress + ",register-coalescer")},
-		{Name: "dead-lanes", Doc: "detection of dead and undefined lanes", Form: SSA, Args: runPass("detect-dead-lanes")},
-		{Name: "peephole", Doc: "the peephole optimizer, which rewrites copies", Form: SSA, Args: runPass("peephole-opt")},
+		{Name: "two-address", Doc: "PHI elimination and two-address lowering", Form: SSA, Args: RunPass(twoAddress)},
+		{Name: "leave-ssa", Doc: "the same, after processimpdefs and before the coalescer", Form: SSA, Args: RunPass("processimpdefs," + twoAddress + ",register-coalescer")},
+		{Name: "dead-lanes", Doc: "detection of dead and undefined lanes", Form: SSA, Args: RunPass("detect-dead-lanes")},
+		{Name: "peephole", Doc: "the peephole optimizer, which rewrites copies", Form: SSA, Args: RunPass("peephole-opt")},
 		{
 			Name: "ssa-opt", Doc: "PHI clean-up, dead code, hoisting, CSE and sinking", Form: SSA,
-			Args: runPass("opt-phis,dead-mi-elimination,early-machinelicm,machine-cse,machine-sink"),
+			Args: RunPass("opt-phis,dead-mi-elimination,early-machinelicm,machine-cse,machine-sink"),
 		},
 		{
 			Name: "stock", Doc: "llc's own sequence from SSA through register allocation", Form: SSA, Stock: true,
 			Args: []string{"-start-before=detect-dead-lanes", "-stop-after=stack-slot-coloring,last"},
 		},
-		{Name: "machine-cp", Doc: "copy propagation", Form: Physical, Args: runPass("machine-cp")},
-		{Name: "machine-cp-moves", Doc: "copy propagation that also looks through real moves", Form: Physical, Args: runPass("machine-cp", "-mcp-use-is-copy-instr")},
-		{Name: "postrapseudos", Doc: "expansion of copies into moves", Form: Physical, Args: runPass("postrapseudos")},
+		{Name: "machine-cp", Doc: "copy propagation", Form: Physical, Args: RunPass("machine-cp")},
+		{Name: "machine-cp-moves", Doc: "copy propagation that also looks through real moves", Form: Physical, Args: RunPass("machine-cp", "-mcp-use-is-copy-instr")},
+		{Name: "postrapseudos", Doc: "expansion of copies into moves", Form: Physical, Args: RunPass("postrapseudos")},
 	}
 }
 
-// onCPUs gives each pipeline the CPUs of its form.
-func onCPUs(pipelines []Pipeline, cpus func(Form) []string) []Pipeline {
+// OnCPUs gives each pipeline the CPUs of its form.
+func OnCPUs(pipelines []Pipeline, cpus func(Form) []string) []Pipeline {
 	for i := range pipelines {
 		pipelines[i].CPUs = cpus(pipelines[i].Form)
 	}

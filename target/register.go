@@ -17,12 +17,12 @@ type Loc struct {
 	Size int
 }
 
-// run returns the Loc of n bytes at off.
-func run(off, n int) *Loc { return &Loc{Spans: []Span{{off, n}}, Size: n} }
+// Run returns the Loc of n bytes at off.
+func Run(off, n int) *Loc { return &Loc{Spans: []Span{{off, n}}, Size: n} }
 
-// addLane appends the low size bytes of a register that has stride bytes at off.
-func (l *Loc) addLane(off, size, stride int) {
-	if n := len(l.Spans); n > 0 && l.Spans[n-1].end() == off {
+// AddLane appends the low size bytes of a register that has stride bytes at off.
+func (l *Loc) AddLane(off, size, stride int) {
+	if n := len(l.Spans); n > 0 && l.Spans[n-1].End() == off {
 		l.Spans[n-1].Len += size
 	} else {
 		l.Spans = append(l.Spans, Span{off, size})
@@ -55,7 +55,7 @@ type PhysReg struct {
 func (t *Target) Phys(name string) *PhysReg {
 	r := t.physCache.get(name)
 	if r == nil {
-		if r = t.phys(name[1:]); r != nil {
+		if r = t.LookupPhys(name[1:]); r != nil {
 			t.physCache.put(name, r)
 		}
 	}
@@ -65,7 +65,7 @@ func (t *Target) Phys(name string) *PhysReg {
 // Fixed returns the reserved registers that hold a value in every function. The slice is shared.
 func (t *Target) Fixed() []*PhysReg {
 	t.fixedOnce.Do(func() {
-		for _, name := range t.fixed {
+		for _, name := range t.FixedNames {
 			t.fixedRegs = append(t.fixedRegs, t.Phys(name))
 		}
 	})
@@ -74,7 +74,7 @@ func (t *Target) Fixed() []*PhysReg {
 
 // Spare returns the registers that llc may keep as temporaries, by a function's attributes.
 func (t *Target) Spare() (regs []*PhysReg) {
-	for _, name := range t.spare {
+	for _, name := range t.SpareNames {
 		regs = append(regs, t.Phys(name))
 	}
 	return regs
@@ -89,7 +89,7 @@ func (t *Target) MayReserve(loc *Loc, off int) bool {
 
 // CalleeSaved reports whether some calling convention has the callee save a part of r.
 func (t *Target) CalleeSaved(r *PhysReg) bool {
-	for _, m := range t.masks {
+	for _, m := range t.Masks {
 		if Overlap(m.Ever, r.Spans) {
 			return true
 		}
@@ -105,21 +105,21 @@ type Mask struct {
 
 // Mask returns the register mask that an operand's text names.
 func (t *Target) Mask(text string) (Mask, bool) {
-	if m, ok := t.masks[text]; ok {
+	if m, ok := t.Masks[text]; ok {
 		return m, true
 	}
 	return t.describedMask(text)
 }
 
-// numbered returns the N of a name that is prefix followed by N, if N is below limit.
-func numbered(name, prefix string, limit int) (int, bool) {
+// Numbered returns the N of a name that is prefix followed by N, if N is below limit.
+func Numbered(name, prefix string, limit int) (int, bool) {
 	digits, ok := strings.CutPrefix(name, prefix)
 	n, err := strconv.ParseUint(digits, 10, 16)
 	return int(n), ok && err == nil && int(n) < limit
 }
 
-// tupleName joins count numbered names from first: "vgpr2_vgpr3".
-func tupleName(prefix string, first, count int) string {
+// TupleName joins count numbered names from first: "vgpr2_vgpr3".
+func TupleName(prefix string, first, count int) string {
 	names := make([]string, count)
 	for i := range names {
 		names[i] = prefix + strconv.Itoa(first+i)

@@ -56,8 +56,8 @@ type Operand struct {
 	// is kept as text has one too, which stands for its text.
 	Address uint64
 	class   *classInfo
-	// constant is the entry of the constant pool that the operand names, if it can be read.
-	constant *Value
+	// Pool is the entry of the constant pool that the operand names, if it can be read.
+	Pool *Value
 }
 
 // maxTypeBytes is the size of the largest type that is modelled.
@@ -120,7 +120,7 @@ func (r *resolver) operand(out *Operand, o *mir.Operand) {
 	case mir.Stack:
 		out.Address = stackAddress(r.code.Func, o)
 	case mir.Other, mir.Global:
-		out.constant, out.Address = poolConstant(r.code.Func, o.Text), symbolAddress(r.code.Func, o.Text)
+		out.Pool, out.Address = poolConstant(r.code.Func, o.Text), symbolAddress(r.code.Func, o.Text)
 	case mir.Symbol:
 		if !strings.HasPrefix(o.Text, `&"; `) { // the text of an observer
 			out.Address = symbolAddress(r.code.Func, o.Text)
@@ -147,7 +147,7 @@ func (r *resolver) virtual(out *Operand, o *mir.Operand) {
 			}
 			reg.Class = r.listed[o.Text].Class
 		}
-		out.Elems, out.Bits = parseType(reg.Type, t.pointer)
+		out.Elems, out.Bits = parseType(reg.Type, t.PointerBits)
 		size := out.Elems * ((out.Bits + 7) / 8)
 		if out.class = t.classInfo(reg.Class); out.class != nil {
 			size, out.Bank = max(size, out.class.Bytes), out.class.Bank
@@ -203,7 +203,7 @@ func (t *Target) resolveIndexes(in *Instr) {
 		case wide.class != nil && wide.Sub == "":
 			in.Operands[k].Loc = t.lanes(wide.class, index)
 		default:
-			in.Operands[k].Loc = t.subreg("", index, wide.Loc.Size)
+			in.Operands[k].Loc = t.Subreg("", index, wide.Loc.Size)
 		}
 	}
 }
@@ -216,7 +216,7 @@ func parseType(text string, pointer func(addressSpace int) int) (elems, bits int
 	elems = 1
 	if inner, ok := strings.CutPrefix(text, "<"); ok {
 		count, elem, _ := strings.Cut(strings.TrimSuffix(inner, ">"), " x ")
-		elems, _ = numbered(count, "", maxTypeBytes+1)
+		elems, _ = Numbered(count, "", maxTypeBytes+1)
 		text = elem
 	}
 	if text == "" {

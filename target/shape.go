@@ -31,8 +31,8 @@ type Shape struct {
 	Forms Form
 	// Needs lists what the CPU must have, or with "!" must lack.
 	Needs string
-	// old marks a spelling that LLVM 19 does not read.
-	old bool
+	// Old marks a spelling that LLVM 19 does not read.
+	Old bool
 }
 
 // Flow holds a target's terminators, as the text of shapes.
@@ -55,8 +55,8 @@ func ParseShape(text string) []*mir.Instr {
 	return instrs
 }
 
-// shapes returns a row for each text.
-func shapes(row Shape, texts ...string) []Shape {
+// Shapes returns a row for each text.
+func Shapes(row Shape, texts ...string) []Shape {
 	rows := make([]Shape, len(texts))
 	for i, text := range texts {
 		row.Text = text
@@ -65,8 +65,8 @@ func shapes(row Shape, texts ...string) []Shape {
 	return rows
 }
 
-// each returns the text once for each word, which takes the place of "#".
-func each(text, words string) []string {
+// Each returns the text once for each word, which takes the place of "#".
+func Each(text, words string) []string {
 	var texts []string
 	for word := range strings.FieldsSeq(words) {
 		texts = append(texts, strings.ReplaceAll(text, "#", word))
@@ -79,7 +79,7 @@ func (s Shape) Fits(form Form, cpu CPU) bool {
 	if s.Forms == 0 {
 		s.Forms = Selected
 	}
-	return s.Forms&form != 0 && cpu.can(s.Needs)
+	return s.Forms&form != 0 && cpu.Can(s.Needs)
 }
 
 // A Dialect says which classes and shapes an llc reads, by a class's name or a shape's text. What
@@ -95,7 +95,7 @@ func (d Dialect) HasClass(name string) bool {
 // HasShape reports whether the llc reads the shape.
 func (d Dialect) HasShape(s Shape) bool {
 	has, probed := d[s.Text]
-	return has || !probed && !s.old
+	return has || !probed && !s.Old
 }
 
 // Union returns the dialect that lacks whatever d or other lacks.
@@ -107,4 +107,21 @@ func (d Dialect) Union(other Dialect) Dialect {
 		both[key] = has && (had || !probed)
 	}
 	return both
+}
+
+// OneOf returns the hole that is filled with one of the options.
+func OneOf[T any](options ...T) string {
+	texts := make([]string, len(options))
+	for i, o := range options {
+		texts[i] = fmt.Sprint(o)
+	}
+	return "oneof(" + strings.Join(texts, " | ") + ")"
+}
+
+// Pairs yields its arguments two at a time, for a table whose order matters.
+func Pairs(pairs ...string) func(yield func(a, b string) bool) {
+	return func(yield func(a, b string) bool) {
+		for i := 0; i < len(pairs) && yield(pairs[i], pairs[i+1]); i += 2 {
+		}
+	}
 }

@@ -11,7 +11,7 @@ func Without(spans, cut []Span) []Span {
 			if !s.overlaps(c) {
 				continue
 			}
-			below, above := Span{s.Off, c.Off - s.Off}, Span{c.end(), s.end() - c.end()}
+			below, above := Span{s.Off, c.Off - s.Off}, Span{c.End(), s.End() - c.End()}
 			switch {
 			case below.Len > 0 && above.Len > 0:
 				spans = append(spans, above)
@@ -42,6 +42,6 @@ func Overlap(a, b []Span) bool {
 	return false
 }
 
-func (s Span) end() int { return s.Off + s.Len }
+func (s Span) End() int { return s.Off + s.Len }
 
-func (s Span) overlaps(c Span) bool { return s.Off < c.end() && c.Off < s.end() }
+func (s Span) overlaps(c Span) bool { return s.Off < c.End() && c.Off < s.End() }

@@ -1,30 +1,33 @@
 package target
 
-import "mirfuzz/mir"
+import (
+	"mirfuzz/mir"
+	"mirfuzz/target/word"
+)
 
 // standardOpcodes are those that every target has.
-var standardOpcodes = func() opcodeTable {
-	t := opcodeTable{}
-	t.add(Opcode{Kind: Copy, Eval: copyRegister, Operands: 2}, "COPY")
-	t.add(Opcode{Kind: Pseudo, Eval: func(*Exec) {}}, "IMPLICIT_DEF", "INIT_UNDEF", "G_IMPLICIT_DEF")
-	t.add(Opcode{Kind: Pseudo, Eval: regSequence, Operands: 3}, "REG_SEQUENCE")
-	t.add(Opcode{Kind: Pseudo, Eval: insertSubreg, Operands: 4}, "INSERT_SUBREG")
-	t.add(Opcode{Kind: Pseudo, Eval: extractSubreg, Operands: 3}, "EXTRACT_SUBREG")
-	t.add(Opcode{Kind: Pseudo, Eval: subregToReg, Operands: 3}, "SUBREG_TO_REG")
-	t.add(Opcode{Kind: Kill}, "KILL")
-	t.add(Opcode{Kind: Phi, Operands: 1}, "PHI", "G_PHI")
-	t.add(Opcode{Kind: Asm, Operands: 2}, "INLINEASM")
-	t.add(Opcode{Kind: Ignored}, "BUNDLE", "DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL",
+var standardOpcodes = func() *ISA {
+	t := new(ISA)
+	t.Define(Opcode{Kind: Copy, Eval: copyRegister, Operands: 2}, "COPY")
+	t.Define(Opcode{Kind: Pseudo, Eval: func(*Exec) {}}, "IMPLICIT_DEF", "INIT_UNDEF", "G_IMPLICIT_DEF")
+	t.Define(Opcode{Kind: Pseudo, Eval: regSequence, Operands: 3}, "REG_SEQUENCE")
+	t.Define(Opcode{Kind: Pseudo, Eval: insertSubreg, Operands: 4}, "INSERT_SUBREG")
+	t.Define(Opcode{Kind: Pseudo, Eval: extractSubreg, Operands: 3}, "EXTRACT_SUBREG")
+	t.Define(Opcode{Kind: Pseudo, Eval: subregToReg, Operands: 3}, "SUBREG_TO_REG")
+	t.Define(Opcode{Kind: Kill}, "KILL")
+	t.Define(Opcode{Kind: Phi, Operands: 1}, "PHI", "G_PHI")
+	t.Define(Opcode{Kind: Asm, Operands: 2}, "INLINEASM")
+	t.Define(Opcode{Kind: Ignored}, "BUNDLE", "DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL",
 		"CFI_INSTRUCTION", "ANNOTATION_LABEL", "LIFETIME_START", "LIFETIME_END", "PSEUDO_PROBE", "FAKE_USE")
 	return t
 }()
 
-// move copies operand 1, a register or an immediate, to operand 0.
-func move(x *Exec) {
+// CopyValue copies operand 1, a register or an immediate, to operand 0.
+func CopyValue(x *Exec) {
 	if x.Instr.Operands[1].IsReg() {
 		x.Values[0].Copy(x.Values[1])
 	} else {
-		x.set(0, x.get(1))
+		x.Set(0, x.Get(1))
 	}
 }
 
@@ -32,19 +35,19 @@ func move(x *Exec) {
 // but selection counts on the zeros that AMDGPU puts above SCC.
 func copyRegister(x *Exec) {
 	if !x.Input && x.Instr.Operands[1].Role == Status {
-		x.Values[0].zero()
+		x.Values[0].Zero()
 	}
-	move(x)
+	CopyValue(x)
 }
 
-// always is the Eval of an unconditional branch.
-func always(x *Exec) { x.Taken = known(1) }
+// Always is the Eval of an unconditional branch.
+func Always(x *Exec) { x.Taken = word.Known(1) }
 
 // insert writes operand src to the subregister of the result that operand index names.
 func insert(x *Exec, src, index int) {
 	loc, from := x.Instr.Operands[index].Loc, x.Values[src]
 	if loc == nil || !x.Instr.Operands[src].IsReg() {
-		x.unsupported(index)
+		x.Unsupported(index)
 		return
 	}
 	for _, s := range loc.Spans {
@@ -76,7 +79,7 @@ func insertSubreg(x *Exec) {
 func extractSubreg(x *Exec) {
 	loc, to := x.Instr.Operands[2].Loc, x.Values[0]
 	if loc == nil {
-		x.unsupported(2)
+		x.Unsupported(2)
 		return
 	}
 	for _, s := range loc.Spans {
@@ -87,10 +90,10 @@ func extractSubreg(x *Exec) {
 
 // subregToReg claims that the other lanes are zero. The oracle checks whether an input may claim so.
 func subregToReg(x *Exec) {
-	x.Values[0].zero()
+	x.Values[0].Zero()
 	src := x.Instr.SubregToRegSource()
 	if src+1 >= len(x.Values) {
-		x.unsupported(1)
+		x.Unsupported(1)
 		return
 	}
 	insert(x, src, src+1)
@@ -98,7 +101,7 @@ func subregToReg(x *Exec) {
 
 // Widen is an INSERT_SUBREG into zeros.
 var Widen = &Opcode{Kind: Pseudo, Operands: 4, Eval: func(x *Exec) {
-	x.Values[0].zero()
+	x.Values[0].Zero()
 	insert(x, 2, 3)
 }}
 

@@ -9,8 +9,12 @@ import (
 	"mirfuzz/mir"
 )
 
-// targets are the targets that have tables.
-var targets = []*Target{amdgpu(), aarch64(), x86()}
+// targets are those that have been registered.
+var targets []*Target
+
+// Register adds targets to those that [Named] and [All] know. Call it from an init function.
+// Package target/all registers the ones that come with mirfuzz.
+func Register(more ...*Target) { targets = append(targets, more...) }
 
 // A Target is the tables of one LLVM backend.
 type Target struct {
@@ -39,16 +43,19 @@ type Target struct {
 	// FileSize is the size in bytes of the array that holds all physical registers.
 	FileSize int
 
-	classes   func(CPU) []*Class                     // the generator's classes
-	classSize func(name string) (bank string, n int) // of any class; 0 if unknown
-	subreg    func(class, index string, n int) *Loc  // within a register of this class and size, or nil
-	phys      func(name string) *PhysReg             // by name without the sigil, or nil
-	copyOK    func(dst, src *Operand) bool           // whether a COPY between unequal widths is legal; may be nil
-	pointer   func(addressSpace int) (bits int)
-	opcodes   map[string]*Opcode
-	masks     map[string]Mask
-	spare     []string // registers that llc may reserve as temporaries, by the function's attributes
-	fixed     []string // the reserved registers that hold a value from the start
+	GeneratorClasses func(CPU) []*Class                     // the generator's classes
+	ClassSize        func(name string) (bank string, n int) // of any class; 0 if unknown
+	Subreg           func(class, index string, n int) *Loc  // within a register of this class and size, or nil
+	LookupPhys       func(name string) *PhysReg             // by name without the sigil, or nil
+	CopyOK           func(dst, src *Operand) bool           // whether a COPY between unequal widths is legal; may be nil
+	PointerBits      func(addressSpace int) (bits int)
+	Semantics        *ISA
+	Masks            map[string]Mask
+	SpareNames       []string // registers that llc may reserve as temporaries, by the function's attributes
+	FixedNames       []string // the reserved registers that hold a value from the start
+
+	// ABI returns the conventions that a function keeps.
+	ABI func(Context) *ABI
 
 	physCache    memo[*PhysReg]
 	classCache   memo[*classInfo]
@@ -127,7 +134,7 @@ func (t *Target) recognizes(file *mir.File) (known, unknown int) {
 	for _, f := range file.Funcs {
 		for _, b := range t.Resolve(f).Blocks {
 			for _, in := range b.Instrs {
-				if t.opcodes[in.Opcode] != nil {
+				if t.Semantics.opcodes[in.Opcode] != nil {
 					known++
 				}
 				for _, o := range in.Operands {
@@ -154,8 +161,8 @@ func (t *Target) CPU(name string) CPU {
 	return CPU{Name: name}
 }
 
-// can reports whether the CPU has all that a row of the tables needs: each word "x", and no "!x".
-func (cpu CPU) can(needs string) bool {
+// Can reports whether the CPU has all that a row of the tables needs: each word "x", and no "!x".
+func (cpu CPU) Can(needs string) bool {
 	for need := range strings.FieldsSeq(needs) {
 		if name, lacks := strings.CutPrefix(need, "!"); slices.Contains(cpu.Has, name) == lacks {
 			return false

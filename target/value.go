@@ -1,6 +1,10 @@
 package target
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"mirfuzz/target/word"
+)
 
 // A Value is the bytes of an operand, low first, each with a byte of poison bits.
 type Value struct{ Bits, Poison []byte }
@@ -26,15 +30,15 @@ func (v Value) Copy(from Value) {
 }
 
 // Word returns the low eight bytes of v, or all that it has.
-func (v Value) Word() Word { return Word{load(v.Bits), load(v.Poison)} }
+func (v Value) Word() word.Word { return word.Word{Bits: load(v.Bits), Poison: load(v.Poison)} }
 
 // SetWord sets the low eight bytes of v, or all that it has.
-func (v Value) SetWord(w Word) {
+func (v Value) SetWord(w word.Word) {
 	store(v.Bits, w.Bits)
 	store(v.Poison, w.Poison)
 }
 
-func (v Value) zero() {
+func (v Value) Zero() {
 	clear(v.Bits)
 	clear(v.Poison)
 }
@@ -65,7 +69,7 @@ func store(b []byte, n uint64) {
 	}
 }
 
-func blankValue(n int) Value {
+func NewValue(n int) Value {
 	bytes := make([]byte, 2*n)
 	return Value{bytes[:n], bytes[n:]}
 }

@@ -167,7 +167,7 @@ func (h *harness) own() []string {
 			names[name] = true
 		}
 	}
-	for _, name := range new(target.Target).Opcodes() {
+	for _, name := range (&target.Target{Semantics: new(target.ISA)}).Opcodes() {
 		delete(names, name)
 	}
 	return slices.Sorted(maps.Keys(names))

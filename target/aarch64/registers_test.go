@@ -1,12 +1,13 @@
-package target
+package aarch64
 
 import (
-	"encoding/hex"
 	"fmt"
 	"testing"
+
+	"mirfuzz/target"
 )
 
-func describeLoc(loc *Loc) string {
+func describeLoc(loc *target.Loc) string {
 	if loc == nil {
 		return "unknown"
 	}
@@ -14,7 +15,7 @@ func describeLoc(loc *Loc) string {
 }
 
 func TestAArch64Registers(t *testing.T) {
-	tg := aarch64()
+	tg := New()
 	for name, want := range map[string]string{
 		"$w1":     "[{8 4}] [{12 4}]",
 		"$w1_hi":  "[{12 4}] []",
@@ -42,7 +43,7 @@ func TestAArch64Registers(t *testing.T) {
 }
 
 func TestAArch64Lanes(t *testing.T) {
-	tg := aarch64()
+	tg := New()
 	for _, test := range []struct{ class, index, want string }{
 		{"gpr64common_and_gpr64noip", "sub_32", "[{0 4}] [{4 4}]"},
 		{"dd", "dsub1", "[{8 8}] []"},
@@ -60,27 +61,6 @@ func TestAArch64Lanes(t *testing.T) {
 	} {
 		if got := describeLoc(tg.Lanes(test.class, test.index)); got != test.want {
 			t.Errorf("%s of %s lies at %s, want %s", test.index, test.class, got, test.want)
-		}
-	}
-}
-
-func TestParseConstant(t *testing.T) {
-	for text, want := range map[string]string{
-		"i32 -2":                       "feffffff/00000000",
-		"<2 x i16> <i16 1, i16 undef>": "01005a5a/0000ffff",
-		"<2 x i8> splat (i8 7)":        "0707/0000",
-		"<2 x i8> zeroinitializer":     "0000/0000",
-		"double 2.000000e+00":          "0000000000000040/0000000000000000",
-		"double 0x0000000000000102":    "0201000000000000/0000000000000000",
-		"float 1.000000e+00":           "",
-		"ptr @g":                       "",
-	} {
-		got := ""
-		if v := parseConstant(text); v != nil {
-			got = hex.EncodeToString(v.Bits) + "/" + hex.EncodeToString(v.Poison)
-		}
-		if got != want {
-			t.Errorf("%s is %q, want %q", text, got, want)
 		}
 	}
 }

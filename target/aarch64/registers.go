@@ -1,51 +1,53 @@
-package target
+package aarch64
 
 import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"mirfuzz/target"
 )
 
 // The register array of AArch64: X0 to X30 and XZR, SP, Q0 to Q31, a byte for what each Z register
 // has above its Q, the special registers, P0 to P15, and more special ones.
 const (
-	gprBase         = 0
-	spBase          = gprBase + 8*32
-	fprBase         = spBase + 8
-	aboveQBase      = fprBase + 16*32
-	fpcrBase        = aboveQBase + 32
-	nzcvBase        = fpcrBase + 8
-	predicateBase   = nzcvBase + 8
-	stateBase       = predicateBase + 16*predicateBytes
-	aarch64FileSize = stateBase + 16
+	gprBase       = 0
+	spBase        = gprBase + 8*32
+	fprBase       = spBase + 8
+	aboveQBase    = fprBase + 16*32
+	fpcrBase      = aboveQBase + 32
+	nzcvBase      = fpcrBase + 8
+	predicateBase = nzcvBase + 8
+	stateBase     = predicateBase + 16*predicateBytes
+	fileSize      = stateBase + 16
 )
 
 // letterBytes is the size of the register that each letter names.
 var letterBytes = map[byte]int{'w': 4, 'x': 8, 'b': 1, 'h': 2, 's': 4, 'd': 8, 'q': 16}
 
-var aarch64Specials = map[string]PhysReg{
-	"sp":     {*run(spBase, 8), "gpr", Frame},
-	"wsp":    {*run(spBase, 4), "gpr", Frame},
-	"wsp_hi": {*run(spBase+4, 4), "gpr", Frame},
-	"xzr":    {*run(gprBase+8*31, 8), "gpr", Zero},
-	"wzr":    {*run(gprBase+8*31, 4), "gpr", Zero},
-	"wzr_hi": {*run(gprBase+8*31+4, 4), "gpr", Zero},
-	"fpcr":   {*run(fpcrBase, 8), "", Mode},
-	"nzcv":   {*run(nzcvBase, 1), "", Status}, // V is bit 0, as in CCMP's immediate
-	"fpsr":   {*run(stateBase, 2), "", Mode},
-	"ffr":    {*run(stateBase+2, 2), "", Mode},
-	"vg":     {*run(stateBase+4, 2), "", Mode},
-	"fpmr":   {*run(stateBase+6, 2), "", Mode},
-	"zt0":    {*run(stateBase+8, 8), "", Mode},
+var specials = map[string]target.PhysReg{
+	"sp":     {Loc: *target.Run(spBase, 8), Bank: "gpr", Role: target.Frame},
+	"wsp":    {Loc: *target.Run(spBase, 4), Bank: "gpr", Role: target.Frame},
+	"wsp_hi": {Loc: *target.Run(spBase+4, 4), Bank: "gpr", Role: target.Frame},
+	"xzr":    {Loc: *target.Run(gprBase+8*31, 8), Bank: "gpr", Role: target.Zero},
+	"wzr":    {Loc: *target.Run(gprBase+8*31, 4), Bank: "gpr", Role: target.Zero},
+	"wzr_hi": {Loc: *target.Run(gprBase+8*31+4, 4), Bank: "gpr", Role: target.Zero},
+	"fpcr":   {Loc: *target.Run(fpcrBase, 8), Bank: "", Role: target.Mode},
+	"nzcv":   {Loc: *target.Run(nzcvBase, 1), Bank: "", Role: target.Status}, // V is bit 0, as in CCMP's immediate
+	"fpsr":   {Loc: *target.Run(stateBase, 2), Bank: "", Role: target.Mode},
+	"ffr":    {Loc: *target.Run(stateBase+2, 2), Bank: "", Role: target.Mode},
+	"vg":     {Loc: *target.Run(stateBase+4, 2), Bank: "", Role: target.Mode},
+	"fpmr":   {Loc: *target.Run(stateBase+6, 2), Bank: "", Role: target.Mode},
+	"zt0":    {Loc: *target.Run(stateBase+8, 8), Bank: "", Role: target.Mode},
 }
 
-// aarch64Phys reads "w3", "q31_q0", "x28_fp", and "w3_hi", which is the part of X3 above W3.
+// phys reads "w3", "q31_q0", "x28_fp", and "w3_hi", which is the part of X3 above W3.
 // The pair of LR and XZR is left out, since only half of it holds data.
-func aarch64Phys(name string) *PhysReg {
-	if r, ok := aarch64Specials[name]; ok {
+func phys(name string) *target.PhysReg {
+	if r, ok := specials[name]; ok {
 		return &r
 	}
-	if r := aarch64Scalable(name); r != nil {
+	if r := scalable(name); r != nil {
 		return r
 	}
 	name, high := strings.CutSuffix(name, "_hi")
@@ -54,35 +56,35 @@ func aarch64Phys(name string) *PhysReg {
 		return nil
 	}
 	letter := parts[0][:1]
-	r, size, base, stride, count := &PhysReg{Bank: "fpr"}, letterBytes[letter[0]], fprBase, 16, 32
+	r, size, base, stride, count := &target.PhysReg{Bank: "fpr"}, letterBytes[letter[0]], fprBase, 16, 32
 	if letter == "w" || letter == "x" {
 		r.Bank, base, stride, count = "gpr", gprBase, 8, 31
 	}
 	for _, part := range parts {
-		n, ok := numbered(part, letter, count)
+		n, ok := target.Numbered(part, letter, count)
 		switch {
 		case !ok || size == 0:
 			return nil
 		case high && size == stride:
-			r.Loc = *run(aboveQBase+n, 1)
+			r.Loc = *target.Run(aboveQBase+n, 1)
 		case high:
-			r.Loc = *run(base+stride*n+size, size)
+			r.Loc = *target.Run(base+stride*n+size, size)
 		default:
-			r.addLane(base+stride*n, size, stride)
+			r.AddLane(base+stride*n, size, stride)
 		}
 	}
 	return r
 }
 
-// An aarch64Layout is a family of classes: count registers of size bytes each.
-type aarch64Layout struct {
+// A layout is a family of classes: count registers of size bytes each.
+type layout struct {
 	prefix, bank string
 	count, size  int
 }
 
-// aarch64Layouts go by how a class's name starts, which holds for synthesized classes too. The
+// layouts go by how a class's name starts, which holds for synthesized classes too. The
 // first match counts.
-var aarch64Layouts = []aarch64Layout{
+var layouts = []layout{
 	{"gpr64x8", "", 0, 0},
 	{"gpr32", "gpr", 1, 4}, {"matrixindexgpr32", "gpr", 1, 4},
 	{"gpr64", "gpr", 1, 8}, {"tcgpr", "gpr", 1, 8}, {"rtcgpr", "gpr", 1, 8}, {"fixed_regs", "gpr", 1, 8},
@@ -94,22 +96,22 @@ var aarch64Layouts = []aarch64Layout{
 	{"ppr2", "ppr", 2, predicateBytes}, {"ppr", "ppr", 1, predicateBytes}, {"pnr", "ppr", 1, predicateBytes},
 }
 
-func aarch64LayoutOf(class string) aarch64Layout {
-	for _, l := range aarch64Layouts {
+func layoutOf(class string) layout {
+	for _, l := range layouts {
 		if strings.HasPrefix(class, l.prefix) {
 			return l
 		}
 	}
-	return aarch64Layout{}
+	return layout{}
 }
 
-func aarch64ClassSize(name string) (bank string, size int) {
-	l := aarch64LayoutOf(name)
+func classSize(name string) (bank string, size int) {
+	l := layoutOf(name)
 	return l.bank, l.count * l.size
 }
 
-// aarch64Indexes gives, for each simple index, which register of a tuple it is in and its size.
-var aarch64Indexes = func() map[string]struct{ lane, size int } {
+// indexes gives, for each simple index, which register of a tuple it is in and its size.
+var indexes = func() map[string]struct{ lane, size int } {
 	m := map[string]struct{ lane, size int }{
 		"sub32": {0, 4}, "sube32": {0, 4}, "subo32": {1, 4}, "sube64": {0, 8}, "subo64": {1, 8},
 		"bsub": {0, 1}, "hsub": {0, 2}, "ssub": {0, 4}, "dsub": {0, 8}, "zsub": {0, 16}, "psub": {0, predicateBytes},
@@ -123,11 +125,11 @@ var aarch64Indexes = func() map[string]struct{ lane, size int } {
 	return m
 }()
 
-// aarch64Subreg reads indexes as TableGen composes and joins them: "dsub_qsub1_then_dsub". The
+// subreg reads indexes as TableGen composes and joins them: "dsub_qsub1_then_dsub". The
 // class gives the distance between the registers of a tuple: since LLVM 20, dsub1 is byte 8 of a D
 // tuple and byte 16 of a Q tuple. Without a class, only an index that leaves no doubt is known.
-func aarch64Subreg(class, index string, size int) *Loc {
-	stride := aarch64LayoutOf(class).size
+func subreg(class, index string, size int) *target.Loc {
+	stride := layoutOf(class).size
 	if class == "" {
 		switch {
 		case strings.Contains(index, "qsub"):
@@ -138,32 +140,32 @@ func aarch64Subreg(class, index string, size int) *Loc {
 			stride = min(size, 16)
 		}
 	}
-	loc := &Loc{}
+	loc := &target.Loc{}
 	words := strings.Split(strings.ReplaceAll(index, "sub_32", "sub32"), "_")
 	for len(words) > 0 {
-		outer, ok := aarch64Indexes[words[0]]
+		outer, ok := indexes[words[0]]
 		inner := outer
 		for words = words[1:]; ok && len(words) > 1 && words[0] == "then"; words = words[2:] {
-			inner, ok = aarch64Indexes[words[1]]
+			inner, ok = indexes[words[1]]
 		}
 		if !ok || inner.size > stride || (outer.lane+1)*stride > size {
 			return nil
 		}
-		loc.addLane(outer.lane*stride, inner.size, stride)
+		loc.AddLane(outer.lane*stride, inner.size, stride)
 	}
 	return loc
 }
 
 // aarch64Classes returns the generator's classes. The keys "wsp" and "xsp" are for the operands
 // that could be the stack pointer, and so cannot be the zero register.
-func aarch64Classes(CPU) []*Class {
-	var classes []*Class
-	byKey := map[string]*Class{}
+func aarch64Classes(target.CPU) []*target.Class {
+	var classes []*target.Class
+	byKey := map[string]*target.Class{}
 	add := func(key, name, feature string, subclasses ...string) {
-		l := aarch64LayoutOf(strings.ToLower(name))
-		c := &Class{
+		l := layoutOf(strings.ToLower(name))
+		c := &target.Class{
 			Name: strings.ToLower(name), Asm: name, Key: key, Bank: l.bank, Lanes: l.count, Bytes: l.count * l.size,
-			Feature: feature, Forms: Selected, Subclasses: subclasses, Regs: aarch64Regs(key[:1], l),
+			Feature: feature, Forms: target.Selected, Subclasses: subclasses, Regs: aarch64Regs(key[:1], l),
 		}
 		classes, byKey[key] = append(classes, c), c
 	}
@@ -183,7 +185,7 @@ func aarch64Classes(CPU) []*Class {
 	}
 	sub := func(key, index, part string) {
 		c := byKey[key]
-		c.Subs = append(c.Subs, Sub{index, byKey[part], aarch64Subreg(c.Name, index, c.Bytes)})
+		c.Subs = append(c.Subs, target.Sub{Index: index, Class: byKey[part], Loc: subreg(c.Name, index, c.Bytes)})
 	}
 	sub("x", "sub_32", "w")
 	sub("xsp", "sub_32", "wsp")
@@ -203,19 +205,19 @@ func aarch64Classes(CPU) []*Class {
 				sub(c.Key, other.Key+"sub", other.Key)
 			case c.Key[0] == other.Key[0] && other.Lanes < c.Lanes:
 				for first := 0; first+other.Lanes <= c.Lanes; first++ {
-					sub(c.Key, tupleName(c.Key[:1]+"sub", first, other.Lanes), other.Key)
+					sub(c.Key, target.TupleName(c.Key[:1]+"sub", first, other.Lanes), other.Key)
 				}
 			}
 		}
 	}
 	sub("dd", "ssub", "s")
 	sub("qq", "ssub", "s")
-	return append(classes, aarch64Types()...)
+	return append(classes, types()...)
 }
 
 // aarch64Regs returns the few registers that the generator names. Some are callee-saved, and some
 // tuples wrap around from 31 to 0.
-func aarch64Regs(letter string, l aarch64Layout) []string {
+func aarch64Regs(letter string, l layout) []string {
 	numbers, step := []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 30, 31}, 1
 	if l.bank == "gpr" {
 		numbers, step = []int{0, 1, 2, 3, 4, 5, 6, 7, 20, 21}, 2

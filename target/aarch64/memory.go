@@ -1,10 +1,13 @@
-package target
+package aarch64
 
 import (
 	"fmt"
 	"hash/fnv"
 	"strconv"
 	"strings"
+
+	"mirfuzz/target"
+	"mirfuzz/target/word"
 )
 
 // An access is a kind of load or store: the names of its scaled and its unscaled opcodes, the
@@ -28,26 +31,26 @@ func (a access) shape(address string, registers ...string) string {
 }
 
 // transfer moves operand i to or from memory.
-func (a access) transfer(x *Exec, i int, addr uint64) {
+func (a access) transfer(x *target.Exec, i int, addr uint64) {
 	v := x.Values[i].Slice(0, a.size)
 	if a.isStore() {
 		x.Memory.Store(addr, v)
 		return
 	}
 	if x.Memory.Load(addr, v); a.size < 8 {
-		x.set(i, v.Word().extend(8*a.size, a.signed))
+		x.Set(i, v.Word().Extend(8*a.size, a.signed))
 	}
 }
 
-func (a access) def(isa *instructionSet, name, text string, eval func(*Exec)) {
-	op := Opcode{Eval: eval}
+func (a access) def(isa *target.ISA, name, text string, eval func(*target.Exec)) {
+	op := target.Opcode{Eval: eval}
 	if a.isStore() {
-		op.Kind = Move // a spill may store undefined lanes
+		op.Kind = target.Move // a spill may store undefined lanes
 	}
-	isa.def("memory", name, text, op)
+	addOpcode(isa, "memory", name, text, op)
 }
 
-func addAArch64Memory(isa *instructionSet) {
+func addMemory(isa *target.ISA) {
 	accesses := []access{
 		{"LDRSBW", "LDURSBW", "w", 1, true}, {"LDRSBX", "LDURSBX", "x", 1, true},
 		{"LDRSHW", "LDURSHW", "w", 2, true}, {"LDRSHX", "LDURSHX", "x", 2, true}, {"LDRSW", "LDURSW", "x", 4, true},
@@ -58,98 +61,90 @@ func addAArch64Memory(isa *instructionSet) {
 			letter := strings.ToUpper(class)
 			a := access{op + "R" + letter, op + "UR" + letter, class, letterBytes[class[0]], false}
 			if accesses = append(accesses, a); a.size >= 4 {
-				addAArch64Pair(isa, op+"P"+letter+"i", a)
+				addPair(isa, op+"P"+letter+"i", a)
 			}
 		}
 		for i, count := range []string{"Two", "Three", "Four"} {
-			for class, suffix := range ordered("d", "v1d", "q", "v2d") {
+			for class, suffix := range target.Pairs("d", "v1d", "q", "v2d") {
 				a := access{scaled: op, class: strings.Repeat(class, i+2), size: letterBytes[class[0]] * (i + 2)}
-				a.def(isa, op+"1"+count+suffix, a.shape("%p:xsp", "d"), func(x *Exec) { a.transfer(x, 0, x.address(1)) })
+				a.def(isa, op+"1"+count+suffix, a.shape("%p:xsp", "d"), func(x *target.Exec) { a.transfer(x, 0, x.Address(1)) })
 			}
 		}
 	}
 	for _, a := range accesses {
-		addAArch64Access(isa, a)
+		addAccess(isa, a)
 	}
-	addAArch64LaneAccesses(isa)
+	addLaneAccesses(isa)
 	// A symbol stands for its page, so the offset within the page is the symbol's addend.
-	isa.opcodes.add(Opcode{Operands: 2, Eval: func(x *Exec) {
+	isa.Define(target.Opcode{Operands: 2, Eval: func(x *target.Exec) {
 		page, _, ok := symbol(x.Instr.Ops[1].Text)
-		if x.set(0, known(page)); !ok && x.Instr.Operands[1].constant == nil {
-			x.unsupported(1)
+		if x.Set(0, word.Known(page)); !ok && x.Instr.Operands[1].Pool == nil {
+			x.Unsupported(1)
 		}
 	}}, "ADRP")
 }
 
-// ordered yields its arguments in pairs.
-func ordered(pairs ...string) func(yield func(a, b string) bool) {
-	return func(yield func(a, b string) bool) {
-		for i := 0; i < len(pairs) && yield(pairs[i], pairs[i+1]); i += 2 {
-		}
-	}
-}
-
-func addAArch64Pair(isa *instructionSet, name string, a access) {
-	a.def(isa, name, a.shape("%p:xsp, range(-1, 2)", "d", "e"), func(x *Exec) {
-		addr := x.address(2) + uint64(x.imm(3)*a.size)
+func addPair(isa *target.ISA, name string, a access) {
+	a.def(isa, name, a.shape("%p:xsp, range(-1, 2)", "d", "e"), func(x *target.Exec) {
+		addr := x.Address(2) + uint64(x.Imm(3)*a.size)
 		a.transfer(x, 0, addr)
 		a.transfer(x, 1, addr+uint64(a.size))
 	})
 }
 
-func addAArch64Access(isa *instructionSet, a access) {
-	a.def(isa, a.scaled+"ui", a.shape("%p:xsp, range(0, 3)", "d"), func(x *Exec) {
+func addAccess(isa *target.ISA, a access) {
+	a.def(isa, a.scaled+"ui", a.shape("%p:xsp, range(0, 3)", "d"), func(x *target.Exec) {
 		o := &x.Instr.Operands[2]
-		if o.constant != nil && !a.isStore() && len(o.constant.Bits) >= len(x.Values[0].Bits) && a.size == len(x.Values[0].Bits) {
-			x.Values[0].Copy(*o.constant)
+		if o.Pool != nil && !a.isStore() && len(o.Pool.Bits) >= len(x.Values[0].Bits) && a.size == len(x.Values[0].Bits) {
+			x.Values[0].Copy(*o.Pool)
 		} else if _, offset, ok := symbol(o.Text); ok {
-			a.transfer(x, 0, x.address(1)+offset)
+			a.transfer(x, 0, x.Address(1)+offset)
 		} else {
-			a.transfer(x, 0, x.address(1)+uint64(x.imm(2)*a.size))
+			a.transfer(x, 0, x.Address(1)+uint64(x.Imm(2)*a.size))
 		}
 	})
-	a.def(isa, a.unscaled+"i", a.shape("%p:xsp, range(-8, 8)", "d"), func(x *Exec) { a.transfer(x, 0, x.address(1)+uint64(x.imm(2))) })
+	a.def(isa, a.unscaled+"i", a.shape("%p:xsp, range(-8, 8)", "d"), func(x *target.Exec) { a.transfer(x, 0, x.Address(1)+uint64(x.Imm(2))) })
 	// These move the pointer, which is their first result, before or after the access.
 	indexed := "early-clobber %p:xsp, " + a.shape("%p, range(-8, 8)", "d")
 	if a.isStore() {
 		indexed = strings.Replace(indexed, ", #", " = #", 1)
 	}
 	for before, when := range []string{"post", "pre"} {
-		a.def(isa, a.scaled+when, indexed, func(x *Exec) {
-			a.transfer(x, 1, x.address(2)+uint64(before*x.imm(3)))
-			x.set(0, x.get(2).add(x.get(3)))
+		a.def(isa, a.scaled+when, indexed, func(x *target.Exec) {
+			a.transfer(x, 1, x.Address(2)+uint64(before*x.Imm(3)))
+			x.Set(0, x.Get(2).Add(x.Get(3)))
 		})
 	}
 	for _, r := range gprSizes {
-		a.def(isa, a.scaled+"ro"+r.letter, a.shape(r.text("%p:xsp, %i:R, range(0, 1), range(0, 1)"), "d"), func(x *Exec) {
-			index := x.get(2).extend(r.bits, x.imm(3) != 0)
-			if x.imm(4) != 0 {
-				index = index.mul(known(uint64(a.size)))
+		a.def(isa, a.scaled+"ro"+r.letter, a.shape(r.text("%p:xsp, %i:R, range(0, 1), range(0, 1)"), "d"), func(x *target.Exec) {
+			index := x.Get(2).Extend(r.bits, x.Imm(3) != 0)
+			if x.Imm(4) != 0 {
+				index = index.Mul(word.Known(uint64(a.size)))
 			}
-			a.transfer(x, 0, x.address(1)+x.pointer(index))
+			a.transfer(x, 0, x.Address(1)+x.Pointer(index))
 		})
 	}
 }
 
-// addAArch64LaneAccesses adds the loads and stores of one element of a vector.
-func addAArch64LaneAccesses(isa *instructionSet) {
+// addLaneAccesses adds the loads and stores of one element of a vector.
+func addLaneAccesses(isa *target.ISA) {
 	for _, v := range arrangements {
 		a := access{scaled: "LD", class: v.class(), size: v.size}
-		isa.real("memory", fmt.Sprintf("LD1Rv%d%s", v.count, v.letter()), a.shape("%p:xsp", "d"), func(x *Exec) {
+		addReal(isa, "memory", fmt.Sprintf("LD1Rv%d%s", v.count, v.letter()), a.shape("%p:xsp", "d"), func(x *target.Exec) {
 			element := x.Values[0].Slice(0, v.size)
-			x.Memory.Load(x.address(1), element)
-			v.fill(x, func(int) Word { return element.Word() })
+			x.Memory.Load(x.Address(1), element)
+			v.fill(x, func(int) word.Word { return element.Word() })
 		})
 		if v.class() != "q" {
 			continue
 		}
 		operands := v.text("range(0, LAST), %p:xsp")
-		isa.real("memory", fmt.Sprint("LD1i", v.bits()), "%d:q = # %d, "+operands, func(x *Exec) {
+		addReal(isa, "memory", fmt.Sprint("LD1i", v.bits()), "%d:q = # %d, "+operands, func(x *target.Exec) {
 			x.Values[0].Copy(x.Values[1])
-			x.Memory.Load(x.address(3), x.Values[0].Slice(x.field(2, v.count)*v.size, v.size))
+			x.Memory.Load(x.Address(3), x.Values[0].Slice(x.Field(2, v.count)*v.size, v.size))
 		})
-		isa.real("memory", fmt.Sprint("ST1i", v.bits()), "# %a:q, "+operands, func(x *Exec) {
-			x.Memory.Store(x.address(2), x.Values[0].Slice(x.field(1, v.count)*v.size, v.size))
+		addReal(isa, "memory", fmt.Sprint("ST1i", v.bits()), "# %a:q, "+operands, func(x *target.Exec) {
+			x.Memory.Store(x.Address(2), x.Values[0].Slice(x.Field(1, v.count)*v.size, v.size))
 		})
 	}
 }
@@ -164,6 +159,6 @@ func symbol(text string) (page, offset uint64, ok bool) {
 	name, addend, has := strings.Cut(name, " + ")
 	offset, err := strconv.ParseUint(addend, 10, 32)
 	h := fnv.New32a()
-	_, _ = h.Write(unquoted(name))
+	_, _ = h.Write(target.Unquoted(name))
 	return uint64(h.Sum32()) << 24, offset, (!has || err == nil) && !strings.Contains(name, " - ")
 }

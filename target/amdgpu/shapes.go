@@ -1,8 +1,12 @@
-package target
+package amdgpu
 
-import "slices"
+import (
+	"slices"
 
-func amdgpuShapes() []Shape {
+	"mirfuzz/target"
+)
+
+func shapes() []target.Shape {
 	const (
 		v      = "%d:vgpr_32 = "
 		s      = "%d:sreg_32 = "
@@ -14,7 +18,7 @@ func amdgpuShapes() []Shape {
 		mac    = " %a:vgpr_32, %b:vgpr_32, %d"
 	)
 	return slices.Concat(
-		shapes(Shape{Feature: "moves"},
+		target.Shapes(target.Shape{Feature: "moves"},
 			v+"V_MOV_B32_e32 any(32)"+exec,
 			v+"V_MOV_B32_e32 range(-16, 64)"+exec,
 			v+"V_MOV_B32_e32 %a:vgpr_32"+exec,
@@ -25,68 +29,68 @@ func amdgpuShapes() []Shape {
 			"%d:sreg_64 = S_MOV_B64 %a:sreg_64",
 			"%d:vreg_64 = V_MOV_B64_PSEUDO any(64)"+exec,
 			"%d:sreg_64 = S_MOV_B64_IMM_PSEUDO any(64)"),
-		shapes(Shape{Feature: "moves", Needs: "agprs"},
+		target.Shapes(target.Shape{Feature: "moves", Needs: "agprs"},
 			"%d:agpr_32 = V_ACCVGPR_WRITE_B32_e64 %a:vgpr_32"+exec,
 			"%d:agpr_32 = V_ACCVGPR_WRITE_B32_e64 range(-16, 64)"+exec,
 			v+"V_ACCVGPR_READ_B32_e64 %a:agpr_32"+exec),
-		shapes(Shape{Feature: "moves", Needs: "agprs", old: true},
+		target.Shapes(target.Shape{Feature: "moves", Needs: "agprs", Old: true},
 			"%d:agpr_32 = V_ACCVGPR_WRITE_B32 %a:vgpr_32"+exec,
 			v+"V_ACCVGPR_READ_B32 %a:agpr_32"+exec),
-		shapes(Shape{Feature: "arithmetic"}, slices.Concat(
-			each(v+"#_e32 %a:vgpr_32, %b:vgpr_32"+exec, vector),
-			each(v+"#_e32 %a:sreg_32, %b:vgpr_32"+exec, "V_XOR_B32"),
-			each(v+"#_e32 range(1, 31), %b:vgpr_32"+exec, "V_LSHLREV_B32 V_LSHRREV_B32"),
-			each(v+"#_e64 %a:vgpr_32, %b:vgpr_32"+exec, "V_AND_B32 V_OR_B32 V_LSHRREV_B32"),
-			each(s+"# %a:sreg_32, %b:sreg_32"+scc, scalar),
-			each(s+"# %a:sreg_32, range(1, 31)"+scc, "S_SUB_I32 S_LSHL_B32"),
-			each("%d:sreg_64 = # %a:sreg_64, %b:sreg_64"+scc, "S_AND_B64 S_XOR_B64"),
+		target.Shapes(target.Shape{Feature: "arithmetic"}, slices.Concat(
+			target.Each(v+"#_e32 %a:vgpr_32, %b:vgpr_32"+exec, vector),
+			target.Each(v+"#_e32 %a:sreg_32, %b:vgpr_32"+exec, "V_XOR_B32"),
+			target.Each(v+"#_e32 range(1, 31), %b:vgpr_32"+exec, "V_LSHLREV_B32 V_LSHRREV_B32"),
+			target.Each(v+"#_e64 %a:vgpr_32, %b:vgpr_32"+exec, "V_AND_B32 V_OR_B32 V_LSHRREV_B32"),
+			target.Each(s+"# %a:sreg_32, %b:sreg_32"+scc, scalar),
+			target.Each(s+"# %a:sreg_32, range(1, 31)"+scc, "S_SUB_I32 S_LSHL_B32"),
+			target.Each("%d:sreg_64 = # %a:sreg_64, %b:sreg_64"+scc, "S_AND_B64 S_XOR_B64"),
 			[]string{v + "V_NOT_B32_e32 %a:vgpr_32" + exec, s + "S_NOT_B32 %a:sreg_32" + scc},
 		)...),
-		shapes(Shape{Feature: "arithmetic", Needs: "gfx9"}, slices.Concat(
-			each(v+"#_e32 %a:vgpr_32, %b:vgpr_32"+exec, "V_ADD_U32 V_SUB_U32 V_SUBREV_U32"),
-			each(v+"#_e64 %a:vgpr_32, %b:vgpr_32, 0"+exec, "V_ADD_U32 V_SUB_U32"),
+		target.Shapes(target.Shape{Feature: "arithmetic", Needs: "gfx9"}, slices.Concat(
+			target.Each(v+"#_e32 %a:vgpr_32, %b:vgpr_32"+exec, "V_ADD_U32 V_SUB_U32 V_SUBREV_U32"),
+			target.Each(v+"#_e64 %a:vgpr_32, %b:vgpr_32, 0"+exec, "V_ADD_U32 V_SUB_U32"),
 			[]string{v + "V_SUB_U32_e32 %a:sreg_32, %b:vgpr_32" + exec, v + "V_SUB_U32_e32 range(1, 31), %b:vgpr_32" + exec},
 		)...),
-		shapes(Shape{Feature: "arithmetic", Needs: "wave64"}, "%d:vreg_64 = V_LSHLREV_B64_e64 %a:vgpr_32, %b:vreg_64"+exec),
-		shapes(Shape{Feature: "arithmetic", Needs: "gfx9"},
+		target.Shapes(target.Shape{Feature: "arithmetic", Needs: "wave64"}, "%d:vreg_64 = V_LSHLREV_B64_e64 %a:vgpr_32, %b:vreg_64"+exec),
+		target.Shapes(target.Shape{Feature: "arithmetic", Needs: "gfx9"},
 			v+"V_MUL_HI_U32_e64 %a:vgpr_32, %b:sreg_32"+exec,
 			v+"V_MUL_LO_U32_e64 %a:vgpr_32, %b:vgpr_32"+exec,
 			v+"V_ADD3_U32_e64 %a:vgpr_32, %b:vgpr_32, %c:vgpr_32"+exec,
 			v+"V_AND_OR_B32_e64 %a:sreg_32, %b:vgpr_32, %c:vgpr_32"+exec),
 		// The mask is redundant, since a 16-bit result has zeros above it.
-		shapes(Shape{Feature: "arithmetic", Needs: "wave64", Forms: SSA},
+		target.Shapes(target.Shape{Feature: "arithmetic", Needs: "wave64", Forms: target.SSA},
 			"%u:vgpr_32 = V_ADD_U16_e64 %a:vgpr_32, %b:vgpr_32, 0"+exec+"\n%t:sreg_32 = S_MOV_B32 65535\n"+v+"V_AND_B32_e64 %t, %u"+exec),
 		// What folds best: a tuple of constants, and several scalars that reach one vector instruction.
-		shapes(Shape{Feature: "reg-sequence", Forms: SSA},
+		target.Shapes(target.Shape{Feature: "reg-sequence", Forms: target.SSA},
 			"%t1:sreg_32 = S_MOV_B32 any(32)\n%t2:sreg_32 = S_MOV_B32 any(32)\n%d:sreg_64 = REG_SEQUENCE %t1, %subreg.sub0, %t2, %subreg.sub1"),
-		shapes(Shape{Feature: "arithmetic", Needs: "gfx9", Forms: SSA},
+		target.Shapes(target.Shape{Feature: "arithmetic", Needs: "gfx9", Forms: target.SSA},
 			"%t1:vgpr_32 = COPY %a:sreg_32\n%t2:vgpr_32 = COPY %b:sreg_32\n%t3:vgpr_32 = COPY %c:sreg_32\n"+v+"V_ADD3_U32_e64 %t1, %t2, %t3"+exec),
-		amdgpuCompareShapes(),
-		shapes(Shape{Feature: "memory", Forms: Virtual}, "SCHED_BARRIER oneof(0 | 1 | 16 | 128)"),
-		shapes(Shape{Feature: "tied", Needs: "mac"}, v+"V_MAC_F32_e32"+mac+mode),
-		shapes(Shape{Feature: "tied", Needs: "mac", old: true}, v+"V_MAC_F32_e32"+mac+exec),
-		shapes(Shape{Feature: "tied", Needs: "fmac"}, v+"V_FMAC_F32_e32"+mac+mode),
+		compareShapes(),
+		target.Shapes(target.Shape{Feature: "memory", Forms: target.Virtual}, "SCHED_BARRIER oneof(0 | 1 | 16 | 128)"),
+		target.Shapes(target.Shape{Feature: "tied", Needs: "mac"}, v+"V_MAC_F32_e32"+mac+mode),
+		target.Shapes(target.Shape{Feature: "tied", Needs: "mac", Old: true}, v+"V_MAC_F32_e32"+mac+exec),
+		target.Shapes(target.Shape{Feature: "tied", Needs: "fmac"}, v+"V_FMAC_F32_e32"+mac+mode),
 		// It reads as many scalars as it may, so that the constant cannot be folded into the addend.
-		shapes(Shape{Feature: "tied", Needs: "two-scalars", Forms: SSA},
+		target.Shapes(target.Shape{Feature: "tied", Needs: "two-scalars", Forms: target.SSA},
 			"%t1:sreg_32 = S_MOV_B32 any(32)\n%t2:vgpr_32 = COPY %t1\n"+v+"V_FMAC_F32_e64 0, %a:sreg_32, 0, %t1, 0, %t2, 0, 0"+mode),
-		shapes(Shape{Feature: "memory", Needs: "gfx9"},
+		target.Shapes(target.Shape{Feature: "memory", Needs: "gfx9"},
 			v+"GLOBAL_LOAD_DWORD %p:vreg_64, oneof(0 | 4 | 8), 0"+exec+" :: (load (s32), addrspace 1)",
 			"%d:vreg_64 = GLOBAL_LOAD_DWORDX2 %p:vreg_64, oneof(0 | 4 | 8), 0"+exec+" :: (load (s64), align 4, addrspace 1)",
 			"GLOBAL_STORE_DWORD %p:vreg_64, %a:vgpr_32, oneof(0 | 4 | 8), 0"+exec+" :: (store (s32), addrspace 1)",
 			"GLOBAL_STORE_DWORDX4 %p:vreg_64, %a:vreg_128, oneof(0 | 4 | 8), 0"+exec+" :: (store (s128), align 4, addrspace 1)"),
-		amdgpuCalls("!aligned", "csr_amdgpu", "csr_amdgpu_highregs"),
-		amdgpuCalls("aligned agprs", "csr_amdgpu_gfx90ainsts", "csr_amdgpu_highregs_with_agprs"),
+		calls("!aligned", "csr_amdgpu", "csr_amdgpu_highregs"),
+		calls("aligned agprs", "csr_amdgpu_gfx90ainsts", "csr_amdgpu_highregs_with_agprs"),
 	)
 }
 
-// amdgpuCalls returns calls with the mask that selection gives them on some CPUs, and with its name
+// calls returns calls with the mask that selection gives them on some CPUs, and with its name
 // before LLVM 15. Any other mask would clobber registers that the caller must save.
-func amdgpuCalls(needs, mask, oldMask string) []Shape {
+func calls(needs, mask, oldMask string) []target.Shape {
 	const call = "dead $sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, 0, "
-	return []Shape{
-		{Feature: "calls", Needs: needs, Forms: SSA | Virtual,
+	return []target.Shape{
+		{Feature: "calls", Needs: needs, Forms: target.SSA | target.Virtual,
 			Text: "$vgpr0 = COPY %a:vgpr_32\n" + call + mask + ", implicit $vgpr0, implicit-def $vgpr0\n%d:vgpr_32 = COPY $vgpr0"},
 		{Feature: "calls", Needs: needs, Text: call + mask},
-		{Feature: "calls", Needs: needs, Text: call + oldMask, old: true},
+		{Feature: "calls", Needs: needs, Text: call + oldMask, Old: true},
 	}
 }

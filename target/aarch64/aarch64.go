@@ -1,0 +1,145 @@
+// Package aarch64 holds what LLVM's description of AArch64 cannot tell: what its opcodes compute, the shapes
+// that the generator uses, and the pipelines that are worth running.
+package aarch64
+
+import (
+	"slices"
+
+	"mirfuzz/target"
+	"mirfuzz/target/word"
+)
+
+// New returns the target.
+func New() *target.Target {
+	isa := new(target.ISA)
+	addInteger(isa)
+	addFlags(isa)
+	addFlow(isa)
+	addMemory(isa)
+	addMoves(isa)
+	addVector(isa)
+	addGeneric(isa)
+	addScalable(isa)
+	t := &target.Target{
+		Name:   "aarch64",
+		Arches: []string{"aarch64", "arm64", "arm64e"},
+		// Cyclone copies a W register by moving its X, and an S or a D by moving its Q.
+		CPUs: []target.CPU{{Name: "generic"}, {Name: "cyclone"}},
+		Pipelines: target.OnCPUs(aarch64Pipelines(), func(form target.Form) []string {
+			if form == target.Generic {
+				return []string{"generic"}
+			}
+			return []string{"generic", "cyclone"}
+		}),
+		Features: []target.Feature{
+			{Name: "fprs", Doc: "floating-point and vector registers, B to Q", Forms: target.Selected},
+			{Name: "vector-tuples", Doc: "tuples of D and of Q registers", Forms: target.Selected},
+			{Name: "pairs", Doc: "sequential pairs of W and of X registers", Forms: target.Selected},
+			{Name: "zero-extends", Doc: "moves that zero the rest of their register, and reads of the zero registers", Forms: target.Selected},
+			{Name: "compares", Doc: "compares, carries and selects", Forms: target.AnyForm},
+			{Name: "vectors", Doc: "vector arithmetic", Forms: target.AnyForm},
+			{Name: "shuffles", Doc: "shuffles, splats, and inserts and extracts of elements", Forms: target.AnyForm},
+			{Name: "extensions", Doc: "extensions, truncations, and scalars of 8 and 16 bits", Forms: target.Generic},
+			{Name: "bit-ops", Doc: "counts, reversals, rotations and funnel shifts", Forms: target.Generic},
+			{Name: "overflows", Doc: "arithmetic that carries, reports overflow or saturates", Forms: target.Generic},
+			{Name: "divisions", Doc: "divisions and remainders", Forms: target.Generic},
+		},
+		Shapes:           isa.Shapes,
+		Flow:             flow,
+		Selector:         aarch64Selector(),
+		FileSize:         fileSize,
+		GeneratorClasses: aarch64Classes,
+		ClassSize:        classSize,
+		Subreg:           subreg,
+		LookupPhys:       phys,
+		CopyOK:           func(dst, src *target.Operand) bool { return dst.Role == target.Status || src.Role == target.Status },
+		PointerBits:      func(int) int { return 64 },
+		Semantics:        isa,
+		Masks:            aarch64Masks(),
+		FixedNames:       []string{"$sp", "$xzr", "$fpcr", "$vg", "$fpsr", "$ffr", "$fpmr"},
+	}
+	t.ABI = func(c target.Context) *target.ABI { return abi(t, c) }
+	return t
+}
+
+// aarch64Pipelines runs the passes that look at lanes both with and without subregister liveness,
+// which most releases leave off on AArch64. Two passes do nothing without it.
+func aarch64Pipelines() []target.Pipeline {
+	const lanes = "-enable-subreg-liveness"
+	var pipelines []target.Pipeline
+	for _, p := range target.CommonPipelines(7, 3) {
+		switch p.Name {
+		case "rename-subregs", "dead-lanes":
+			p.Args = append(p.Args, lanes)
+		case "coalescer", "scheduler", "greedy-stress", "allocate", "stock":
+			pipelines = append(pipelines, p)
+			p.Name, p.Doc = p.Name+"-lanes", "the same, with subregister liveness"
+			p.Args, p.Stock = append(slices.Clone(p.Args), lanes), false
+		}
+		pipelines = append(pipelines, p)
+	}
+	pipelines = append(pipelines,
+		target.Pipeline{Name: "mi-peephole", Doc: "AArch64's own peephole pass", Form: target.SSA, Args: target.RunPass("aarch64-mi-peephole-opt"), Without: target.AsSelected},
+		target.Pipeline{Name: "load-store", Doc: "pairing of loads and stores", Form: target.Physical, Args: target.RunPass("aarch64-ldst-opt")},
+		target.Pipeline{Name: "expand-pseudos", Doc: "expansion of pseudo instructions, such as moves of any immediate", Form: target.Physical, Args: target.RunPass("aarch64-expand-pseudo")})
+	return append(pipelines, genericPipelines()...)
+}
+
+func flow(form target.Form) target.Flow {
+	if form == target.Generic {
+		return genericFlow()
+	}
+	return target.Flow{Jump: "B %bb.0", Return: "RET_ReallyLR", Branches: slices.Concat(
+		slices.Repeat([]string{anyFlags + "Bcc range(0, 13), %bb.0" + useFlags}, 5),
+		target.Each("%t:w = OPAQUE\n# %t, range(0, 31), %bb.0", "TBZW TBNZW"),
+		target.Each("# %a:x, range(32, 63), %bb.0", "TBZX TBNZX"),
+		target.Each("# %a:w, %bb.0", "CBZW CBNZW"),
+		target.Each("# %a:x, %bb.0", "CBZX CBNZX"),
+		[]string{"%t:w = SUBSWrr %a:w, %b:w, implicit-def $nzcv\nBcc range(0, 13), %bb.0, implicit $nzcv"},
+	)}
+}
+
+func addFlow(isa *target.ISA) {
+	t := isa
+	t.Define(target.Opcode{Kind: target.Return}, "RET_ReallyLR", "RET")
+	t.Define(target.Opcode{Kind: target.Ignored}, "ADJCALLSTACKDOWN", "ADJCALLSTACKUP")
+	t.Define(target.Opcode{Kind: target.Branch, Eval: target.Always}, "B")
+	t.Define(target.Opcode{Kind: target.Branch, Operands: 2, Eval: func(x *target.Exec) { x.Taken = condition(x, 0) }}, "Bcc")
+	for _, r := range gprSizes {
+		isZero := func(x *target.Exec) word.Word { return word.Equal(x.Get(0), word.Known(0), r.bits) }
+		bit := func(x *target.Exec) word.Word { return x.Get(0).Shr(x.Field(1, r.bits)) }
+		t.Define(target.Opcode{Kind: target.Branch, Operands: 2, Compares: true, Eval: func(x *target.Exec) { x.Taken = isZero(x) }}, "CBZ"+r.letter)
+		t.Define(target.Opcode{Kind: target.Branch, Operands: 2, Compares: true, Eval: func(x *target.Exec) { x.Taken = isZero(x).Not() }}, "CBNZ"+r.letter)
+		t.Define(target.Opcode{Kind: target.Branch, Operands: 3, Eval: func(x *target.Exec) { x.Taken = bit(x).Not() }}, "TBZ"+r.letter)
+		t.Define(target.Opcode{Kind: target.Branch, Operands: 3, Eval: func(x *target.Exec) { x.Taken = bit(x) }}, "TBNZ"+r.letter)
+	}
+	t.Define(target.Opcode{Kind: target.Nop}, "HINT")
+	t.Define(target.Opcode{Kind: target.Call}, "BL", "BLR")
+	isa.Shapes = append(isa.Shapes, target.Shapes(target.Shape{Feature: "calls"},
+		"BL &callee"+call,
+		"BLR %f:x"+call,
+		"HINT 0")...)
+	// With physical registers, a copy to or from an argument could be an identity copy.
+	isa.Shapes = append(isa.Shapes, target.Shapes(target.Shape{Feature: "calls", Forms: target.SSA | target.Virtual},
+		"$x0 = COPY %a:x\nBL &callee"+call+", implicit $x0, implicit-def $w0\n%d:w = COPY $w0",
+		"$d0 = COPY %a:d\nBL &callee"+call+", implicit $d0, implicit-def $q0\n%d:q = COPY $q0")...)
+}
+
+const call = ", csr_aarch64_aapcs, implicit-def dead $lr, implicit $sp"
+
+// aarch64Masks gives the masks of the C and the vector calling conventions.
+func aarch64Masks() map[string]target.Mask {
+	masks := map[string]target.Mask{"csr_aarch64_noregs": {}}
+	preserve := func(name string, first, last, size int, more ...target.Span) {
+		spans := append(more, target.Span{Off: gprBase + 8*19, Len: 8 * 12})
+		for n := first; n <= last; n++ {
+			spans = append(spans, target.Span{Off: fprBase + 16*n, Len: size})
+		}
+		masks["csr_aarch64_"+name] = target.Mask{Always: spans, Ever: spans}
+		masks["csr_darwin_aarch64_"+name] = target.Mask{Always: spans, Ever: spans}
+	}
+	preserve("aapcs", 8, 15, 8)
+	preserve("aapcs_thisreturn", 8, 15, 8, target.Span{Off: gprBase, Len: 8})
+	preserve("aavpcs", 8, 23, 16)
+	return masks
+}

@@ -1,0 +1,65 @@
+package target
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mirfuzz/mir"
+)
+
+// An ISA holds the meanings of a target's opcodes, and the shapes in which the generator uses them.
+// The zero value is empty.
+type ISA struct {
+	opcodes map[string]*Opcode
+	Shapes  []Shape
+}
+
+// Define gives each of the named opcodes a meaning. It is the only way to do so.
+func (isa *ISA) Define(op Opcode, names ...string) {
+	if isa.opcodes == nil {
+		isa.opcodes = map[string]*Opcode{}
+	}
+	for line := range strings.Lines(op.Shape.Text) {
+		if op.Operands > 0 || !strings.Contains(line, "#") {
+			continue
+		}
+		for _, o := range ParseShape(strings.Replace(line, "#", names[0], 1))[0].Ops {
+			if !o.Has(mir.Implicit) {
+				op.Operands++
+			}
+		}
+	}
+	for _, name := range names {
+		if op.Shape.Text != "" {
+			isa.Shapes = append(isa.Shapes, Shapes(op.Shape, strings.ReplaceAll(op.Shape.Text, "#", name))...)
+		}
+		isa.opcodes[name] = &op
+	}
+}
+
+// Use adds shapes that belong to no one opcode.
+func (isa *ISA) Use(feature string, texts ...string) {
+	isa.Shapes = append(isa.Shapes, Shapes(Shape{Feature: feature}, texts...)...)
+}
+
+// Lookup returns the meaning of an opcode, or nil.
+func (isa *ISA) Lookup(name string) *Opcode { return isa.opcodes[name] }
+
+// Names returns the opcodes that have a meaning, in order.
+func (isa *ISA) Names() []string { return slices.Sorted(maps.Keys(isa.opcodes)) }
+
+// Opcodes returns the names of the opcodes that have a meaning, with those that every target has.
+func (t *Target) Opcodes() []string {
+	return slices.Concat(t.Semantics.Names(), standardOpcodes.Names(), genericOpcodes.Names())
+}
+
+func (t *Target) opcode(name string) *Opcode {
+	if op := t.Semantics.opcodes[name]; op != nil {
+		return op
+	}
+	if op := standardOpcodes.opcodes[name]; op != nil {
+		return op
+	}
+	return genericOpcodes.opcodes[name]
+}

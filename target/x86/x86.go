@@ -1,0 +1,102 @@
+// Package x86 holds what LLVM's description of X86 cannot tell: what its opcodes compute, the shapes
+// that the generator uses, and the pipelines that are worth running.
+package x86
+
+import (
+	"slices"
+	"strings"
+
+	"mirfuzz/target"
+)
+
+// New returns the target.
+func New() *target.Target {
+	isa := new(target.ISA)
+	addFlow(isa)
+	addInteger(isa)
+	addConditionals(isa)
+	addMoves(isa)
+	addMaskMoves(isa)
+	addMMXMoves(isa)
+	addVector(isa)
+	t := &target.Target{
+		Name:   "x86",
+		Arches: []string{"x86_64", "x86-64", "x86_64h", "amd64", "i386", "i486", "i586", "i686"},
+		CPUs: []target.CPU{
+			{Name: "generic", Has: []string{"sse"}},
+			{Name: "haswell", Has: []string{"vex", "bmi"}, Like: []string{"broadwell", "alderlake", "x86-64-v3", "znver1", "znver2", "znver3"}},
+			{Name: "skylake-avx512", Has: []string{"evex", "bmi"}, Like: []string{"skx", "cascadelake", "icelake", "sapphirerapids", "x86-64-v4", "znver4", "znver5"}},
+		},
+		Pipelines: x86Pipelines(),
+		Features: []target.Feature{
+			{Name: "high-bytes", Doc: "AH to DH, and the four registers that have them", Forms: target.Selected},
+			{Name: "extensions", Doc: "zero and sign extensions", Forms: target.Selected},
+			{Name: "compares", Doc: "compares, and the conditional moves that read their flags", Forms: target.Selected},
+			{Name: "fixed-registers", Doc: "shifts by CL and multiplications in RAX and RDX", Forms: target.SSA | target.Virtual},
+			{Name: "vector-registers", Doc: "XMM, YMM and ZMM registers", Forms: target.Selected},
+			{Name: "vectors", Doc: "vector arithmetic, shuffles, and moves between banks", Forms: target.Selected},
+		},
+		Shapes:           isa.Shapes,
+		Flow:             flow,
+		GeneratorClasses: x86Classes,
+		FileSize:         fileSize,
+		ClassSize:        classSize,
+		Subreg:           subreg,
+		LookupPhys:       func(name string) *target.PhysReg { return registers[name] },
+		CopyOK:           copyOK,
+		PointerBits:      func(int) int { return 64 },
+		Semantics:        isa,
+		Masks:            regMasks(),
+		FixedNames:       target.Each("$#", "rsp ssp cr0 "+strings.Join(modes, " ")),
+	}
+	t.ABI = func(c target.Context) *target.ABI { return abi(t, c) }
+	return t
+}
+
+// x86Pipelines lack the passes that need subregister liveness. X86 cannot have it, since no lane
+// stands for the top half of a 64-bit register or of a vector.
+func x86Pipelines() []target.Pipeline {
+	pipelines := slices.DeleteFunc(target.CommonPipelines(5, 1), func(p target.Pipeline) bool { return p.Name == "rename-subregs" || p.Name == "dead-lanes" })
+	pipelines = append(pipelines,
+		target.Pipeline{Name: "widen-moves", Doc: "widening of 8-bit and 16-bit moves", Form: target.Physical, Args: target.RunPass("postrapseudos,x86-fixup-bw-insts")},
+		target.Pipeline{Name: "fixup-leas", Doc: "rewriting of LEAs as additions", Form: target.Physical, Args: target.RunPass("x86-fixup-LEAs")},
+		target.Pipeline{
+			Name: "cmov-conversion", Doc: "conversion of conditional moves to branches", Form: target.SSA,
+			Args: target.RunPass("x86-cmov-conversion", "-x86-cmov-converter-force-all"), Without: target.AsSelected,
+		},
+		target.Pipeline{Name: "fixup-setcc", Doc: "zeroing of a register before SETCC", Form: target.SSA, Args: target.RunPass("x86-fixup-setcc"), Without: target.AsSelected})
+	for i := range pipelines {
+		pipelines[i].MaxLanes = 1 // only four registers have a second byte
+	}
+	return target.OnCPUs(pipelines, func(target.Form) []string { return []string{"generic", "haswell", "skylake-avx512"} })
+}
+
+func flow(target.Form) target.Flow {
+	const branch = "JCC_1 %bb.0, " + anyCode + ", " + readsFlags
+	return target.Flow{Jump: "JMP_1 %bb.0", Return: "RET 0", Branches: append(
+		slices.Repeat([]string{anyFlags + branch}, 4),
+		"CMP32rr %a:r32, %b:r32, "+setsFlags+"\n"+branch,
+		"TEST8rr %a:r8, %a, "+setsFlags+"\n"+branch,
+		"TEST64rr %a:r64, %a, "+setsFlags+"\n"+branch,
+	)}
+}
+
+func addFlow(isa *target.ISA) {
+	t := isa
+	t.Define(target.Opcode{Kind: target.Return}, "RET", "RET64", "RET32", "RETQ", "RETL")
+	t.Define(target.Opcode{Kind: target.Ignored}, "ADJCALLSTACKDOWN64", "ADJCALLSTACKUP64", "ADJCALLSTACKDOWN32", "ADJCALLSTACKUP32")
+	t.Define(target.Opcode{Kind: target.Branch, Eval: target.Always}, "JMP_1")
+	t.Define(target.Opcode{Kind: target.Branch, Operands: 2, Eval: func(x *target.Exec) { x.Taken = x86Holds(x, x.Field(1, 16)) }}, "JCC_1")
+	for code, name := range conditions {
+		t.Define(target.Opcode{Kind: target.Branch, Operands: 1, Eval: func(x *target.Exec) { x.Taken = x86Holds(x, code) }}, "J"+name+"_1")
+	}
+	t.Define(target.Opcode{Kind: target.Nop}, "NOOP")
+	t.Define(target.Opcode{Kind: target.Call}, "CALL64pcrel32", "CALL64r", "CALLpcrel32", "CALL32r")
+	const call = "CALL64pcrel32 &callee, csr_64, implicit $rsp, implicit $ssp"
+	r := row{isa: isa, Shape: target.Shape{Feature: "calls"}}
+	r.use(call, "NOOP")
+	r.beforeAllocation().use(
+		"$rdi = COPY %a:r64\n"+call+", implicit $rdi, implicit-def $eax\n%d:r32 = COPY $eax",
+		"$edi = COPY %a:r32\n"+call+", implicit $edi, implicit-def $al\n%d:r8 = COPY $al",
+		"$xmm0 = COPY %a:r128\n"+call+", implicit $xmm0, implicit-def $xmm0\n%d:r128 = COPY $xmm0")
+}
