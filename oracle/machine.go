@@ -214,7 +214,10 @@ func (m *machine) execute(s *step) error {
 		m.supply(s)
 	}
 	if eval := s.in.Op.Eval; eval != nil {
-		if eval(x); x.Fault != "" {
+		x.Effects = target.Effects{}
+		if eval(x); m.input && x.Undefined+x.Broken != "" {
+			return errors.New(s.in.Opcode + " " + x.Undefined + x.Broken)
+		} else if x.Fault != "" {
 			fault := x.Fault
 			x.Fault = ""
 			return errors.New(fault)

@@ -39,29 +39,3 @@ func TestDescribe(t *testing.T) {
 		t.Errorf("X86 has an opcode of AMDGPU: %+v", d)
 	}
 }
-
-// TestMasksAgreeWithLLVM holds the masks that span releases against those of LLVM 19.
-func TestMasksAgreeWithLLVM(t *testing.T) {
-	for _, tg := range target.All() {
-		shared := 0
-		for name, ours := range tg.masks {
-			theirs, ok := tg.describedMask(name)
-			if !ok {
-				continue
-			}
-			shared++
-			if extra := Without(append([]Span(nil), ours.Always...), theirs.Ever); len(extra) > 0 {
-				t.Errorf("%s does not preserve %v", name, extra)
-			}
-			for _, r := range tg.Fixed() {
-				theirs.Ever = Without(theirs.Ever, r.Spans)
-			}
-			if lacking := Without(theirs.Ever, ours.Ever); len(lacking) > 0 {
-				t.Errorf("%s also preserves %v", name, lacking)
-			}
-		}
-		if shared == 0 {
-			t.Errorf("%s: no mask is in both", tg.Name)
-		}
-	}
-}

@@ -88,7 +88,7 @@ func addFlags(isa *target.ISA) {
 			}
 		}
 		for _, o := range r.logicalOperands() {
-			for _, op := range []word.NamedOp{{"ANDS", word.BitAnd}, {"BICS", word.AndNot}} {
+			for _, op := range []word.NamedOp{{Name: "ANDS", F: word.BitAnd}, {Name: "BICS", F: word.AndNot}} {
 				if op.Name == "BICS" && o.suffix == "ri" {
 					continue
 				}
@@ -109,10 +109,10 @@ func addFlags(isa *target.ISA) {
 
 func addSelects(isa *target.ISA, r gprSize) {
 	for _, op := range []word.NamedUnary{
-		{"CSEL", func(a word.Word, _ int) word.Word { return a }},
-		{"CSINC", func(a word.Word, _ int) word.Word { return a.Add(word.Known(1)) }},
-		{"CSINV", word.Complement},
-		{"CSNEG", word.Negate},
+		{Name: "CSEL", F: func(a word.Word, _ int) word.Word { return a }},
+		{Name: "CSINC", F: func(a word.Word, _ int) word.Word { return a.Add(word.Known(1)) }},
+		{Name: "CSINV", F: word.Complement},
+		{Name: "CSNEG", F: word.Negate},
 	} {
 		addReal(isa, "compares", op.Name+r.letter+"r", r.text(anyFlags+"%d:R = # %a:R, %b:R, range(0, 13)"+useFlags), func(x *target.Exec) {
 			x.Set(0, word.Choose(condition(x, 3), x.Get(1), op.F(x.Get(2), r.bits)))

@@ -118,7 +118,7 @@ func addInteger(isa *target.ISA) {
 	for _, sign := range []string{"U", "S"} {
 		signed := sign == "S"
 		gprSizes[1].defBinary(isa, sign+"MULHrr", word.ProductHigh(signed))
-		for _, op := range []word.NamedOp{{"MADDLrrr", word.Plus}, {"MSUBLrrr", word.Minus}} {
+		for _, op := range []word.NamedOp{{Name: "MADDLrrr", F: word.Plus}, {Name: "MSUBLrrr", F: word.Minus}} {
 			addReal(isa, "arithmetic", sign+op.Name, "%d:x = # %a:w, %b:w, %c:x", func(x *target.Exec) {
 				x.Set(0, op.F(x.Get(3), x.Get(1).Extend(32, signed).Mul(x.Get(2).Extend(32, signed)), 64))
 			})
@@ -135,11 +135,11 @@ func addArithmetic(isa *target.ISA, r gprSize) {
 		addOpcode(isa, "arithmetic", op.Name+r.letter+o.suffix, r.text("%d:"+o.class()+" = # %a:"+source+", "+o.text), opcode)
 	}
 	for _, o := range r.arithmeticOperands() {
-		def(word.NamedOp{"ADD", word.Plus}, o, o.class())
-		def(word.NamedOp{"SUB", word.Minus}, o, o.class())
+		def(word.NamedOp{Name: "ADD", F: word.Plus}, o, o.class())
+		def(word.NamedOp{Name: "SUB", F: word.Minus}, o, o.class())
 	}
 	for _, o := range r.logicalOperands() {
-		for i, op := range []word.NamedOp{{"AND", word.BitAnd}, {"ORR", word.BitOr}, {"EOR", word.BitXor}, {"BIC", word.AndNot}, {"ORN", word.OrNot}, {"EON", word.XorNot}} {
+		for i, op := range []word.NamedOp{{Name: "AND", F: word.BitAnd}, {Name: "ORR", F: word.BitOr}, {Name: "EOR", F: word.BitXor}, {Name: "BIC", F: word.AndNot}, {Name: "ORN", F: word.OrNot}, {Name: "EON", F: word.XorNot}} {
 			if i < 3 || o.suffix != "ri" {
 				def(op, o, "R")
 			}
@@ -150,7 +150,7 @@ func addArithmetic(isa *target.ISA, r gprSize) {
 	}
 	r.defBinary(isa, "UDIV"+r.letter+"r", word.UnsignedDivide)
 	r.defBinary(isa, "SDIV"+r.letter+"r", word.SignedDivide)
-	for _, op := range []word.NamedOp{{"MADD", word.Plus}, {"MSUB", word.Minus}} {
+	for _, op := range []word.NamedOp{{Name: "MADD", F: word.Plus}, {Name: "MSUB", F: word.Minus}} {
 		addReal(isa, "arithmetic", op.Name+r.letter+"rrr", r.text("%d:R = # %a:R, %b:R, %c:R"), func(x *target.Exec) {
 			x.Set(0, op.F(x.Get(3), x.Get(1).Mul(x.Get(2)), r.bits))
 		})
@@ -173,9 +173,9 @@ func inPieces(size int, f word.UnaryOp) word.UnaryOp {
 }
 
 func addBits(isa *target.ISA, r gprSize) {
-	unary := []word.NamedUnary{{"CLZ", word.LeadingZeros}, {"CLS", word.LeadingSigns}, {"RBIT", word.ReverseBits}, {"REV", word.ReverseBytes}, {"REV16", inPieces(16, word.ReverseBytes)}}
+	unary := []word.NamedUnary{{Name: "CLZ", F: word.LeadingZeros}, {Name: "CLS", F: word.LeadingSigns}, {Name: "RBIT", F: word.ReverseBits}, {Name: "REV", F: word.ReverseBytes}, {Name: "REV16", F: inPieces(16, word.ReverseBytes)}}
 	if r.bits == 64 {
-		unary = append(unary, word.NamedUnary{"REV32", inPieces(32, word.ReverseBytes)})
+		unary = append(unary, word.NamedUnary{Name: "REV32", F: inPieces(32, word.ReverseBytes)})
 	}
 	for _, op := range unary {
 		addReal(isa, "arithmetic", op.Name+r.letter+"r", r.text("%d:R = # %a:R"), func(x *target.Exec) { x.Set(0, op.F(x.Get(1), r.bits)) })

@@ -78,14 +78,14 @@ func addVector(isa *target.ISA) {
 }
 
 func addLanewise(isa *target.ISA, v arrangement) {
-	ops := []word.NamedOp{{"ADD", word.Plus}, {"SUB", word.Minus}}
+	ops := []word.NamedOp{{Name: "ADD", F: word.Plus}, {Name: "SUB", F: word.Minus}}
 	if v.size < 8 {
 		ops = append(ops, []word.NamedOp{
-			{"MUL", word.Times}, {"SMIN", word.SignedMin}, {"SMAX", word.SignedMax}, {"UMIN", word.UnsignedMin}, {"UMAX", word.UnsignedMax},
-			{"SABD", word.SignedDistance}, {"UABD", word.UnsignedDistance},
+			{Name: "MUL", F: word.Times}, {Name: "SMIN", F: word.SignedMin}, {Name: "SMAX", F: word.SignedMax}, {Name: "UMIN", F: word.UnsignedMin}, {Name: "UMAX", F: word.UnsignedMax},
+			{Name: "SABD", F: word.SignedDistance}, {Name: "UABD", F: word.UnsignedDistance},
 		}...)
 		negatedProduct := func(a, b word.Word, n int) word.Word { return word.Negate(a.Mul(b), n) }
-		for _, op := range []word.NamedOp{{"MLA", word.Times}, {"MLS", negatedProduct}, {"SABA", word.SignedDistance}, {"UABA", word.UnsignedDistance}} {
+		for _, op := range []word.NamedOp{{Name: "MLA", F: word.Times}, {Name: "MLS", F: negatedProduct}, {Name: "SABA", F: word.SignedDistance}, {Name: "UABA", F: word.UnsignedDistance}} {
 			addReal(isa, "vectors", op.Name+v.name(), v.text("%d:V = # %d, %a:V, %b:V"), func(x *target.Exec) {
 				v.fill(x, func(k int) word.Word { return v.get(x, 1, k).Add(op.F(v.get(x, 2, k), v.get(x, 3, k), v.bits())) })
 			})
@@ -99,8 +99,8 @@ func addLanewise(isa *target.ISA, v arrangement) {
 			v.fill(x, func(k int) word.Word { return v.get(x, 1, k).Mul(v.get(x, 2, x.Field(3, 4))) })
 		})
 	}
-	v.defUnary(isa, word.NamedUnary{"NEG", word.Negate})
-	v.defUnary(isa, word.NamedUnary{"ABS", word.Absolute})
+	v.defUnary(isa, word.NamedUnary{Name: "NEG", F: word.Negate})
+	v.defUnary(isa, word.NamedUnary{Name: "ABS", F: word.Absolute})
 	if v.size < 8 && v != v2i32 {
 		addReal(isa, "vectors", "UADDLV"+v.name()+"v", v.text("%d:"+arrangement{1, 2 * v.size}.letter()+" = # %a:V"), func(x *target.Exec) {
 			var sum word.Word
@@ -115,9 +115,9 @@ func addLanewise(isa *target.ISA, v arrangement) {
 func addVectorCompares(isa *target.ISA, v arrangement) {
 	for name, predicate := range target.Pairs("CMEQ", "eq", "CMGE", "sge", "CMGT", "sgt", "CMHI", "ugt", "CMHS", "uge") {
 		holds := word.Predicates[predicate]
-		v.defBinary(isa, word.NamedOp{name, func(a, b word.Word, n int) word.Word { return holds(a, b, n).Sext(1) }}, target.Opcode{Compares: true})
+		v.defBinary(isa, word.NamedOp{Name: name, F: func(a, b word.Word, n int) word.Word { return holds(a, b, n).Sext(1) }}, target.Opcode{Compares: true})
 	}
-	v.defBinary(isa, word.NamedOp{"CMTST", func(a, b word.Word, n int) word.Word { return word.Equal(a.And(b), word.Known(0), n).Sext(1).Not() }}, target.Opcode{Compares: true})
+	v.defBinary(isa, word.NamedOp{Name: "CMTST", F: func(a, b word.Word, n int) word.Word { return word.Equal(a.And(b), word.Known(0), n).Sext(1).Not() }}, target.Opcode{Compares: true})
 	for name, predicate := range target.Pairs("CMEQ", "eq", "CMGE", "sge", "CMGT", "sgt", "CMLE", "sle", "CMLT", "slt") {
 		holds := word.Predicates[predicate]
 		addOpcode(isa, "vectors", name+v.name()+"rz", v.text("%d:V = # %a:V"), target.Opcode{Compares: true, Eval: func(x *target.Exec) {
@@ -127,17 +127,17 @@ func addVectorCompares(isa *target.ISA, v arrangement) {
 }
 
 func addVectorShifts(isa *target.ISA, v arrangement) {
-	for _, op := range []word.NamedOp{{"SHL", word.ShiftLeft}, {"USHR", word.ShiftRight}, {"SSHR", word.ShiftArithmetic}} {
+	for _, op := range []word.NamedOp{{Name: "SHL", F: word.ShiftLeft}, {Name: "USHR", F: word.ShiftRight}, {Name: "SSHR", F: word.ShiftArithmetic}} {
 		addReal(isa, "vectors", op.Name+v.name()+"_shift", v.text("%d:V = # %a:V, range(1, TOP)"), func(x *target.Exec) {
 			v.fill(x, func(k int) word.Word { return op.F(v.get(x, 1, k), x.Get(2), v.bits()) })
 		})
 	}
-	for _, op := range []word.NamedOp{{"U", word.ShiftRight}, {"S", word.ShiftArithmetic}} {
+	for _, op := range []word.NamedOp{{Name: "U", F: word.ShiftRight}, {Name: "S", F: word.ShiftArithmetic}} {
 		addReal(isa, "vectors", op.Name+"SRA"+v.name()+"_shift", v.text("%d:V = # %d, %a:V, range(1, TOP)"), func(x *target.Exec) {
 			v.fill(x, func(k int) word.Word { return v.get(x, 1, k).Add(op.F(v.get(x, 2, k), x.Get(3), v.bits())) })
 		})
 		// The low byte of the amount is signed, and a negative one shifts right.
-		v.defBinary(isa, word.NamedOp{op.Name + "SHL", func(a, b word.Word, n int) word.Word {
+		v.defBinary(isa, word.NamedOp{Name: op.Name + "SHL", F: func(a, b word.Word, n int) word.Word {
 			amount := b.Signed(8)
 			if amount >= 0 {
 				return word.ShiftLeft(a, b.Zext(8), n)
@@ -148,11 +148,11 @@ func addVectorShifts(isa *target.ISA, v arrangement) {
 }
 
 func addVectorLogic(isa *target.ISA, v arrangement) {
-	v.defBinary(isa, word.NamedOp{"ORR", word.BitOr}, target.Opcode{Kind: target.Move})
-	for _, op := range []word.NamedOp{{"AND", word.BitAnd}, {"EOR", word.BitXor}, {"BIC", word.AndNot}, {"ORN", word.OrNot}} {
+	v.defBinary(isa, word.NamedOp{Name: "ORR", F: word.BitOr}, target.Opcode{Kind: target.Move})
+	for _, op := range []word.NamedOp{{Name: "AND", F: word.BitAnd}, {Name: "EOR", F: word.BitXor}, {Name: "BIC", F: word.AndNot}, {Name: "ORN", F: word.OrNot}} {
 		v.defBinary(isa, op, target.Opcode{})
 	}
-	for _, op := range []word.NamedUnary{{"NOT", word.Complement}, {"CNT", word.CountOnes}, {"RBIT", word.ReverseBits}} {
+	for _, op := range []word.NamedUnary{{Name: "NOT", F: word.Complement}, {Name: "CNT", F: word.CountOnes}, {Name: "RBIT", F: word.ReverseBits}} {
 		v.defUnary(isa, op)
 	}
 	for _, op := range []struct {
@@ -191,7 +191,7 @@ func addWidening(isa *target.ISA, v arrangement) {
 		}
 		def("SHLL"+v.name()+"_shift", "%a:V, range(0, TOP)", func(x *target.Exec, k int) word.Word { return narrow(x, 1, k).Shl(x.Field(2, v.bits())) })
 		def("MULL"+suffix, "%a:V, %b:V", func(x *target.Exec, k int) word.Word { return narrow(x, 1, k).Mul(narrow(x, 2, k)) })
-		for i, op := range []word.NamedOp{{"ADD", word.Plus}, {"SUB", word.Minus}} {
+		for i, op := range []word.NamedOp{{Name: "ADD", F: word.Plus}, {Name: "SUB", F: word.Minus}} {
 			def(op.Name+"L"+suffix, "%a:V, %b:V", func(x *target.Exec, k int) word.Word { return op.F(narrow(x, 1, k), narrow(x, 2, k), 64) })
 			def(op.Name+"W"+suffix, "%a:q, %b:V", func(x *target.Exec, k int) word.Word { return op.F(wide.get(x, 1, k), narrow(x, 2, k), 64) })
 			def([]string{"MLAL", "MLSL"}[i]+suffix, "%d, %a:V, %b:V", func(x *target.Exec, k int) word.Word {
@@ -221,7 +221,7 @@ func addNarrowing(isa *target.ISA, v arrangement) {
 	}
 	def("XTN"+v.name(), "%a:q", func(x *target.Exec, k int) word.Word { return wide.get(x, src, k) })
 	def("SHRN"+v.name()+"_shift", "%a:q, range(1, TOP)", func(x *target.Exec, k int) word.Word { return wide.get(x, src, k).Shr(x.Field(src+1, 64)) })
-	for _, op := range []word.NamedOp{{"ADDHN", word.Plus}, {"SUBHN", word.Minus}} {
+	for _, op := range []word.NamedOp{{Name: "ADDHN", F: word.Plus}, {Name: "SUBHN", F: word.Minus}} {
 		def(op.Name+wide.name()+"_"+v.name(), "%a:q, %b:q", func(x *target.Exec, k int) word.Word {
 			return op.F(wide.get(x, src, k), wide.get(x, src+1, k), 64).Shr(v.bits())
 		})
