@@ -20,7 +20,7 @@ func TargetOf(c mir.Case) *target.Target {
 	if c.File == nil {
 		return nil
 	}
-	return target.Of(mir.Case{File: c.File})
+	return target.Guess(c.File)
 }
 
 // PipelineArgs returns llc's arguments for one of a target's pipelines on a CPU.

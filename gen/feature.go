@@ -14,6 +14,10 @@ type Feature = target.Feature
 // A Set is a set of features: bit i stands for Features(t)[i].
 type Set uint64
 
+// maxFeatures is how many features a Set can hold. One too many of the constants below does not
+// compile, and rowsOf panics on one too many of a target's own.
+const maxFeatures = 64
+
 // The features that every target has. A target's own follow them.
 const (
 	copies Set = 1 << iota
@@ -126,6 +130,9 @@ func commonRows() []row {
 // rowsOf returns the common rows, then the target's.
 func rowsOf(t *target.Target) []row {
 	rows := commonRows()
+	if n := len(rows) + len(t.Features); n > maxFeatures {
+		panic(fmt.Sprintf("gen: target %s has %d features, and a Set holds only %d", t.Name, n, maxFeatures))
+	}
 	for _, f := range t.Features {
 		rows = append(rows, row{bit: 1 << len(rows), name: f.Name, doc: f.Doc, forms: f.Forms, share: 55, weight: 6})
 	}

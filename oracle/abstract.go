@@ -91,11 +91,11 @@ func blockOperand(in *target.Instr) int {
 
 // describe returns LLVM's description of in. An opcode that only another release has may do anything
 // but return, and reaches the flags that it names.
-func (a *abstraction) describe(in *target.Instr) *target.Description {
+func (a *abstraction) describe(in *target.Instr) *target.InstrDesc {
 	if d := a.code.Target.Describe(in.Opcode); d != nil {
 		return d
 	}
-	d := &target.Description{Loads: in.Mem != "", Stores: in.Mem != "", SideEffects: true, Terminator: true, Barrier: in.IsBarrier()}
+	d := &target.InstrDesc{Loads: in.Mem != "", Stores: in.Mem != "", SideEffects: true, Terminator: true, Barrier: in.IsBarrier()}
 	for _, o := range in.Operands {
 		switch d.Call = d.Call || o.Kind == mir.RegMask; {
 		case o.Role != target.Status || !o.Has(mir.Implicit):
@@ -109,7 +109,7 @@ func (a *abstraction) describe(in *target.Instr) *target.Description {
 }
 
 // opcode returns the meaning that in gets.
-func (a *abstraction) opcode(in *target.Instr, d *target.Description) *target.Opcode {
+func (a *abstraction) opcode(in *target.Instr, d *target.InstrDesc) *target.Opcode {
 	slot, _ := a.slotOf(in)
 	switch {
 	case in.Op != nil && in.Op.Kind == target.Ignored:
@@ -183,7 +183,7 @@ func blankValues(in *target.Instr) []target.Value {
 }
 
 // asMove gives a meaning to what LLVM calls a move, if it has nothing but two registers of one size.
-func asMove(in *target.Instr, d *target.Description, op *opaque) *target.Opcode {
+func asMove(in *target.Instr, d *target.InstrDesc, op *opaque) *target.Opcode {
 	ports := op.dataPorts(in)
 	if !d.Move || d.Loads || op.event || len(op.defs) != 1 || len(ports) != 2 || len(explicitOperands(in)) != 2 ||
 		ports[0].k != 0 || ports[1].k != 1 || ports[0].bytes != ports[1].bytes {

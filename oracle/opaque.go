@@ -38,7 +38,7 @@ type port struct {
 
 // newOpaque describes in, all of whose registers have lanes. Of its implicit operands, those count
 // that the description lists. The others only say which registers are live.
-func newOpaque(in *target.Instr, d *target.Description) *opaque {
+func newOpaque(in *target.Instr, d *target.InstrDesc) *opaque {
 	op := &opaque{
 		event: d.Stores || d.SideEffects, floats: true, loads: d.Loads && !isInvariant(in.Mem) || d.SideEffects, stores: d.Stores,
 		commutes: d.Commutable, symmetric: d.Commutable && !d.Ordered, ambient: !d.Rematerializable,

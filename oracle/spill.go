@@ -33,7 +33,7 @@ func (a *abstraction) slotOf(in *target.Instr) (slot uint64, k int) {
 
 // asSpill gives a meaning to what can only be a spill or a reload: it has one register, as wide as
 // the part of the slot that it reaches, and nothing else.
-func asSpill(in *target.Instr, d *target.Description, op *opaque, slot uint64) *target.Opcode {
+func asSpill(in *target.Instr, d *target.InstrDesc, op *opaque, slot uint64) *target.Opcode {
 	ports := op.dataPorts(in)
 	if slot == 0 || len(ports) != 1 || d.Loads == d.Stores || d.SideEffects || d.Loads != (len(op.defs) == 1) || hasOffset(in.Ops) {
 		return nil

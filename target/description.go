@@ -22,8 +22,8 @@ import (
 //go:embed tables/*.txt.gz
 var tables embed.FS
 
-// A Description is what LLVM says of an opcode, whether or not we know what it computes.
-type Description struct {
+// An InstrDesc is what LLVM says of an opcode, whether or not we know what it computes.
+type InstrDesc struct {
 	Loads, Stores, SideEffects bool
 	// Commutable says that some of its sources may change places, though perhaps only together
 	// with the opcode or an immediate.
@@ -82,9 +82,9 @@ func readTable(name string) string {
 }
 
 // Describe returns LLVM 19's description of an opcode, or nil if that release lacks it.
-func (t *Target) Describe(opcode string) *Description {
+func (t *Target) Describe(opcode string) *InstrDesc {
 	if d, ok := t.descriptions.Load(opcode); ok {
-		return d.(*Description)
+		return d.(*InstrDesc)
 	}
 	line, ok := t.table().ops[opcode]
 	if !ok {
@@ -92,7 +92,7 @@ func (t *Target) Describe(opcode string) *Description {
 	}
 	fields := strings.Split(line, "\t")
 	has := func(letter string) bool { return strings.Contains(fields[0], letter) }
-	d := &Description{
+	d := &InstrDesc{
 		Loads: has("l"), Stores: has("s"), SideEffects: has("e"), Commutable: has("c") || has("w"), Ordered: has("w"), Rematerializable: has("m"),
 		Move: has("v"), Call: has("C"), Return: has("R"), Branch: has("B"), Indirect: has("I"), Barrier: has("X"), Terminator: has("T"),
 		Uses: t.physRegs(fields[2]), Defs: t.physRegs(fields[3]), ReverseOf: t.table().reverses[opcode],

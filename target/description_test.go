@@ -12,16 +12,16 @@ import (
 func TestDescribe(t *testing.T) {
 	for _, test := range []struct {
 		target, opcode string
-		want           target.Description
+		want           target.InstrDesc
 	}{
-		{"x86", "DIVSDrr", target.Description{Bytes: []int{8, 8, 8}}},
-		{"x86", "MULSDrr", target.Description{Commutable: true, Bytes: []int{8, 8, 8}, Swaps: [][2]int{{1, 2}}}},
+		{"x86", "DIVSDrr", target.InstrDesc{Bytes: []int{8, 8, 8}}},
+		{"x86", "MULSDrr", target.InstrDesc{Commutable: true, Bytes: []int{8, 8, 8}, Swaps: [][2]int{{1, 2}}}},
 		// Only their patterns say that these load and store.
-		{"x86", "DIVSDrm", target.Description{Loads: true, Bytes: []int{8, 8, 0, 0, 0, 0, 0}}},
-		{"aarch64", "STRXui", target.Description{Stores: true, Bytes: []int{8, 8, 0}}},
-		{"aarch64", "BR", target.Description{Branch: true, Indirect: true, Barrier: true, Terminator: true, Bytes: []int{8}}},
-		{"aarch64", "DMB", target.Description{Loads: true, Stores: true, SideEffects: true, Bytes: []int{0}}},
-		{"amdgpu", "V_SUBREV_F32_e32", target.Description{
+		{"x86", "DIVSDrm", target.InstrDesc{Loads: true, Bytes: []int{8, 8, 0, 0, 0, 0, 0}}},
+		{"aarch64", "STRXui", target.InstrDesc{Stores: true, Bytes: []int{8, 8, 0}}},
+		{"aarch64", "BR", target.InstrDesc{Branch: true, Indirect: true, Barrier: true, Terminator: true, Bytes: []int{8}}},
+		{"aarch64", "DMB", target.InstrDesc{Loads: true, Stores: true, SideEffects: true, Bytes: []int{0}}},
+		{"amdgpu", "V_SUBREV_F32_e32", target.InstrDesc{
 			Commutable: true, Ordered: true, ReverseOf: "V_SUB_F32_e32", Rematerializable: true, Bytes: []int{4, 4, 4}, Swaps: [][2]int{{1, 2}},
 		}},
 	} {

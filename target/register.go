@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"mirfuzz/mir"
 )
 
 // A Loc is where a register or subregister lies.
@@ -60,6 +62,14 @@ func (t *Target) Phys(name string) *PhysReg {
 		}
 	}
 	return r
+}
+
+// LiveInLoc returns the bytes that a live-in covers, or nil if they are not known.
+func (t *Target) LiveInLoc(l mir.LiveIn) *Loc {
+	if r := t.Phys(l.Reg); r != nil && l.Mask == "" {
+		return &r.Loc
+	}
+	return nil
 }
 
 // Fixed returns the reserved registers that hold a value in every function. The slice is shared.

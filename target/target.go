@@ -112,11 +112,11 @@ func Of(c mir.Case) *Target {
 		t, _ := Named(arch)
 		return t
 	}
-	return guess(c.File)
+	return Guess(c.File)
 }
 
-// guess returns the one target that knows all physical registers and classes of the file.
-func guess(file *mir.File) *Target {
+// Guess returns the one target that knows all physical registers and classes of the file.
+func Guess(file *mir.File) *Target {
 	var found *Target
 	for _, t := range targets {
 		known, unknown := t.recognizes(file)

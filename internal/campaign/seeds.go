@@ -11,7 +11,7 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
-	"mirfuzz/internal/mutate"
+	"mirfuzz/gen/mutate"
 	"mirfuzz/internal/suite"
 	"mirfuzz/mir"
 	"mirfuzz/reduce"

@@ -12,7 +12,7 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
-	"mirfuzz/internal/mutate"
+	"mirfuzz/gen/mutate"
 	"mirfuzz/internal/progress"
 	"mirfuzz/internal/suite"
 	"mirfuzz/mir"

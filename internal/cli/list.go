@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mirfuzz/gen"
-	"mirfuzz/internal/mutate"
+	"mirfuzz/gen/mutate"
 	"mirfuzz/target"
 )
 

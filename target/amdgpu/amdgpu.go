@@ -24,6 +24,7 @@ const (
 func New() *target.Target {
 	pipelines := append(target.CommonPipelines(10, 4),
 		target.Pipeline{Name: "fold-operands", Doc: "folding of immediates and copies into operands", Form: target.SSA, Args: target.RunPass("si-fold-operands")})
+	isa := semantics()
 	t := &target.Target{
 		Name:   "amdgpu",
 		Arches: []string{"amdgcn"},
@@ -50,7 +51,7 @@ func New() *target.Target {
 			{Name: "agprs", Doc: "accumulation registers and their tuples", Forms: target.Selected},
 			{Name: "compares", Doc: "compares, and the selects and copies that read SCC and VCC", Forms: target.Selected},
 		},
-		Shapes: shapes(),
+		Shapes: isa.Shapes,
 		Header: [][2]string{{"machineFunctionInfo", `
   isEntryFunction: true
   scratchRSrcReg: '$sgpr96_sgpr97_sgpr98_sgpr99'
@@ -74,7 +75,7 @@ func New() *target.Target {
 			}
 			return 64
 		},
-		Semantics:  opcodes(),
+		Semantics:  isa,
 		Masks:      masks(),
 		SpareNames: []string{"$vgpr32", "$vgpr63", "$vgpr127", "$vgpr255"},
 		FixedNames: target.Each("$#", "exec mode flat_scr sp_reg fp_reg private_rsrc_reg src_shared_base src_private_base sgpr_null64"),
