@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"mirfuzz/backend"
+	"mirfuzz/internal/paste"
 	"mirfuzz/mir"
 	"mirfuzz/reduce"
 )
@@ -55,7 +56,7 @@ func parse(t *testing.T, triple, text string) mir.Case {
 	if !strings.Contains(text, "name:") {
 		text = "name: f\ntracksRegLiveness: true\nbody: |\n" + text
 	}
-	file, err := mir.Read("test", []byte(text))
+	file, err := paste.Read("test", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -304,5 +305,49 @@ func TestAcceptHasTheLastWord(t *testing.T) {
 	opts.Accept = func(_ context.Context, c mir.Case) (bool, error) { return strings.Contains(tidy(c), needles[3]), nil }
 	if got, err := reduce.Reduce(t.Context(), c, opts); err != nil || got.File.NumInstrs() != 2 {
 		t.Errorf("got %v and\n%s", err, got.File)
+	}
+}
+
+// TestNoReadLosesItsLastDef starts from a read that one path defines. The judge would accept it with
+// no def at all, as llc would give the same message for that invalid input.
+func TestNoReadLosesItsLastDef(t *testing.T) {
+	for _, withTarget := range []bool{true, false} {
+		c := parse(t, "amdgcn", `
+			bb.0:
+			undef %0.sub0:vreg_64 = V_MOV_B32_e32 1, implicit $exec
+			S_CBRANCH_SCC1 %bb.2, implicit undef $scc
+			bb.1:
+			%0.sub1:vreg_64 = V_MOV_B32_e32 2, implicit $exec
+			bb.2:
+			%1:vgpr_32 = V_NOT_B32_e32 %0.sub1, implicit $exec`)
+		opts := matching(new(atomic.Int64), `%0.sub0:vreg_64 = V_MOV`, `V_NOT_B32_e32 %0.sub1`)
+		if withTarget {
+			opts.Target = backend.TargetOf(c)
+		}
+		got, err := reduce.Reduce(t.Context(), c, opts)
+		if err != nil || !strings.Contains(tidy(got), "%0.sub1:vreg_64 = ") {
+			t.Errorf("with a target: %v; got %v and\n%s", withTarget, err, tidy(got))
+		}
+	}
+}
+
+func TestExtractIR(t *testing.T) {
+	got := reduce.ExtractIR(`@other = alias void (), ptr @aliased
+define void @aliased() {
+  ret void
+}
+define internal i32 @dropped(i32 %a) nounwind {
+  ret i32 %a
+}
+define void @"a\3Ab"() {
+  ret void
+}`, func(name string) bool { return name == "a:b" })
+	want := `  @other = alias void (), ptr @aliased
+  define void @aliased() { ret void }
+  declare i32 @dropped(i32 %a)
+  define void @"a\3Ab"() { ret void }
+`
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -17,7 +17,6 @@ import (
 	"mirfuzz/check"
 	"mirfuzz/mir"
 	"mirfuzz/oracle"
-	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
@@ -149,7 +148,7 @@ func judgeRelease(ctx context.Context, l *backend.LLC, cases []mir.Case, match *
 			r := release{Verdict: result.Verdict, Pass: result.Pass, Reason: result.Reason}
 			itself := func() verdict.Kind {
 				f := c.File.Funcs[i]
-				return check.Compare(target.Of(c), f, f, oracle.OptionsFor(c.Args)).Verdict
+				return check.Compare(backend.TargetOf(c), f, f, oracle.OptionsFor(c.Args)).Verdict
 			}
 			switch {
 			case r.Verdict == verdict.Inconclusive && result.Failure == nil:

@@ -5,16 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"mirfuzz/backend"
@@ -36,7 +35,8 @@ llc's arguments come from after "--", else from the first RUN line that fails, e
 ` + argsHelp + `
 
 FILE may also be LLVM IR that fails in a machine pass, or "-" for standard input. The result is
-written to NAME.reduced.mir each time it improves, so it is safe to stop at any time.`,
+written to NAME.reduced.mir each time it improves, so it is safe to stop at any time. A file that is
+already there is kept as NAME.reduced.mir.bak.`,
 		Example: `  mirreduce crash.mir
   mirreduce --llc build/bin/llc crash.mir -- -mtriple=amdgcn -run-pass=register-coalescer
   mirreduce --llc old/bin/llc --fixed-llc build/bin/llc crash.mir
@@ -51,6 +51,7 @@ written to NAME.reduced.mir each time it improves, so it is safe to stop at any 
 	flags := cmd.Flags()
 	flags.StringVar(&r.llc, "llc", "", llcHelp)
 	flags.StringVar(&r.fixed, "fixed-llc", "", "an `llc` without the bug: write a regression test with CHECK lines from its output")
+	flags.BoolVar(&r.noCrossCheck, "no-cross-check", false, "do not check the result on the other releases that are installed")
 	flags.StringVar(&r.test, "test", "", "a program that exits with 0 for an interesting file, as for llvm-reduce or C-Vise")
 	flags.StringArrayVar(&r.testArgs, "test-arg", nil, "an argument for that program, before the file (repeatable)")
 	flags.StringVar(&r.match, "match", "", "a regular expression that the failure's output must match")
@@ -66,10 +67,11 @@ type reduction struct {
 	llcArgs, testArgs                  []string
 	jobs                               int
 	timeout                            time.Duration
+	noCrossCheck                       bool
 	stdout, stderr                     io.Writer
 
-	meter    *meter
-	writeErr error
+	meter  *meter
+	output *resultFile
 }
 
 func (r *reduction) run(ctx context.Context) error {
@@ -87,20 +89,24 @@ func (r *reduction) run(ctx context.Context) error {
 	r.meter = startMeter(r.stderr, opts.Judged)
 	work, cancel := context.WithCancel(ctx)
 	defer cancel()
+	r.output = newResultFile(r.out, r.path, r.stdout, r.meter.say)
+	var writeErr error
 	opts.Improved = func(best triage.Result) {
-		if r.meter.show(best); r.out != "-" && r.writeErr == nil {
-			if r.writeErr = r.write(best.Text); r.writeErr != nil {
-				cancel()
-			}
+		r.meter.show(best)
+		if writeErr == nil {
+			writeErr = r.output.update(best)
+		}
+		if writeErr != nil {
+			cancel()
 		}
 	}
 	result, err := r.reduce(work, opts, data)
 	r.meter.stop()
-	if r.writeErr != nil {
-		return r.writeErr
+	if writeErr != nil {
+		return writeErr
 	}
 	if result.Text != nil {
-		if err := r.write(result.Text); err != nil {
+		if err := r.output.finish(result); err != nil {
 			return err
 		}
 		r.report(result, ctx.Err() != nil)
@@ -122,11 +128,10 @@ func (r *reduction) options(ctx context.Context) (opts triage.Options, err error
 		return opts, errors.New("--fixed-llc cannot be used with --test, whose program alone decides what fails")
 	case r.test == "" && len(r.testArgs) > 0:
 		return opts, errors.New("--test-arg needs --test")
-	case r.out != "":
-	case r.path == "-":
-		r.out = "-"
-	default:
-		r.out = strings.TrimSuffix(r.path, filepath.Ext(r.path)) + ".reduced.mir"
+	case r.noCrossCheck && (r.test != "" || r.fixed != ""):
+		return opts, errors.New("--no-cross-check cannot be used with --test or --fixed-llc, which run no other release")
+	case !r.noCrossCheck:
+		opts.Others = backend.List
 	}
 	if r.match != "" {
 		if opts.Match, err = regexp.Compile(r.match); err != nil {
@@ -138,7 +143,7 @@ func (r *reduction) options(ctx context.Context) (opts triage.Options, err error
 			return opts, fmt.Errorf("--fixed-llc: %w", err)
 		}
 	}
-	if opts.LLC, err = backend.Find(ctx, r.llc); r.test != "" && r.llc == "" {
+	if opts.LLC, err = backend.Find(ctx, r.llc); r.test != "" && r.llc == "" && len(r.llcArgs) == 0 {
 		err = nil // the program brings its own
 	}
 	return opts, err
@@ -149,7 +154,7 @@ func (r *reduction) reduce(ctx context.Context, opts triage.Options, data []byte
 	if r.test != "" {
 		return r.reduceWithTest(ctx, opts, data)
 	}
-	cases, err := parseCases(r.path, data, r.llcArgs)
+	cases, err := readCases(ctx, opts.LLC, r.path, data, r.llcArgs)
 	if err != nil {
 		return result, err
 	}
@@ -168,7 +173,7 @@ func (r *reduction) reduce(ctx context.Context, opts triage.Options, data []byte
 		if refused.Kind == verdict.Invalid {
 			refused.Msg += hostHint(c)
 		}
-		if each += fmt.Sprintf("\n  %s: %s", mir.QuoteArgs(c.Args), refused.Msg); refusal == nil || refusal.Kind == verdict.OK {
+		if each += fmt.Sprintf("\n  %s: %s", backend.Quote(c.Args...), refused.Msg); refusal == nil || refusal.Kind == verdict.OK {
 			refusal = refused
 		}
 	}
@@ -187,32 +192,13 @@ func (r *reduction) reduceWithTest(ctx context.Context, opts triage.Options, dat
 	c, name := mir.Case{File: file}, filepath.Base(r.path)
 	if cases, err := casesOf(r.path, file, r.llcArgs); err == nil {
 		c = cases[0]
+	} else if len(r.llcArgs) > 0 { // otherwise the program needs none
+		return triage.Result{}, err
 	}
 	if r.path == "-" {
 		name = "input.mir"
 	}
 	return triage.ReduceWith(ctx, opts, triage.Test{Program: r.test, Args: r.testArgs, FileName: name}, c)
-}
-
-func (r *reduction) write(text []byte) error {
-	if r.out == "-" {
-		_, err := r.stdout.Write(text)
-		return err
-	}
-	// Renaming onto a device or a pipe would replace it.
-	if info, err := os.Stat(r.out); err == nil && !info.Mode().IsRegular() {
-		if !r.meter.stopped() && !info.IsDir() {
-			return nil
-		}
-		return os.WriteFile(r.out, text, 0o666)
-	}
-	if err := renameio.WriteFile(r.out, text, 0o666, renameio.WithTempDir(filepath.Dir(r.out))); err != nil {
-		if cause, ok := errors.AsType[*os.PathError](err); ok {
-			err = cause.Err // its path is that of the temporary file
-		}
-		return fmt.Errorf("cannot write %s: %w", r.out, err)
-	}
-	return nil
 }
 
 func (r *reduction) report(result triage.Result, interrupted bool) {
@@ -223,8 +209,8 @@ func (r *reduction) report(result triage.Result, interrupted bool) {
 		_, _ = fmt.Fprintln(r.stderr, "interrupted; this is the best so far")
 	}
 	_, _ = fmt.Fprintln(r.stderr, r.meter.summary(result))
-	if r.out != "-" {
-		_, _ = fmt.Fprintln(r.stdout, r.out)
+	if path := r.output.path(result); path != "-" {
+		_, _ = fmt.Fprintln(r.stdout, path)
 	}
 }
 
@@ -237,12 +223,12 @@ func (r *reduction) explain(err error) error {
 	if !ok {
 		return err
 	}
-	printed := ""
+	text := inputName(r.path) + ": " + refused.Msg
 	if lines := strings.Split(strings.TrimSpace(refused.Stderr), "\n"); lines[0] != "" {
 		if len(lines) > 2*shownLines {
-			lines = append(append(lines[:shownLines:shownLines], "[...]"), lines[len(lines)-shownLines:]...)
+			lines = slices.Concat(lines[:shownLines], []string{"[...]"}, lines[len(lines)-shownLines:])
 		}
-		printed = "\nIt printed:\n  " + strings.Join(lines, "\n  ")
+		text += "\nIt printed:\n  " + strings.Join(lines, "\n  ")
 	}
-	return fmt.Errorf("%s: %s%s", inputName(r.path), refused.Msg, printed)
+	return errors.New(text)
 }

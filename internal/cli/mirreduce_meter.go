@@ -3,14 +3,15 @@ package cli
 import (
 	"fmt"
 	"io"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 
+	"mirfuzz/internal/escape"
 	"mirfuzz/internal/progress"
-	"mirfuzz/internal/report"
 	"mirfuzz/internal/triage"
 )
 
@@ -31,9 +32,9 @@ type meter struct {
 func startMeter(out io.Writer, judged *atomic.Int64) *meter {
 	m := &meter{out: out, judged: judged, start: time.Now(), done: make(chan struct{})}
 	every := 5 * time.Second
-	if progress.IsTerminal(out) {
+	if progress.IsTerminal(os.Stderr) {
 		every = 200 * time.Millisecond
-		m.bar = progressbar.NewOptions(-1, progressbar.OptionSetWriter(out), progressbar.OptionSetElapsedTime(false),
+		m.bar = progressbar.NewOptions(-1, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetElapsedTime(false),
 			progressbar.OptionSetSpinnerChangeInterval(0))
 	}
 	m.wg.Go(func() {
@@ -49,15 +50,15 @@ func startMeter(out io.Writer, judged *atomic.Int64) *meter {
 	return m
 }
 
-// show takes note of a better result. The first one says what is being held.
+// show takes note of a better result. For the first, it prints the failure that is being kept.
 func (m *meter) show(best triage.Result) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.size = best.Case.File.NumInstrs(); m.begun {
+	if m.size = best.Instrs(); m.begun {
 		return
 	}
 	if m.begun, m.first = true, m.size; best.Signature != "" {
-		_, _ = fmt.Fprintf(m.out, "reducing %s, holding: %s\n", counted(m.size, "instruction"), report.Printable(best.Signature))
+		_, _ = fmt.Fprintf(m.out, "reducing %s, holding: %s\n", counted(m.size, "instruction"), escape.Line(best.Signature))
 	}
 }
 
@@ -85,18 +86,19 @@ func (m *meter) stop() {
 	}
 }
 
-func (m *meter) stopped() bool {
-	select {
-	case <-m.done:
-		return true
-	default:
-		return false
+// say prints a line of its own.
+func (m *meter) say(line string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.bar != nil {
+		_ = m.bar.Clear()
 	}
+	_, _ = fmt.Fprintln(m.out, line)
 }
 
 func (m *meter) summary(result triage.Result) string {
 	elapsed, judged := time.Since(m.start), m.judged.Load()
-	return fmt.Sprintf("reduced %s to %d in %.1fs, with %s (%.0f/s)", counted(m.first, "instruction"), result.Case.File.NumInstrs(),
+	return fmt.Sprintf("reduced %s to %d in %.1fs, with %s (%.0f/s)", counted(m.first, "instruction"), result.Instrs(),
 		elapsed.Seconds(), counted(int(judged), "candidate"), float64(judged)/elapsed.Seconds())
 }
 

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"mirfuzz/backend"
+	"mirfuzz/internal/lit"
+	"mirfuzz/internal/paste"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
@@ -28,7 +30,7 @@ func read(t testing.TB, c testenv.Case) mir.Case {
 	if err != nil {
 		t.Fatal(err)
 	}
-	file, err := mir.Read(c.Input, data)
+	file, err := paste.Read(c.Input, data)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +41,7 @@ func read(t testing.TB, c testenv.Case) mir.Case {
 func rerun(t testing.TB, l *backend.LLC, text []byte, translate bool) *backend.Failure {
 	t.Helper()
 	file, err := mir.Parse("result", string(text))
-	commands := mir.Commands(string(text))
+	commands := lit.Commands(string(text))
 	if err != nil || len(commands) != 1 {
 		t.Fatalf("%d commands, error %v, in\n%s", len(commands), err, text)
 	}

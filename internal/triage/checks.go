@@ -16,7 +16,7 @@ func (s *session) writeChecks(ctx context.Context, result *Result) error {
 	if err != nil {
 		return err
 	}
-	c.File = c.File.Clone()
+	c.File = withoutDirectives(c.File.Clone())
 	run, err := s.Fixed.Run(ctx, c, s.Limits)
 	if err != nil {
 		return err
@@ -30,15 +30,16 @@ func (s *session) writeChecks(ctx context.Context, result *Result) error {
 	} else if !s.same(r) {
 		s.note("the test is spelled for %v, and %v does not read it as it is", s.Fixed, s.LLC)
 	}
-	head := fmt.Sprintf("# RUN: llc %s -o - %%s | FileCheck %%s\n", mir.QuoteArgs(c.Args)) + comment("Before the fix: "+describe(s.seen))
+	prefix, fileCheck := checkPrefix(c.File)
+	head := fmt.Sprintf("# RUN: llc %s -o - %%s | %s\n", runLineArgs(c.Args), fileCheck) + comment("Before the fix: "+describe(s.seen))
 	if output, err := mir.Parse("llc's output", string(run.Output)); err == nil && len(output.Funcs) > 0 {
 		for _, f := range c.File.Funcs {
 			if after := output.Func(f.Name()); after != nil {
-				head += placeChecks(f, mirChecks(after, byOracle(s.want)))
+				head += placeChecks(f, mirChecks(after, prefix, byOracle(s.want)))
 			}
 		}
 	} else {
-		head += assemblyChecks(c.File, string(run.Output))
+		head += assemblyChecks(c.File, prefix, string(run.Output))
 	}
 	result.Case, result.Text = c, withHead(c.File, head)
 	if s.want.Verdict == verdict.Assertion {
@@ -64,9 +65,9 @@ func placeChecks(f *mir.Func, checks []string) (rest string) {
 
 // mirChecks returns CHECK lines that match a function as llc printed it, whatever the numbers of
 // its virtual registers. If strict is set, they allow no line before the first instruction either.
-func mirChecks(f *mir.Func, strict bool) []string {
+func mirChecks(f *mir.Func, prefix string, strict bool) []string {
 	_, name, _ := strings.Cut(f.Field("name").Text, ":")
-	checks := []string{"CHECK-LABEL: name: " + escape(strings.TrimSpace(name))}
+	checks := []string{prefix + "-LABEL: name: " + asPattern(strings.TrimSpace(name))}
 	variables, taken := map[string]string{}, map[string]bool{}
 	body := strings.TrimSpace(bodyText(f))
 	if len(f.Blocks) == 1 && len(f.Blocks[0].Instrs) > 0 && !strict {
@@ -74,16 +75,16 @@ func mirChecks(f *mir.Func, strict bool) []string {
 	}
 	for line := range strings.Lines(body) {
 		line = strings.TrimSpace(line)
-		pattern, prefix := escape(line), "CHECK-NEXT: "
+		pattern, directive := asPattern(line), prefix+"-NEXT: "
 		if in, err := mir.ParseInstr(strings.TrimSuffix(line, " {")); err == nil {
 			pattern = withVariables(line, in, variables, taken)
 		} else if line == "" {
 			pattern = "{{  $}}"
 		}
 		if len(checks) == 1 {
-			prefix = "CHECK: "
+			directive = prefix + ": "
 		}
-		checks = append(checks, prefix+mir.ReplaceAddresses(pattern, "<{{0x[0-9a-f]+}}>"))
+		checks = append(checks, directive+mir.ReplaceAddresses(pattern, "<{{0x[0-9a-f]+}}>"))
 	}
 	return checks
 }
@@ -108,7 +109,7 @@ func withVariables(line string, in *mir.Instr, variables map[string]string, take
 		if at < 0 {
 			continue
 		}
-		out.WriteString(escape(line[:at]))
+		out.WriteString(asPattern(line[:at]))
 		line = line[at+len(o.Text):]
 		switch name, known := variables[o.Text]; {
 		case known:
@@ -121,7 +122,7 @@ func withVariables(line string, in *mir.Instr, variables map[string]string, take
 			out.WriteString("[[" + name + ":%[0-9]+]]")
 		}
 	}
-	return out.String() + escape(line)
+	return out.String() + asPattern(line)
 }
 
 func indexRegister(line, reg string) int {
@@ -154,13 +155,8 @@ func variableName(opcode string, taken map[string]bool) string {
 	return name
 }
 
-var escapes = strings.NewReplacer("[[", `{{\[\[}}`, "{{", `{{[{][{]}}`)
-
-// escape makes FileCheck match text as it is.
-func escape(text string) string { return escapes.Replace(text) }
-
 // assemblyChecks returns CHECK lines for the instructions of an assembly listing.
-func assemblyChecks(file *mir.File, listing string) (checks string) {
+func assemblyChecks(file *mir.File, prefix, listing string) (checks string) {
 	inFunc := false
 	for line := range strings.Lines(listing) {
 		words := strings.Fields(line)
@@ -170,13 +166,13 @@ func assemblyChecks(file *mir.File, listing string) (checks string) {
 		label, isLabel := strings.CutSuffix(words[0], ":")
 		switch {
 		case isLabel && (file.Func(label) != nil || file.Func(strings.TrimPrefix(label, "_")) != nil):
-			checks, inFunc = checks+"# CHECK-LABEL: "+escape(words[0])+"\n", true
+			checks, inFunc = checks+"# "+prefix+"-LABEL: "+asPattern(words[0])+"\n", true
 		case inFunc && !isLabel && line[0] == '\t' && 'a' <= words[0][0] && words[0][0] <= 'z':
-			checks += "# CHECK: " + escape(strings.Join(words, " ")) + "\n"
+			checks += "# " + prefix + ": " + asPattern(strings.Join(words, " ")) + "\n"
 		}
 	}
 	if checks == "" {
-		return "# CHECK: {{.}}\n"
+		return "# " + prefix + ": {{.}}\n"
 	}
 	return checks
 }

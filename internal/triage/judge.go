@@ -135,25 +135,3 @@ func (s *session) judgeOutputs(ctx context.Context, cases []mir.Case, outcomes [
 	}
 	return err
 }
-
-// fixedSurvives reports whether the fixed llc, if there is one, lets c be accepted.
-func (s *session) fixedSurvives(ctx context.Context, c mir.Case) (bool, error) {
-	if s.Fixed == nil {
-		return true, nil
-	}
-	c, err := s.Fixed.Translate(ctx, c)
-	if err != nil {
-		return false, err
-	}
-	r, err := (&session{Options: Options{LLC: s.Fixed, Limits: s.Limits}, limits: s.Limits}).observe(ctx, c, !byOracle(s.want))
-	switch {
-	case err != nil:
-		return false, err
-	case r.Verdict == verdict.Invalid:
-		return !s.fixedReads, nil
-	case r.Verdict.Failed() || r.Failure != nil:
-		return false, nil
-	}
-	s.fixedReads = true
-	return true, nil
-}

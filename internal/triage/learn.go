@@ -113,7 +113,10 @@ func (s *session) learn(ctx context.Context, c mir.Case) error {
 			return err
 		}
 	}
-	if ok, err := s.fixedSurvives(ctx, c); err != nil {
+	if s.Fixed != nil {
+		s.references = []*reference{{llc: s.Fixed, limits: s.Limits}}
+	}
+	if ok, err := s.referencesPass(ctx, c); err != nil {
 		return err
 	} else if !ok {
 		return &InputError{Kind: verdict.Inconclusive, Msg: fmt.Sprintf("the fixed llc, %v, fails on the input too", s.Fixed)}
@@ -155,8 +158,22 @@ func (s *session) refuse(ctx context.Context, c mir.Case, r check.Result, stderr
 		return &InputError{verdict.OK, msg, stderr}
 	case !s.matches(r):
 		return &InputError{verdict.Inconclusive, fmt.Sprintf("the failure does not match '%v': %s", s.Match, describe(r)), stderrOf(r)}
+	case r.Verdict == verdict.Hang:
+		return s.refuseSlowStart(ctx, c)
 	}
 	return nil
+}
+
+// refuseSlowStart returns an *InputError if llc passes the time limit even with nothing to compile.
+// Every candidate would then "hang", down to the empty one.
+func (s *session) refuseSlowStart(ctx context.Context, c mir.Case) error {
+	args := backend.WithPasses(backend.CommandOf(c).TargetOptions().Args())
+	run, err := s.LLC.Run(ctx, mir.Case{File: &mir.File{IR: "--- |\n...\n"}, Args: args}, s.Limits)
+	if err != nil || run.Failure == nil || run.Failure.Kind != verdict.Hang {
+		return err
+	}
+	return &InputError{verdict.Inconclusive, fmt.Sprintf("%v passes the time limit even on an empty file, "+
+		"so this is no hang of a pass: raise --timeout", s.LLC), run.Stderr}
 }
 
 func flaky(r check.Result, how string) error {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"mirfuzz/check"
+	"mirfuzz/internal/lit"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
@@ -44,7 +45,7 @@ func TestMiscompiles(t *testing.T) {
 			if err != nil || len(file.Funcs) != 1 || file.NumInstrs() > test.most {
 				t.Fatalf("want one function of at most %d instructions; error %v", test.most, err)
 			}
-			result := mir.Case{File: file, Args: mir.Commands(string(r.Text))[0]}
+			result := mir.Case{File: file, Args: lit.Commands(string(r.Text))[0]}
 			if again, err := (&check.Checker{LLC: broken}).Blame(t.Context(), result); err != nil || again.Signature != r.Signature {
 				t.Errorf("by its RUN line it gives %q, %v, not %q", again.Signature, err, r.Signature)
 			}

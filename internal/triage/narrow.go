@@ -2,6 +2,7 @@ package triage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"mirfuzz/check"
 	"mirfuzz/mir"
 	"mirfuzz/oracle"
+	"mirfuzz/reduce"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
@@ -22,7 +24,7 @@ func ReduceIR(ctx context.Context, opts Options, ir string, args []string) (Resu
 	if err != nil {
 		return Result{}, err
 	}
-	run, err := s.LLC.RunText(ctx, []byte(ir), backend.IR, c.Args, s.Limits)
+	ir, run, err := s.runIR(ctx, ir, c.Args)
 	if err != nil {
 		return Result{}, err
 	}
@@ -56,15 +58,47 @@ func ReduceIR(ctx context.Context, opts Options, ir string, args []string) (Resu
 	return s.reduce(ctx, false)
 }
 
+// runIR compiles a module. llc stops at the first function that fails, so while that failure does not
+// match, runIR takes the function's body away and tries again. It returns the module that it ran.
+func (s *session) runIR(ctx context.Context, ir string, args []string) (string, backend.Result, error) {
+	first, err := s.LLC.RunText(ctx, []byte(ir), backend.IR, args, s.Limits)
+	rest, run, skipped := ir, first, map[string]bool{"": true}
+	for err == nil && run.Failure != nil && run.Failure.Kind.Failed() {
+		if s.matches(resultOf(run.Failure)) {
+			return rest, run, nil
+		}
+		if skipped[run.Failure.Func] {
+			break
+		}
+		skipped[run.Failure.Func] = true
+		rest = reduce.ExtractIR(ir, func(name string) bool { return !skipped[name] })
+		run, err = s.LLC.RunText(ctx, []byte(rest), backend.IR, args, s.Limits)
+	}
+	return ir, first, err
+}
+
 // narrow cuts the command down to the pass at fault, with the MIR just before it as the input.
 func (s *session) narrow(ctx context.Context) error {
-	return s.narrowFrom(ctx, s.best, nil, backend.MIR)
+	input := s.best.File
+	if err := s.narrowFrom(ctx, s.best, nil, backend.MIR); err != nil {
+		return err
+	}
+	if s.best.File != input {
+		s.gate = gate{input: s.best}
+		return nil
+	}
+	// The verifier may name a pass that is only an analysis, at which a range cannot start.
+	if s.want.Pass == "livevars" {
+		_, err := s.try(ctx, mir.Case{File: input, Args: backend.WithPasses(s.best.Args, s.want.Pass)})
+		return err
+	}
+	return nil
 }
 
 func (s *session) narrowFrom(ctx context.Context, c mir.Case, text []byte, lang backend.Language) error {
 	passes, err := s.LLC.Passes(ctx, c)
 	if err != nil || len(passes) == 0 {
-		return ctx.Err()
+		return fatal(ctx, err)
 	}
 	listed := backend.ParseCommand(c.Args).ListsPasses()
 	if listed && len(passes) == 1 {
@@ -74,12 +108,13 @@ func (s *session) narrowFrom(ctx context.Context, c mir.Case, text []byte, lang 
 		text = c.File.Bytes()
 	}
 	inputs := map[int]*mir.File{}
+	var inputErr error // once it is set, before gives nil
 	before := func(k int) *mir.File {
 		if k == 0 && lang == backend.MIR {
 			return c.File
 		}
-		if _, ok := inputs[k]; !ok && k > 0 {
-			inputs[k] = s.inputOf(ctx, c, k, text, lang)
+		if _, ok := inputs[k]; !ok && k > 0 && inputErr == nil {
+			inputs[k], inputErr = s.inputOf(ctx, c, k, text, lang)
 		}
 		return inputs[k]
 	}
@@ -122,7 +157,7 @@ func (s *session) narrowFrom(ctx context.Context, c mir.Case, text []byte, lang 
 		_, err = s.try(ctx, mir.Case{File: before(k), Args: backend.WithRange(c.Args, passes[k], "")})
 		return err
 	}
-	return ctx.Err()
+	return inputErr
 }
 
 // lookBack is how many passes narrowing tries to keep together before it gives up on that end.
@@ -147,18 +182,27 @@ func spans(k, n int) (list [][2]int) {
 }
 
 // inputOf returns the MIR that pass k of a case gets, or nil if llc fails before it or cannot stop there.
-func (s *session) inputOf(ctx context.Context, c mir.Case, k int, text []byte, lang backend.Language) *mir.File {
+func (s *session) inputOf(ctx context.Context, c mir.Case, k int, text []byte, lang backend.Language) (*mir.File, error) {
 	args, err := s.LLC.Prefix(ctx, c, k)
 	if err != nil {
-		return nil
+		return nil, fatal(ctx, err)
 	}
 	run, err := s.LLC.RunText(ctx, text, lang, args, s.Limits)
+	if name := s.want.Name; err == nil && run.Failure != nil && name != "" && run.Failure.Func != name {
+		// Another function fails earlier in the pipeline, where the whole command never got to it.
+		if lang == backend.IR {
+			text = []byte(reduce.ExtractIR(c.File.IR, func(other string) bool { return other == name }))
+		} else if f := c.File.Func(name); f != nil {
+			text = reduce.Extract(c.File, f).Bytes()
+		}
+		run, err = s.LLC.RunText(ctx, text, lang, args, s.Limits)
+	}
 	if err != nil || run.Failure != nil {
-		return nil
+		return nil, err
 	}
 	file, err := mir.Parse("llc's output", string(run.Output))
 	if err != nil || file.NumInstrs() == 0 {
-		return nil
+		return nil, nil //nolint:nilerr // an output that is not MIR is no input either
 	}
 	if c.File.IR == "" { // the section that llc printed is only its stand-in for none
 		file.IR = ""
@@ -166,12 +210,21 @@ func (s *session) inputOf(ctx context.Context, c mir.Case, k int, text []byte, l
 	// If an earlier pass has made the code malformed, the bug is that pass's, and must stay in the command.
 	had := lints(c)
 	if slices.ContainsFunc(lints(mir.Case{File: file, Args: c.Args}), func(rule string) bool { return !slices.Contains(had, rule) }) {
-		return nil
+		return nil, nil
 	}
-	if s.spoiled(c, file) {
-		return nil
+	if s.miscompiled(c, file) {
+		return nil, nil
 	}
-	return file
+	return file, nil
+}
+
+// fatal returns err if it means that llc cannot be run at all, and nil if it only means that llc
+// cannot do what was asked.
+func fatal(ctx context.Context, err error) error {
+	if errors.Is(err, backend.ErrGone) || errors.Is(err, backend.ErrKilled) {
+		return err
+	}
+	return ctx.Err()
 }
 
 // lints returns the rules that a case breaks.
@@ -185,9 +238,9 @@ func lints(c mir.Case) (rules []string) {
 	return rules
 }
 
-// spoiled reports whether some passes have made wrong code of a case. Their output is then no fair
+// miscompiled reports whether some passes have made wrong code of a case. Their output is then no fair
 // input for the next pass: the bug may be theirs, so they must stay in the command.
-func (s *session) spoiled(c mir.Case, output *mir.File) bool {
+func (s *session) miscompiled(c mir.Case, output *mir.File) bool {
 	t := backend.TargetOf(c)
 	for _, before := range c.File.Funcs {
 		after := output.Func(before.Name())

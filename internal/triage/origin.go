@@ -16,7 +16,7 @@ import (
 func Origin(ctx context.Context, ck *check.Checker, c mir.Case, r check.Result) (check.Result, error) {
 	passes, err := ck.LLC.Passes(ctx, c)
 	if err != nil {
-		return r, ctx.Err()
+		return r, fatal(ctx, err)
 	}
 	for i := range passes {
 		passes[i], _, _ = strings.Cut(passes[i], ",")
@@ -40,7 +40,7 @@ func Origin(ctx context.Context, ck *check.Checker, c mir.Case, r check.Result) 
 	}
 	args, err := ck.LLC.Prefix(ctx, c, k)
 	if err != nil {
-		return r, ctx.Err() // llc cannot stop there
+		return r, fatal(ctx, err) // llc cannot stop there
 	}
 	prefix := mir.Case{File: c.File, Args: backend.WithVerifiers(args)}
 	earlier, err := ck.Blame(ctx, prefix)
@@ -88,9 +88,9 @@ func hasNewOpcodes(before, after *mir.Func) bool {
 // and given to the rest in another llc, which computes its analyses anew.
 func curedByPrinting(ctx context.Context, ck *check.Checker, c mir.Case, passes []string) (bool, error) {
 	s := &session{Options: Options{LLC: ck.LLC, Limits: ck.Limits}}
-	file := s.inputOf(ctx, c, 1, c.File.Bytes(), backend.MIR)
+	file, err := s.inputOf(ctx, c, 1, c.File.Bytes(), backend.MIR)
 	if file == nil {
-		return false, ctx.Err()
+		return false, err
 	}
 	return passesCleanly(ctx, ck, mir.Case{File: file, Args: backend.WithPasses(c.Args, passes[1:]...)})
 }

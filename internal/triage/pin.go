@@ -14,16 +14,18 @@ import (
 func Pin(c mir.Case, r check.Result, comments []string) []byte {
 	file := c.File.Clone()
 	file.DropComments()
+	file = withoutDirectives(file)
+	prefix, fileCheck := checkPrefix(file)
 	run, rest, _ := strings.Cut(string(Render(mir.Case{File: &mir.File{}, Args: c.Args}, r)), "\n")
 	checks := ""
 	switch {
 	case r.Verdict == verdict.Hang:
 	case r.Failure == nil:
-		run += " | FileCheck %s"
-		checks = placeChecks(file.Func(r.Name), mirChecks(r.Output, true))
+		run += " | " + fileCheck
+		checks = placeChecks(file.Func(r.Name), mirChecks(r.Output, prefix, true))
 	default:
-		run += " 2>&1 | FileCheck %s"
-		checks = fmt.Sprintf("# CHECK: %s\n", escape(telltale(r)))
+		run += " 2>&1 | " + fileCheck
+		checks = fmt.Sprintf("# %s: %s\n", prefix, asPattern(distinctiveText(r)))
 	}
 	head := run + "\n" + rest
 	for _, text := range comments {
@@ -32,8 +34,8 @@ func Pin(c mir.Case, r check.Result, comments []string) []byte {
 	return withHead(file, head+checks)
 }
 
-// telltale returns the part of llc's log that tells its failure from others, and is the same in every run.
-func telltale(r check.Result) string {
+// distinctiveText returns the part of llc's log that tells its failure from others, and is the same in every run.
+func distinctiveText(r check.Result) string {
 	if r.Verdict != verdict.Crash && r.Verdict != verdict.Assertion {
 		return r.Title
 	}

@@ -3,7 +3,6 @@ package triage
 import (
 	"fmt"
 	"strings"
-	"unicode"
 
 	"mirfuzz/check"
 	"mirfuzz/mir"
@@ -25,7 +24,7 @@ func Render(c mir.Case, r check.Result) []byte {
 			prefix = "not "
 		}
 	}
-	head := fmt.Sprintf("# RUN: %sllc %s -o %s %%s\n", prefix, mir.QuoteArgs(c.Args), output)
+	head := fmt.Sprintf("# RUN: %sllc %s -o %s %%s\n", prefix, runLineArgs(c.Args), output)
 	switch r.Verdict {
 	case verdict.Assertion:
 		head += "# REQUIRES: asserts\n"
@@ -35,13 +34,23 @@ func Render(c mir.Case, r check.Result) []byte {
 	if r.Verdict.Failed() {
 		head += comment(describe(r))
 	}
-	return withHead(c.File, head)
+	return withHead(withoutDirectives(c.File), head)
 }
 
+// withHead returns the text of a test. If lit would find a keyword below the head, the head tells it to stop reading.
 func withHead(file *mir.File, head string) []byte {
-	headed := *file
-	headed.Head = head
-	return headed.Bytes()
+	body := bodyOf(file)
+	if litKeyword.Match(body) {
+		head += "# END.\n"
+	}
+	return append([]byte(head), body...)
+}
+
+// bodyOf returns a file's text without its leading comments.
+func bodyOf(file *mir.File) []byte {
+	bare := *file
+	bare.Head = ""
+	return bare.Bytes()
 }
 
 var kindWords = map[verdict.Kind]string{
@@ -62,19 +71,4 @@ func describe(r check.Result) string {
 	// An address means nothing to a reader, or in another build.
 	reason, _, _ := strings.Cut(r.Reason, " at +0x")
 	return text + ": " + reason
-}
-
-// directives are what lit and FileCheck would act on, even in the middle of a comment.
-var directives = strings.NewReplacer("RUN:", "RUN", "REQUIRES:", "REQUIRES", "UNSUPPORTED:", "UNSUPPORTED", "XFAIL:", "XFAIL",
-	"DEFINE:", "DEFINE", "ALLOW_RETRIES:", "ALLOW_RETRIES", "END.", "END", "CHECK", "check")
-
-// comment makes one line of comment from any text.
-func comment(text string) string {
-	text = strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return ' '
-		}
-		return r
-	}, text)
-	return "# " + directives.Replace(strings.TrimSpace(text)) + "\n"
 }

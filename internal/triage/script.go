@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -35,7 +37,9 @@ func ReduceWith(ctx context.Context, opts Options, test Test, c mir.Case) (Resul
 	program, err := exec.LookPath(test.Program)
 	if err != nil { // llvm-reduce and C-Vise take a bare name to be in the current folder
 		program, _ = filepath.Abs(test.Program)
-		if _, hereErr := exec.LookPath(program); hereErr != nil {
+		if _, hereErr := exec.LookPath(program); errors.Is(hereErr, os.ErrPermission) {
+			return Result{}, fmt.Errorf("%s is not an executable file", test.Program)
+		} else if hereErr != nil {
 			return Result{}, err
 		}
 	}
@@ -51,11 +55,11 @@ func ReduceWith(ctx context.Context, opts Options, test Test, c mir.Case) (Resul
 	if err = s.chooseTestGate(ctx); err == nil {
 		_, err = reduce.Reduce(ctx, s.best, s.reduceOptions(s.judgeTest, s.acceptTest))
 	}
-	if ctx.Err() != nil {
-		return s.last, nil
-	}
 	if err == nil {
 		err = s.finishTest(ctx)
+	}
+	if s.last.Notes = s.notes; ctx.Err() != nil {
+		return s.last, nil
 	}
 	return s.last, err
 }
@@ -104,7 +108,7 @@ func (s *scripted) learnTest(ctx context.Context) error {
 	}
 	var runLines strings.Builder
 	for line := range strings.Lines(s.head) {
-		if strings.Contains(line, "RUN:") || strings.Contains(line, "REQUIRES:") {
+		if litKeyword.MatchString(line) {
 			runLines.WriteString(line)
 		}
 	}
@@ -118,6 +122,9 @@ func (s *scripted) chooseTestGate(ctx context.Context) error {
 	}
 	run, err := s.LLC.Run(ctx, mir.Case{File: s.best.File, Args: gateArgs(s.best.Args)}, s.Limits)
 	if s.reads = err == nil && run.Failure == nil; !s.reads {
+		if err == nil && len(s.best.Args) > 0 {
+			s.note("%v does not read the input (%s), so only the program judged candidates", s.LLC, run.Failure.Title)
+		}
 		return err
 	}
 	return s.readBack(ctx)
@@ -217,17 +224,44 @@ func (s *scripted) run(ctx context.Context, text []byte) (interesting bool, outp
 		limited, cancel = context.WithTimeout(ctx, s.timeout)
 		defer cancel()
 	}
-	cmd := exec.CommandContext(limited, s.test.Program, append(s.test.Args[:len(s.test.Args):len(s.test.Args)], path)...)
-	if cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &(syscall.SysProcAttr{Setpgid: true}); !s.inPlace {
-		cmd.Dir = work
+	command := slices.Concat([]string{s.test.Program}, s.test.Args, []string{path})
+	start := func(command []string) (*exec.Cmd, error) {
+		cmd := exec.CommandContext(limited, command[0], command[1:]...)
+		cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true}
+		if !s.inPlace {
+			cmd.Dir = work
+		}
+		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+		return cmd, cmd.Start()
 	}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	if err := cmd.Start(); err != nil && limited.Err() == nil {
-		return false, "", err
+	cmd, err := start(command)
+	if errors.Is(err, syscall.ENOEXEC) { // a script with no "#!" line
+		cmd, err = start(slices.Concat([]string{shell()}, command))
+	}
+	if err != nil && limited.Err() == nil {
+		return false, "", s.cannotStart(err)
 	} else if err == nil {
 		interesting = cmd.Wait() == nil
 	}
 	printed, err := io.ReadAll(io.NewSectionReader(log, 0, maxOutput))
 	interesting = interesting && (s.Match == nil || s.Match.Match(printed))
 	return interesting, string(printed), errors.Join(err, ctx.Err())
+}
+
+// shell returns what runs a script that names no interpreter. Bash runs such a script itself, so
+// its author may never have tried it with sh.
+func shell() string {
+	if bash, err := exec.LookPath("bash"); err == nil {
+		return bash
+	}
+	return "/bin/sh"
+}
+
+// cannotStart explains an error of exec, which says "no such file" of a script whose interpreter is missing.
+func (s *scripted) cannotStart(err error) error {
+	text, _ := os.ReadFile(s.test.Program)
+	if line, _, _ := bytes.Cut(text, []byte("\n")); errors.Is(err, os.ErrNotExist) && bytes.HasPrefix(line, []byte("#!")) {
+		return fmt.Errorf("cannot run %s: the interpreter on its first line, %q, does not exist", s.test.Program, line)
+	}
+	return err
 }

@@ -23,7 +23,11 @@ type Options struct {
 	LLC *backend.LLC
 	// Fixed is an llc without the bug. It must survive each candidate from the first that it can
 	// read, and the result is a regression test with CHECK lines from its output.
-	Fixed  *backend.LLC
+	Fixed *backend.LLC
+	// Others lists other releases, oldest first. One that passes the input must pass the result too,
+	// which tells apart two bugs that fail alike. Leave it nil for a result that is the same on every
+	// host. It is not used with Fixed.
+	Others func(context.Context) []*backend.LLC
 	Limits backend.Limits
 	// Match must match what llc prints or, for wrong code, the reason.
 	Match *regexp.Regexp
@@ -47,6 +51,9 @@ type Result struct {
 	// Notes are what the user should know of the result.
 	Notes []string
 }
+
+// Instrs counts the instructions of the result.
+func (r Result) Instrs() int { return r.Case.File.NumInstrs() }
 
 // An InputError says that the input is not one that can be reduced.
 type InputError struct {
@@ -102,30 +109,16 @@ type session struct {
 	deaths atomic.Int64
 	// renarrow says that narrowing was held back by wrong code, which reduction may remove.
 	renarrow bool
-	// fixedReads says that the fixed llc has read a case that was accepted.
-	fixedReads bool
+	// references are the builds that must pass every case that is accepted.
+	references []*reference
 	notes      []string
 }
 
 func (s *session) reduce(ctx context.Context, narrow bool) (Result, error) {
 	s.publish(s.best)
-	input := s.best
 	err := s.readBack(ctx)
 	if err == nil {
-		err = s.shrink(ctx, narrow)
-	}
-	if err == nil && s.renarrow {
-		err = s.shrink(ctx, true)
-	}
-	if err == nil && s.want.Verdict == verdict.Hang {
-		// Candidates had a short limit. If the result is only slow, start again with the full one.
-		var hangs bool
-		s.limits = s.Limits
-		if hangs, err = s.tryCommand(ctx, s.best); !hangs && err == nil {
-			s.best = input
-			s.publish(input)
-			err = s.shrink(ctx, narrow)
-		}
+		err = s.search(ctx, narrow)
 	}
 	if err == nil && !s.repeated {
 		err = s.repeat(ctx, s.best, s.Repeats)
@@ -143,27 +136,62 @@ func (s *session) reduce(ctx context.Context, narrow bool) (Result, error) {
 	result := s.result(s.best)
 	if err == nil && s.Fixed != nil && ctx.Err() == nil {
 		err = s.writeChecks(ctx, &result)
+	} else if s.Fixed != nil {
+		s.note("the reduction did not finish, so the result has no CHECK lines from the fixed llc")
 	}
 	result.Notes = s.notes
 	return result, err
 }
 
-func (s *session) shrink(ctx context.Context, narrow bool) error {
+// search narrows the command if asked to, shrinks the file, and starts again with a stricter judge if
+// the result turns out to have another cause than the input.
+func (s *session) search(ctx context.Context, narrow bool) error {
 	if narrow {
-		input := s.best.File
 		if err := s.narrow(ctx); err != nil {
 			return err
 		}
-		// The verifier may name a pass that is only an analysis, at which a range cannot start.
-		if s.want.Pass == "livevars" && s.best.File == input {
-			if _, err := s.try(ctx, mir.Case{File: input, Args: backend.WithPasses(s.best.Args, s.want.Pass)}); err != nil {
+	}
+	input, seen, limits := s.best, s.seen, s.limits
+	restart := func() {
+		s.best, s.seen, s.gate = input, seen, gate{input: input}
+		s.publish(input)
+	}
+	for {
+		if err := s.shrink(ctx); err != nil {
+			return err
+		}
+		if s.renarrow {
+			if err := s.narrow(ctx); err != nil {
+				return err
+			}
+			if err := s.shrink(ctx); err != nil {
 				return err
 			}
 		}
-		if s.best.File != input {
-			s.gate = gate{input: s.best}
+		// Candidates for a hang had a short time limit. If the result is only slow, give them the full one.
+		if s.want.Verdict == verdict.Hang && limits != s.Limits {
+			s.limits = s.Limits
+			if hangs, err := s.tryCommand(ctx, s.best); err != nil {
+				return err
+			} else if !hangs {
+				limits = s.Limits
+				restart()
+				continue
+			}
+			s.limits = limits
 		}
+		other, err := s.findObjector(ctx, input)
+		if other == nil || err != nil {
+			return err
+		}
+		s.note("%v passes the input but failed a smaller case, which may be another bug; the result passes on it", other.llc)
+		s.references = append(s.references, other)
+		restart()
 	}
+}
+
+// shrink reduces the file and then the flags.
+func (s *session) shrink(ctx context.Context) error {
 	for {
 		opts := s.reduceOptions(s.judge, s.accept)
 		opts.Batches = func(c mir.Case) bool { return !s.unbatched && reduce.CanCombine(c) }
@@ -275,7 +303,7 @@ func (s *session) accept(ctx context.Context, c mir.Case) (bool, error) {
 	if s.careful {
 		return s.try(ctx, c)
 	}
-	if ok, err := s.fixedSurvives(ctx, c); !ok {
+	if ok, err := s.referencesPass(ctx, c); !ok {
 		return false, err
 	}
 	s.pending = append(s.pending, c)
@@ -292,8 +320,8 @@ func (s *session) accept(ctx context.Context, c mir.Case) (bool, error) {
 	return true, nil
 }
 
-// try makes c the best case if it fails alone as the input does, passes the gates, and leaves the
-// fixed llc unharmed.
+// try makes c the best case if it fails alone as the input does, passes the gate, and passes on
+// the references.
 func (s *session) try(ctx context.Context, c mir.Case) (bool, error) {
 	c, err := s.LLC.Translate(ctx, c)
 	if err != nil {
@@ -311,7 +339,7 @@ func (s *session) tryCommand(ctx context.Context, c mir.Case) (bool, error) {
 	if err != nil || !s.same(r) {
 		return false, err
 	}
-	if ok, err := s.fixedSurvives(ctx, c); !ok {
+	if ok, err := s.referencesPass(ctx, c); !ok {
 		return false, err
 	}
 	s.best, s.seen, s.pending = c, r, nil

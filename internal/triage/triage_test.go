@@ -13,14 +13,15 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
+	"mirfuzz/internal/paste"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
 	"mirfuzz/verdict"
 )
 
-// lit runs a test under LLVM's lit, with this llc, and returns its verdict and what it printed.
-func lit(t *testing.T, l *backend.LLC, text []byte) (result, output string) {
+// runLit runs a test under LLVM's lit, with this llc, and returns its verdict and what it printed.
+func runLit(t *testing.T, l *backend.LLC, text []byte) (result, output string) {
 	t.Helper()
 	llc, err := filepath.EvalSymlinks(testenv.LLC(t))
 	if err != nil {
@@ -57,7 +58,7 @@ config.substitutions.append((r"\bllc\b", %q))
 
 func parse(t *testing.T, args, body string) mir.Case {
 	t.Helper()
-	file, err := mir.Read("test", []byte("name: f\ntracksRegLiveness: true\nbody: |\n"+body))
+	file, err := paste.Read("test", []byte("name: f\ntracksRegLiveness: true\nbody: |\n"+body))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -112,7 +113,7 @@ func TestForms(t *testing.T) {
 			if err != nil || r.Kind != test.kind || r.Case.File.NumInstrs() != test.instrs || !strings.HasPrefix(string(r.Text), test.head) {
 				t.Fatalf("got %v and\n%s", err, r.Text)
 			}
-			if result, output := lit(t, l, r.Text); result != "PASS" {
+			if result, output := runLit(t, l, r.Text); result != "PASS" {
 				t.Error(output)
 			}
 		})
@@ -137,7 +138,7 @@ exec '%s' "$@"
 	if err != nil || r.Kind != verdict.Hang || r.Case.File.NumInstrs() != 1 {
 		t.Fatalf("got %v and\n%s", err, r.Text)
 	}
-	if result, output := lit(t, l, r.Text); result != "UNSUPPORTED" {
+	if result, output := runLit(t, l, r.Text); result != "UNSUPPORTED" {
 		t.Error(output)
 	}
 }
@@ -166,10 +167,10 @@ func TestRegressionTest(t *testing.T) {
 					t.Errorf("%v does not read it: %v, %v", l, run.Failure, err)
 				}
 			}
-			if result, output := lit(t, bad, r.Text); result != "FAIL" || !strings.Contains(output, test.failure) {
+			if result, output := runLit(t, bad, r.Text); result != "FAIL" || !strings.Contains(output, test.failure) {
 				t.Errorf("before the fix:\n%s", output)
 			}
-			if result, output := lit(t, good, r.Text); result != "PASS" {
+			if result, output := runLit(t, good, r.Text); result != "PASS" {
 				t.Errorf("after the fix:\n%s", output)
 			}
 		})
@@ -192,15 +193,6 @@ func TestStopsWithACheckedResult(t *testing.T) {
 	}
 	if f := rerun(t, l, r.Text, false); f == nil || f.Signature != r.Signature {
 		t.Errorf("by its RUN line it gives %v", f)
-	}
-}
-
-func TestRenderKeepsTextInert(t *testing.T) {
-	c := parse(t, "-mtriple=x86_64", "bb.0:")
-	c.Args = append(c.Args, "-a=$(rm %s)")
-	text := triage.Render(c, check.Result{Verdict: verdict.Fatal, Reason: "x\nRUN: rm y", Failure: &backend.Failure{}})
-	if want := "# RUN: not llc -mtriple=x86_64 '-a=$(rm %%s)' -o /dev/null %s\n# Fatal error: x RUN rm y\nname: f\n"; !strings.HasPrefix(string(text), want) {
-		t.Errorf("got\n%s", text)
 	}
 }
 

@@ -15,7 +15,6 @@ import (
 	"mirfuzz/check"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
-	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
@@ -50,7 +49,7 @@ func add(ctx context.Context, e entry, from string, force bool) error {
 	if !result.Verdict.Failed() || e.shelf == assertions && result.Verdict != verdict.Assertion {
 		return fmt.Errorf("%s does not fail on llc %d, nor on an assertion of $LLC_ASSERTS", from, newest)
 	}
-	e.kind, e.pass, e.target = result.Verdict, blamed, target.Flag(test.Args, "mtriple")
+	e.kind, e.pass, e.target = result.Verdict, blamed, backend.ParseCommand(test.Args).Value("mtriple")
 	path := filepath.Join(root, e.path())
 	if _, err := os.Stat(path); err == nil && !force {
 		return fmt.Errorf("%s exists: -f replaces it", path)

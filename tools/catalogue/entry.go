@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"mirfuzz/internal/lit"
+	"mirfuzz/internal/paste"
 	"mirfuzz/mir"
 	"mirfuzz/verdict"
 )
@@ -87,11 +89,11 @@ func readCase(path string) (mir.Case, error) {
 	if err != nil {
 		return mir.Case{}, err
 	}
-	file, err := mir.Read(path, text)
+	file, err := paste.Read(path, text)
 	if err != nil {
 		return mir.Case{}, err
 	}
-	commands := mir.Commands(string(text))
+	commands := lit.Commands(string(text))
 	if len(commands) != 1 || len(file.Funcs) != 1 {
 		return mir.Case{}, fmt.Errorf("%s: a test needs one RUN line and one function", path)
 	}

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"mirfuzz/backend"
+	"mirfuzz/internal/lit"
 	"mirfuzz/mir"
-	"mirfuzz/target"
 )
 
 // A failure is an input, and the llc and arguments that fail on it.
@@ -97,7 +97,7 @@ func (f failure) judge(ctx context.Context, input, result string) (problem strin
 		return run.Failure.Signature
 	}
 	args := f.args
-	if own := mir.Commands(result); len(own) == 1 && strings.HasPrefix(result, "# RUN: ") && !strings.Contains(result, "FileCheck") {
+	if own := lit.Commands(result); len(own) == 1 && strings.HasPrefix(result, "# RUN: ") && !strings.Contains(result, "FileCheck") {
 		args = own[0]
 	}
 	if ends(result, args) != ends(input, f.args) {
@@ -111,8 +111,8 @@ func (f failure) judge(ctx context.Context, input, result string) (problem strin
 
 // script is the interestingness test that the other tools need. It takes a file, or else input.mir.
 func (f failure) script() string {
-	command := mir.QuoteShell(append([]string{f.llc.Path}, f.args...))
-	return "#!/bin/sh\nulimit -t 10\n" + command + ` -o /dev/null "${1:-input.mir}" 2>&1 | grep -qF -- ` + mir.QuoteShell([]string{f.match}) + "\n"
+	command := backend.Quote(append([]string{f.llc.Path}, f.args...)...)
+	return "#!/bin/sh\nulimit -t 10\n" + command + ` -o /dev/null "${1:-input.mir}" 2>&1 | grep -qF -- ` + backend.Quote(f.match) + "\n"
 }
 
 func (b *bench) runMirreduce(ctx context.Context, f failure) (measure, error) {
@@ -132,7 +132,7 @@ func (b *bench) runLLVMReduce(ctx context.Context, f failure) (measure, error) {
 	}
 	command := []string{filepath.Join(filepath.Dir(path), "llvm-reduce"), "--test=./test.sh", "-simplify-mir", "-o", "out.mir", "input.mir"}
 	for _, name := range []string{"mtriple", "mcpu", "mattr"} {
-		if value := target.Flag(f.args, name); value != "" {
+		if value := backend.ParseCommand(f.args).Value(name); value != "" {
 			command = append(command, "-"+name+"="+value)
 		}
 	}
