@@ -297,7 +297,7 @@ func (b *batch) settle(ctx context.Context, a *attempt, k int, f *Failure) error
 		switch alone := b.outcomes[i].Failure; {
 		case alone != nil:
 			b.confirmed[f.Signature] = alone.Signature == f.Signature
-		case f.Kind == verdict.Crash && !f.killed:
+		case f.Kind == verdict.Crash:
 			f.Func = b.c.File.Funcs[i].Name()
 			b.outcomes[i] = Outcome{Failure: f, NeedsBatch: true, Batch: set}
 		}
@@ -349,7 +349,7 @@ func (b *batch) bisect(ctx context.Context, set []int, f *Failure) error {
 		}
 	}
 	vanished := !slices.ContainsFunc(set, func(i int) bool { return b.outcomes[i].Failure != nil })
-	if vanished && f.Kind.Failed() && f.Kind != verdict.Hang && !f.killed {
+	if vanished && f.Kind.Failed() && f.Kind != verdict.Hang {
 		b.outcomes[set[len(set)-1]] = Outcome{Failure: f, NeedsBatch: true, Batch: set}
 	}
 	return nil

@@ -18,7 +18,7 @@ func InstallDir() (string, error) {
 }
 
 // cacheFormat changes whenever a probe's question or the form of its answer does.
-const cacheFormat = "v3"
+const cacheFormat = "v4"
 
 // A cache holds one build's answers: in memory, and as a JSON file each in dir unless that is "".
 // A cache that cannot be read or written only costs time, so its errors are dropped.

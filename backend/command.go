@@ -64,6 +64,9 @@ func ParseCommand(args []string) Command {
 		o, n := Option{Value: args[0]}, 1
 		if isOption(args[0]) {
 			o.Name, o.Value, o.HasValue = strings.Cut(strings.TrimLeft(args[0], "-"), "=")
+			if o.Name == "p" {
+				o.Name = "passes"
+			}
 			// A list of features may start with a dash: -mattr -sse2.
 			if !o.HasValue && len(args) > 1 && (o.Name == "mattr" || !isOption(args[1]) && !isResponseFile(args[1])) {
 				o.Value, o.HasValue, n = args[1], true, 2

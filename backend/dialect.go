@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"mirfuzz/target"
+	"mirfuzz/target/respell"
 	"mirfuzz/verdict"
 )
 
@@ -19,18 +19,12 @@ type syntax struct {
 	NoComments    bool // no /* */ after an operand
 	ByteSizes     bool // (load 4), for (load (s32))
 	StackIDs      bool // stack-id: 0, for stack-id: default
-	BareEndpgm    bool // S_ENDPGM needs no operand
-	NoMode        bool // there is no register $mode
-	NamedJumps    bool // JE_1, for JCC_1 with a condition code
 	TypedPointers bool // IR has no "ptr" unless an option allows it
 }
 
 // syntaxProbes each hold a piece of LLVM 19's MIR, and the departure that its refusal shows.
-// Where an old llc lets the new spelling pass, it is the acceptance of the old one that shows it.
 var syntaxProbes = []struct {
-	arch             string // one name of the architecture, or "" for all
 	ir, field, instr string
-	oldInstr         string
 	shows            func(*syntax)
 }{
 	{instr: "KILL implicit $noreg", shows: func(s *syntax) { s.PercentRegs = true }},
@@ -38,9 +32,6 @@ var syntaxProbes = []struct {
 	{instr: "INLINEASM &\"\", 8 :: (load (s32))", shows: func(s *syntax) { s.ByteSizes = true }},
 	{field: "stack: [{id: 0, size: 4, alignment: 4, stack-id: default}]\n", shows: func(s *syntax) { s.StackIDs = true }},
 	{ir: "--- |\n  define void @f(ptr %p) { unreachable }\n...\n", shows: func(s *syntax) { s.TypedPointers = true }},
-	{arch: "amdgcn", instr: "KILL implicit undef $mode", shows: func(s *syntax) { s.NoMode = true }},
-	{arch: "amdgcn", instr: "S_ENDPGM 0", oldInstr: "S_ENDPGM", shows: func(s *syntax) { s.BareEndpgm = true }},
-	{arch: "x86_64", instr: "JCC_1 %bb.0, 4, implicit undef $eflags", shows: func(s *syntax) { s.NamedJumps = true }},
 }
 
 func probeText(ir, fields, instrs string) string {
@@ -50,10 +41,11 @@ func probeText(ir, fields, instrs string) string {
 // A dialect is what one build reads for one architecture.
 type dialect struct {
 	syntax
-	build  *build
-	arch   string
-	target []string // the arguments that choose the architecture
-	keys   keyTable
+	build    *build
+	arch     string
+	target   []string // the arguments that choose the architecture
+	keys     keyTable
+	rewrites []respell.Rewrite
 }
 
 func (b *build) dialect(ctx context.Context, c Command) (*dialect, error) {
@@ -66,26 +58,44 @@ func (b *build) dialect(ctx context.Context, c Command) (*dialect, error) {
 		d := &dialect{build: b, arch: arch, target: c.Without("mcpu", "mattr").Args()}
 		var err error
 		d.syntax, err = ask(b.cache, "syntax "+arch, func() (syntax, bool, error) { return d.probeSyntax(ctx) })
+		if err == nil {
+			d.rewrites, err = d.findRewrites(ctx)
+		}
 		return d, false, err
 	})
 }
 
-// needs reports whether a probe for an architecture applies, under any name of it: "x86_64", "x86-64", "i686".
-func (d *dialect) needs(arch string) bool {
-	t, err := target.Named(arch)
-	return arch == "" || err == nil && slices.Contains(t.Arches, d.arch)
+// findRewrites returns what this llc needs of the changes to its architecture's instructions.
+func (d *dialect) findRewrites(ctx context.Context) ([]respell.Rewrite, error) {
+	var rewrites []respell.Rewrite
+	for _, change := range respell.Changes() {
+		// An architecture has several names: "x86_64", "x86-64", "i686".
+		if t, err := target.Named(change.Arch); err != nil || !slices.Contains(t.Arches, d.arch) {
+			continue
+		}
+		old, err := ask(d.build.cache, "predates "+d.arch+" "+change.Probe, func() (bool, bool, error) {
+			ok, sure, err := d.build.llc.accepts(ctx, d.target, probeText("", "", change.Probe))
+			return sure && ok == change.ProbeIsOld, sure, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		rewrite := change.ToNew
+		if old {
+			rewrite = change.ToOld
+		}
+		if rewrite != nil {
+			rewrites = append(rewrites, rewrite)
+		}
+	}
+	return rewrites, nil
 }
 
 func (d *dialect) probeSyntax(ctx context.Context) (s syntax, lasts bool, err error) {
-	probes := slices.Clone(syntaxProbes)
 	var ir, fields string
 	var instrs []string
-	for i, p := range slices.Backward(probes) {
-		if !d.needs(p.arch) {
-			probes = slices.Delete(probes, i, i+1)
-			continue
-		}
-		ir, fields, instrs = ir+p.ir, fields+p.field, append([]string{p.instr}, instrs...)
+	for _, p := range syntaxProbes {
+		ir, fields, instrs = ir+p.ir, fields+p.field, append(instrs, p.instr)
 	}
 	// A recent llc takes them all at once.
 	l := d.build.llc
@@ -93,12 +103,12 @@ func (d *dialect) probeSyntax(ctx context.Context) (s syntax, lasts bool, err er
 		return s, lasts, err
 	}
 	lasts = true
-	for _, p := range probes {
-		ok, sure, err := l.accepts(ctx, d.target, probeText(p.ir, p.field, cmp.Or(p.oldInstr, p.instr)))
+	for _, p := range syntaxProbes {
+		ok, sure, err := l.accepts(ctx, d.target, probeText(p.ir, p.field, p.instr))
 		if err != nil {
 			return s, false, err
 		}
-		if lasts = lasts && sure; sure && ok == (p.oldInstr != "") {
+		if lasts = lasts && sure; sure && !ok {
 			p.shows(&s)
 		}
 	}
@@ -152,14 +162,19 @@ func (l *LLC) accepts(ctx context.Context, target []string, text string) (ok, la
 	return !refused, f == nil || refused, nil
 }
 
-// narrowPointers are the address spaces whose pointers have 32 bits on a 64-bit architecture.
-var narrowPointers = map[string][]int{"amdgcn": {2, 3, 5, 6}}
+// complaint returns llc's reason to refuse an instruction, or "".
+func (d *dialect) complaint(ctx context.Context, instr string) (string, error) {
+	return ask(d.build.cache, "complaint "+d.arch+" "+instr, func() (string, bool, error) {
+		e, err := d.build.llc.run(ctx, job{args: WithPasses(d.target), input: []byte(probeText("", "", instr)), lang: MIR})
+		if err != nil {
+			return "", false, err
+		}
+		if f := diagnose(e); f != nil {
+			return f.Title, f.Kind == verdict.Invalid && !f.usage, nil
+		}
+		return "", true, nil
+	})
+}
 
 // pointerBits returns the size of a pointer into an address space.
-func (d *dialect) pointerBits(space int) int {
-	narrow, listed := narrowPointers[d.arch]
-	if wide := listed || strings.Contains(d.arch, "64") || d.arch == "s390x" || d.arch == ""; wide && !slices.Contains(narrow, space) {
-		return 64
-	}
-	return 32
-}
+func (d *dialect) pointerBits(space int) int { return respell.PointerBits(d.arch, space) }

@@ -47,7 +47,6 @@ type Failure struct {
 	passTitle string // what the log calls the pass
 	started   bool   // a pass had started, so llc had accepted the input
 	usage     bool   // llc refused the command line
-	killed    bool   // the signal came from outside
 	survived  bool   // llc reported an error and went on
 }
 
@@ -115,7 +114,7 @@ func usageError(stderr string) string {
 // diagnose reads how a process ended, and returns nil if it ended well.
 // It leaves Pass and the signature to its caller, who knows the command.
 func diagnose(e *exit) *Failure {
-	if refusal := usageError(e.stderr); refusal != "" {
+	if refusal := cmp.Or(e.refusal, usageError(e.stderr)); refusal != "" {
 		return &Failure{Kind: verdict.Invalid, Title: refusal, message: refusal, usage: true, Stderr: abridge(e.stderr)}
 	}
 	if e.ok() && !strings.Contains(e.stderr, ": runtime error: ") && errorLine(e.stderr) == "" {
@@ -400,7 +399,7 @@ func readExit(f *Failure, e *exit) bool {
 	default:
 		f.message = cmp.Or(unix.SignalName(e.signal), e.signal.String())
 	}
-	f.Kind, f.site, f.killed = verdict.Crash, crashSite(e.stderr), e.killed()
+	f.Kind, f.site = verdict.Crash, crashSite(e.stderr)
 	f.Frames = innermostFrames(e.stderr)
 	f.Title = strings.TrimSpace(f.message + " " + f.site)
 	return true

@@ -8,13 +8,14 @@ import (
 	"time"
 )
 
-// guardScript waits for its input to close, as it does however we die, and then kills its group.
-const guardScript = `trap '' ABRT; read -r _; [ "$INPUT" = - ] || rm -f "$INPUT"; kill -s KILL 0`
+// guardScript waits for its input to close, as it does however we die, and then removes the
+// run's folder and kills its group.
+const guardScript = `trap '' ABRT; read -r _; rm -rf "$SCRATCH"; kill -s KILL 0`
 
 // startGuard starts a process group that does not outlive this process, nor the call of release.
-func startGuard(tempFile string) (id int, release func(), err error) {
+func startGuard(dir scratch) (id int, release func(), err error) {
 	cmd := exec.Command("/bin/sh", "-c", guardScript)
-	cmd.Env = []string{"INPUT=" + tempFile, "PATH=" + os.Getenv("PATH") + ":/bin:/usr/bin"}
+	cmd.Env = []string{"SCRATCH=" + string(dir), "PATH=" + os.Getenv("PATH") + ":/bin:/usr/bin"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if _, err := cmd.StdinPipe(); err != nil {
 		return 0, nil, err
@@ -39,7 +40,10 @@ type usage struct {
 	cpu      time.Duration
 	resident int64
 	busy     bool // a process is running, or waiting for a core or the disk
-	over     string
+	asleep   time.Duration
+
+	over      string // the limit that it has passed, or ""
+	overslept bool   // it passed its time limit only by sleeping
 }
 
 func (g group) signal(sig syscall.Signal) {
@@ -48,14 +52,14 @@ func (g group) signal(sig syscall.Signal) {
 
 // watch stops the group when ctx ends or it passes a limit. In the latter case it sends SIGABRT
 // first, on which llc prints the pass and the function that it was in.
-func (g group) watch(ctx context.Context, limits Limits, stdout *capture, done <-chan struct{}) usage {
+func (g group) watch(ctx context.Context, limits Limits, spareSleep time.Duration, stdout *capture, done <-chan struct{}) usage {
 	const grace = time.Second
 	interval := max(5*time.Millisecond, min(100*time.Millisecond, limits.Time/8))
 	tick := time.NewTicker(interval)
 	defer tick.Stop()
 	var (
-		last           usage
-		asleep, killAt time.Duration
+		last   usage
+		killAt time.Duration
 	)
 	for {
 		select {
@@ -68,10 +72,10 @@ func (g group) watch(ctx context.Context, limits Limits, stdout *capture, done <
 		}
 		now := g.usage()
 		if !now.busy && now.cpu <= last.cpu {
-			asleep += interval
+			last.asleep += interval
 		}
 		last.cpu = max(last.cpu, now.cpu)
-		spent := last.cpu + asleep
+		spent := last.cpu + last.asleep
 		switch {
 		case last.over != "":
 			if spent > killAt || now.resident > 2*limits.Memory {
@@ -82,8 +86,10 @@ func (g group) watch(ctx context.Context, limits Limits, stdout *capture, done <
 			last.over = overMemory
 		case stdout.full.Load():
 			last.over = overOutput
-		case spent > limits.Time:
+		case last.cpu > limits.Time:
 			last.over = overTime
+		case spent > limits.Time+spareSleep:
+			last.over, last.overslept = overTime, true
 		default:
 			continue
 		}

@@ -77,6 +77,10 @@ type build struct {
 	files  []string // the files that make it what it is
 	stamp  string   // their sizes and times
 	about  about
+
+	inUserFolder bool          // the script needs the user's working folder
+	launchCPU    time.Duration // what the script takes to start llc
+	sleep        sleepBudget
 }
 
 // about is what llc says of itself.
@@ -129,12 +133,7 @@ func waitForLLC(ctx context.Context, deadline time.Time, cause error) error {
 	if ctx.Err() == nil && time.Now().After(deadline) {
 		return fmt.Errorf("%w, and did not come back within %v: %w", ErrGone, patience, cause)
 	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(200 * time.Millisecond):
-		return nil
-	}
+	return pause(ctx, 200*time.Millisecond)
 }
 
 func (b *build) changed() bool { return stampOf(b.files) != b.stamp }
@@ -171,21 +170,38 @@ func (l *LLC) identify(ctx context.Context) (*build, error) {
 		b.stamp = stampOf(b.files)
 		b.cache = openCache(l.Path, b.stamp)
 		b.about, err = ask(b.cache, "about", func() (about, bool, error) {
-			a, err := b.probeAbout(ctx)
+			e, err := b.runIdle(ctx, versionJob)
+			if err != nil {
+				return about{}, false, err
+			}
+			a, err := b.readAbout(e)
 			return a, true, err
 		})
 		return b, err
 	}
 	// A script may choose its llc by anything, so it is asked each time.
+	b.inUserFolder = mentionsWorkDir(l.Path)
+	e, err := b.runIdle(ctx, versionJob)
+	if !b.inUserFolder && (err != nil && !errors.Is(err, ErrKilled) || err == nil && (!e.ok() || e.littered)) {
+		b.inUserFolder = true // it fails in an empty folder, or writes there
+		e, err = b.runIdle(ctx, versionJob)
+	}
+	if err != nil {
+		return nil, err
+	}
+	b.launchCPU = e.cpu
+	if b.about, err = b.readAbout(e); err != nil {
+		return nil, err
+	}
 	wrapped := b.wrapped(ctx)
 	if wrapped != "" {
 		b.files = append(b.files, withLibraries(wrapped)...)
 	}
 	b.stamp = stampOf(b.files)
-	if b.about, err = b.probeAbout(ctx); err == nil && wrapped != "" {
+	if wrapped != "" {
 		b.cache = openCache(l.Path+"\x00"+wrapped, fmt.Sprint(b.stamp, b.about))
 	}
-	return b, err
+	return b, nil
 }
 
 func isScript(path string) (bool, error) {
@@ -209,7 +225,7 @@ var (
 
 // wrapped returns the program that a script runs, which names itself when given an unknown option, or "".
 func (b *build) wrapped(ctx context.Context) string {
-	e, err := b.execute(ctx, job{args: []string{"-mirfuzz-which-llc"}, bare: true})
+	e, err := b.runIdle(ctx, job{args: []string{noSuchOption}, bare: true})
 	if err != nil {
 		return ""
 	}
@@ -221,12 +237,12 @@ func (b *build) wrapped(ctx context.Context) string {
 	return path
 }
 
-func (b *build) probeAbout(ctx context.Context) (about, error) {
-	e, err := b.execute(ctx, job{args: []string{"--version"}, bare: true,
-		env: []string{"ASAN_OPTIONS=help=1:detect_leaks=0", "MSAN_OPTIONS=help=1", "TSAN_OPTIONS=help=1"}})
-	if err != nil {
-		return about{}, err
-	}
+// versionJob has llc describe itself, and a sanitizer that is built into it list its options.
+var versionJob = job{args: []string{"--version"}, bare: true,
+	env: []string{"ASAN_OPTIONS=help=1:detect_leaks=0", "MSAN_OPTIONS=help=1", "TSAN_OPTIONS=help=1"}}
+
+// readAbout reads the output of versionJob.
+func (b *build) readAbout(e *exit) (about, error) {
 	text := e.stdout
 	m := versionLine.FindStringSubmatch(text)
 	_, targets, hasTargets := strings.Cut(text, "Registered Targets:")
@@ -235,6 +251,7 @@ func (b *build) probeAbout(ctx context.Context) (about, error) {
 	}
 	a := about{Version: m[1], Assertions: strings.Contains(text, "with assertions"),
 		Sanitizer: strings.Contains(e.stderr, "Available flags for")}
+	var err error
 	if a.Major, err = strconv.Atoi(m[2]); err != nil {
 		return about{}, fmt.Errorf("%s: version: %w", b.llc.Path, err)
 	}

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -12,6 +13,8 @@ type pipeline struct {
 	// Refusal is llc's complaint if it refuses the command.
 	Refusal string
 	Steps   []step
+
+	unsafe bool // the refusal is ours, and llc was not asked
 }
 
 // A step is a pass that llc schedules.
@@ -31,17 +34,24 @@ func (l *LLC) pipeline(ctx context.Context, c Command) (pipeline, error) {
 	if err != nil {
 		return pipeline{}, err
 	}
-	args := append(c.Without(probeArgs...).Args(), "-debug-pass=Structure", "-print-after-all")
+	c = c.Without(probeArgs...)
+	// What is safe depends on ctx, so a refusal for that reason is not cached.
+	v, err := l.vet(ctx, c, nil)
+	if refusal := cmp.Or(v.unsafe, v.unknown); refusal != "" || err != nil {
+		return pipeline{Refusal: refusal, unsafe: v.unsafe != ""}, err
+	}
+	lasts := !slices.ContainsFunc(c, Option.loadsMore)
+	args := append(c.Args(), "-debug-pass=Structure", "-print-after-all")
 	return ask(b.cache, "pipeline\x00"+strings.Join(args, "\x00"), func() (pipeline, bool, error) {
-		e, err := l.run(ctx, job{args: args, lang: MIR})
+		e, err := l.runUnchecked(ctx, job{args: args, lang: MIR, inUserFolder: v.byTrust})
 		if err != nil {
 			return pipeline{}, false, err
 		}
 		if refusal := usageError(e.stderr); refusal != "" {
-			return pipeline{Refusal: refusal}, true, nil
+			return pipeline{Refusal: refusal}, lasts, nil
 		}
 		steps := parseStructure(e.stderr)
-		return pipeline{Steps: steps}, e.ok() || len(steps) > 0, nil
+		return pipeline{Steps: steps}, lasts && (e.ok() || len(steps) > 0), nil
 	})
 }
 

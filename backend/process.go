@@ -6,19 +6,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 )
 
 // Limits bound one llc process. A zero field means the default.
 type Limits struct {
-	// Time is CPU time, plus any time spent asleep. The default is 4 s and 20 s for each megabyte of input.
+	// Time is CPU time, plus any time asleep beyond what a launcher needs to start llc. The default
+	// is 4 s, and 20 s for each megabyte of input.
 	Time time.Duration
 	// Memory is resident bytes. The default is 2 GB and 200 times the input.
 	Memory int64
@@ -50,7 +51,9 @@ type job struct {
 	env    []string
 	limits Limits
 
-	trace bool // have llc name each pass and function as it starts on them
+	trace        bool          // have llc name each pass and function as it starts on them
+	inUserFolder bool          // the user's own options may name files by relative paths
+	spareSleep   time.Duration // how long it may sleep on top of its time limit
 }
 
 // An exit is how a process ended.
@@ -61,6 +64,11 @@ type exit struct {
 	signal syscall.Signal // if it did not
 	over   string         // the limit for which we stopped it, or ""
 	cpu    time.Duration
+	asleep time.Duration
+
+	overslept bool   // it passed its time limit only by sleeping
+	littered  bool   // a bare job left a file in its private working folder
+	refusal   string // why we did not start it, or ""
 }
 
 // The limits that a process can pass.
@@ -72,67 +80,29 @@ const (
 
 func (e *exit) ok() bool { return e.status == 0 && e.signal == 0 && e.over == "" }
 
-// killed reports whether a signal came from outside, as from the kernel when the machine is short of memory.
-func (e *exit) killed() bool {
-	return e.over == "" && slices.Contains([]syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP}, e.signal)
-}
-
 // stdinName is what llc calls its input.
 const stdinName = "<stdin>"
-
-// run runs a job on l as it is now, waiting for a program that is being replaced.
-func (l *LLC) run(ctx context.Context, j job) (*exit, error) {
-	var deadline time.Time
-	for retried := false; ; {
-		b, err := l.current(ctx)
-		if err != nil {
-			return nil, err
-		}
-		e, err := b.execute(ctx, j)
-		if err == nil && !e.ok() && b.changed() {
-			continue // the file was rewritten under the process
-		}
-		if err == nil && e.killed() && !retried {
-			retried = true
-			continue
-		}
-		if _, ok := errors.AsType[startError](err); !ok {
-			return e, err
-		}
-		if deadline.IsZero() {
-			deadline = time.Now().Add(patience)
-		}
-		if err := waitForLLC(ctx, deadline, err); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// A startError says that llc did not get as far as main.
-type startError struct{ error }
-
-// noCoreFiles sets a limit that children inherit. Linux takes 1 to mean no core for a handler's pipe either.
-var noCoreFiles = sync.OnceFunc(func() {
-	var limit syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_CORE, &limit) == nil {
-		limit.Cur = min(1, limit.Max)
-		_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &limit) // lowering a limit cannot fail
-	}
-})
 
 // commandLine returns llc's arguments for a job that reads file.
 func (b *build) commandLine(j job, file string) []string {
 	if j.bare {
 		return j.args
 	}
-	args := slices.Clone(j.args)
+	c := ParseCommand(j.args)
+	for i, o := range c {
+		// In a word of its own, a value such as -sse2 would be an option if llc read the words otherwise than we do.
+		if o.Name == "mattr" && o.HasValue && !isResponseFile(o.Value) {
+			c[i] = NewOption(o.Name, o.Value)
+		}
+	}
+	args := c.Args()
 	if j.trace {
 		args = append(args, "-debug-pass=Executions")
 	}
-	if b.symbolizes() && !ParseCommand(args).Has("disable-symbolication") {
+	if b.symbolizes() && !c.Has("disable-symbolication") {
 		args = append(args, "-disable-symbolication")
 	}
-	if !ParseCommand(args).Has("x") && file == "-" {
+	if !c.Has("x") && file == "-" {
 		args = append(args, "-x", string(j.lang))
 	}
 	return append(args, "-o", "-", file)
@@ -148,39 +118,44 @@ func environment(j job) []string {
 	return append(env, "LLVM_DISABLE_SYMBOLIZATION=1", "LLVM_DISABLE_CRASH_REPORT=1")
 }
 
-// execute runs one process in a process group of its own.
+// execute runs one process, in a process group and a working folder of its own.
 func (b *build) execute(ctx context.Context, j job) (*exit, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	noCoreFiles()
 	limits := j.limits.orDefault(len(j.input), b.about.Sanitizer)
+	limits.Time += b.launchCPU
+	dir, err := newScratch()
+	if err != nil {
+		return nil, err
+	}
+	defer dir.remove()
 
 	// A script gets a file, which it can read more than once.
-	file := "-"
+	file, stdin := "-", j.input
 	if b.script && !j.bare {
-		var err error
-		if file, err = writeTemp(j); err != nil {
+		if file, err = dir.writeInput(j); err != nil {
 			return nil, err
 		}
-		defer os.Remove(file) //nolint:errcheck // a leftover harms nothing
+		stdin = nil
+	}
+	cmd := newProcess(b.llc.Path, b.script, b.commandLine(j, file))
+	cmd.Env = environment(j)
+	if !j.inUserFolder && !b.inUserFolder {
+		cmd.Dir, cmd.Env = dir.workDir(), movedEnvironment(cmd.Env, dir.workDir())
 	}
 	stdout := &capture{head: 64<<20 + 50*len(j.input), expected: 3 * len(j.input)}
 	stderr := &capture{head: 8<<20 + 10*len(j.input), tail: 256 << 10}
-	cmd := exec.Command(b.llc.Path, b.commandLine(j, file)...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = environment(j), stdout, stderr
 	trace := &traceFilter{out: stderr}
+	limited := make(chan struct{})
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = heldInput{limited, bytes.NewReader(stdin)}, stdout, stderr
 	if j.trace {
 		cmd.Stderr = trace
 	}
-	cmd.SysProcAttr = processAttributes()
 	cmd.WaitDelay = 5 * time.Second // for a child of a script that keeps the pipes open
-	if file == "-" {
-		cmd.Stdin = bytes.NewReader(j.input)
-	}
 	guarded := b.script || runtime.GOOS != "linux"
 	if guarded {
-		guard, release, err := startGuard(file)
+		guard, release, err := startGuard(dir)
 		if err != nil {
 			return nil, err
 		}
@@ -197,13 +172,16 @@ func (b *build) execute(ctx context.Context, j job) (*exit, error) {
 		}
 		return nil, startError{err}
 	}
+	forbidCoreFiles(cmd.Process.Pid)
 	if !b.about.Sanitizer { // whose shadow memory takes terabytes of addresses
 		limitAddresses(cmd.Process.Pid, 2*limits.Memory+2<<30)
 	}
+	close(limited)
+
 	g := group{id: cmp.Or(cmd.SysProcAttr.Pgid, cmd.Process.Pid), alone: !guarded}
 	done, watched := make(chan struct{}), make(chan usage)
-	go func() { watched <- g.watch(ctx, limits, stdout, done) }()
-	err := cmd.Wait()
+	go func() { watched <- g.watch(ctx, limits, j.spareSleep, stdout, done) }()
+	err = cmd.Wait()
 	close(done)
 	used := <-watched
 	if cmd.ProcessState == nil {
@@ -211,8 +189,11 @@ func (b *build) execute(ctx context.Context, j job) (*exit, error) {
 	}
 
 	trace.flush()
-	e := &exit{stdout: stdout.String(), stderr: stderr.String(), over: used.over,
-		cpu: max(used.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())}
+	e := &exit{
+		stdout: stdout.String(), stderr: stderr.String(), over: used.over, asleep: used.asleep, overslept: used.overslept,
+		cpu:      max(used.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()),
+		littered: j.bare && dir.littered(),
+	}
 	b.llc.processes.Add(1)
 	b.llc.cpu.Add(int64(e.cpu))
 	if err := ctx.Err(); err != nil {
@@ -230,7 +211,7 @@ func (b *build) execute(ctx context.Context, j job) (*exit, error) {
 		e.signal = status.Signal()
 	case status.ExitStatus() == 126 || status.ExitStatus() == 127: // from a shell or the dynamic loader
 		return nil, startError{fmt.Errorf("%s does not start: %s", b.llc.Path, firstLine(e.stderr))}
-	case b.script && status.ExitStatus() > 128 && status.ExitStatus() < 160: // a shell's report of a signal
+	case status.ExitStatus() > 128 && status.ExitStatus() < 160: // a launcher's report of a signal
 		e.signal = syscall.Signal(status.ExitStatus() - 128)
 	default:
 		e.status = status.ExitStatus()
@@ -238,18 +219,25 @@ func (b *build) execute(ctx context.Context, j job) (*exit, error) {
 	return e, nil
 }
 
-func writeTemp(j job) (string, error) {
-	pattern := "mirfuzz-*.mir"
-	if j.lang == IR {
-		pattern = "mirfuzz-*.ll"
+// A heldInput gives a process nothing to read until its limits are set.
+type heldInput struct {
+	limited <-chan struct{}
+	text    io.Reader
+}
+
+func (h heldInput) Read(p []byte) (int, error) {
+	<-h.limited
+	return h.text.Read(p)
+}
+
+// viaShell returns a command that runs a line of shell, and then becomes the program.
+func viaShell(line, program string, args []string) *exec.Cmd {
+	shell := "/bin/sh"
+	// dash would drop the functions that bash has exported, such as an HPC site's "module".
+	if slices.ContainsFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "BASH_FUNC_") }) {
+		if bash, err := exec.LookPath("bash"); err == nil {
+			shell = bash
+		}
 	}
-	f, err := os.CreateTemp("", pattern)
-	if err != nil {
-		return "", err
-	}
-	_, err = f.Write(j.input)
-	if err = errors.Join(err, f.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(f.Name()))
-	}
-	return f.Name(), nil
+	return exec.Command(shell, append([]string{"-c", line + `; exec "$0" "$@"`, program}, args...)...)
 }

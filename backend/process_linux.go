@@ -3,6 +3,7 @@ package backend
 import (
 	"bytes"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"syscall"
@@ -11,8 +12,24 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func processAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+// newProcess returns a command that does nothing that needs a limit until it has read its standard
+// input. llc waits for that by itself. A script could start children first, so a shell holds it back.
+func newProcess(program string, script bool, args []string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	if script {
+		cmd = viaShell("read -r _", program, args)
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	return cmd
+}
+
+// forbidCoreFiles sets a limit of one byte, which unlike 0 also keeps a core from a handler such as systemd's.
+func forbidCoreFiles(pid int) {
+	var limit unix.Rlimit
+	if unix.Prlimit(pid, unix.RLIMIT_CORE, nil, &limit) == nil { // it may have ended
+		limit.Cur = min(1, limit.Max)
+		_ = unix.Prlimit(pid, unix.RLIMIT_CORE, &limit, nil)
+	}
 }
 
 // limitAddresses backs up the watch on resident memory, which a fast allocator could outrun.

@@ -10,7 +10,15 @@ import (
 	"time"
 )
 
-func processAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+// newProcess returns a command that writes no core file.
+func newProcess(program string, _ bool, args []string) *exec.Cmd {
+	cmd := viaShell("ulimit -c 0", program, args)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return cmd
+}
+
+// forbidCoreFiles does nothing: newProcess has seen to that.
+func forbidCoreFiles(int) {}
 
 // limitAddresses does nothing: only Linux sets the limits of another process.
 func limitAddresses(int, int64) {}

@@ -18,7 +18,15 @@ import (
 	"mirfuzz/verdict"
 )
 
+// shorten sets a wait for the length of a test.
+func shorten[T any](t *testing.T, wait *T, to T) {
+	usual := *wait
+	*wait = to
+	t.Cleanup(func() { *wait = usual })
+}
+
 func TestLimits(t *testing.T) {
+	shorten(t, &firstSleepLimit, 0)
 	c := newCase(t, gfx900+"-run-pass=opt-phis", good("a"), good("fuse"))
 	for _, tc := range []struct {
 		name, code, title string
@@ -125,7 +133,7 @@ func TestChildrenDieWithUs(t *testing.T) {
 	}
 }
 
-func TestKillFromOutsideIsNoCrash(t *testing.T) {
+func TestOneKillFromOutsideIsTriedAgain(t *testing.T) {
 	l := wrap(t, `[ -e "$0.once" ] || { : >"$0.once"; kill -KILL $$; }`)
 	if f := run(t, l, newCase(t, gfx900+"-run-pass=none", empty("f")), Limits{}).Failure; f != nil {
 		t.Error(f)

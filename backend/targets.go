@@ -8,6 +8,7 @@ import (
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
+	_ "mirfuzz/target/all" // registers the targets
 )
 
 // TargetOf returns the target of a case, or nil if there are no tables for it. It goes by the

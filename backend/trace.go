@@ -14,7 +14,9 @@ import (
 //	[2026-01-02 15:04:05.304410500] 0x55fbe0536550     Executing Pass 'P' on Function 'f'...
 
 // canTrace reports whether -debug-pass, an option of the legacy pass manager, can be added to args.
-func canTrace(args []string) bool { return !ParseCommand(args).Has("passes", "debug-pass", "enable-new-pm") }
+func canTrace(args []string) bool {
+	return !ParseCommand(args).Has("passes", "debug-pass", "enable-new-pm")
+}
 
 // announcement starts a line that a traceFilter kept.
 const announcement = "\x00Executing Pass '"

@@ -18,7 +18,7 @@ import (
 //
 // In the file it translates header fields, inline-asm class numbers (the class that the comment
 // names is the truth), operand comments, the sigil of physical registers, the sizes of memory
-// operands, X86's conditional jumps and, on AMDGPU, the operand of S_ENDPGM and implicit $mode.
+// operands, and the instructions that package respell lists.
 // c.File may be nil.
 func (l *LLC) Translate(ctx context.Context, c mir.Case) (mir.Case, error) {
 	b, err := l.current(ctx)
@@ -39,10 +39,11 @@ func (l *LLC) Translate(ctx context.Context, c mir.Case) (mir.Case, error) {
 		}
 	}
 	t := translator{dialect: d, ctx: ctx}
-	for arch, respell := range respellings {
-		if d.needs(arch) {
-			t.respell = respell
+	t.complain = func(instr string) (complaint string) {
+		if t.err == nil {
+			complaint, t.err = d.complaint(ctx, instr)
 		}
+		return complaint
 	}
 	funcs := mapped(c.File.Funcs, t.function)
 	if t.err != nil {
@@ -78,7 +79,7 @@ type translator struct {
 	ctx          context.Context
 	err          error
 	classNumbers map[string]int64
-	respell      func(*translator, *mir.Instr) *mir.Instr
+	complain     func(instr string) string // [dialect.complaint], which leaves its error in err
 }
 
 func (t *translator) function(f *mir.Func) *mir.Func {
@@ -182,16 +183,10 @@ func (t *translator) instr(in *mir.Instr) *mir.Instr {
 			edit().Mem = mem
 		}
 	}
-	if t.respell != nil {
-		return t.respell(t, to)
+	for _, rewrite := range t.rewrites {
+		to = rewrite(to, t.complain)
 	}
 	return to
-}
-
-// respellings translate what is particular to an architecture, by the name that its probes have.
-var respellings = map[string]func(*translator, *mir.Instr) *mir.Instr{
-	"amdgcn": (*translator).amdgpuInstr,
-	"x86_64": (*translator).x86Instr,
 }
 
 // operandText returns the text of an operand that is not a virtual register.

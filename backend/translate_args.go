@@ -35,7 +35,7 @@ var (
 func (b *build) translateArgs(ctx context.Context, c mir.Case) ([]string, error) {
 	command, whole := ParseCommand(c.Args), CommandOf(c)
 	t := argTranslator{llc: b.llc, ctx: ctx, triple: whole[:len(whole)-len(command)]}
-	question := fmt.Sprintf("args %q %q", t.triple.Args(), c.Args)
+	question := fmt.Sprintf("args %q %q %q", t.triple.Args(), c.Args, trusted(ctx).Args())
 	args, err := ask(b.cache, question, func() ([]string, bool, error) {
 		for range 4 * len(c.Args) {
 			respelled, ok := t.respell(command, t.refusal(command))
@@ -74,7 +74,10 @@ func (t *argTranslator) refusal(c Command) string {
 			c[i] = NewOption(o.Name, name)
 		}
 	}
-	return t.pipeline(c).Refusal
+	if p := t.pipeline(c); !p.unsafe {
+		return p.Refusal
+	}
+	return "" // no other spelling is any safer
 }
 
 // respell returns c without the cause of a refusal, if it knows a way.
