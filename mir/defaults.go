@@ -8,19 +8,10 @@ import (
 // defaults holds "key=value" for each value that llc assumes when its key is absent, beyond the
 // empty ones and false.
 var defaults = setOf(`stackSize=0 offsetAdjustment=0 maxAlignment=0 maxAlignment=1 maxCallFrameSize=4294967295
-	cvBytesOfCalleeSavedRegisters=0 localFrameSize=0 type=default stack-id=default stack-id=0 callee-saved-restored=true
-	explicitKernArgSize=0 maxKernArgAlign=0 maxKernArgAlign=1 ldsSize=0 gdsSize=0 dynLDSAlign=1 bytesInStackArgArea=0
-	numWaveDispatchSGPRs=0 numWaveDispatchVGPRs=0 scratchRSrcReg=$private_rsrc_reg frameOffsetReg=$fp_reg
-	stackPtrOffsetReg=$sp_reg returnsVoid=true psInputAddr=0 psInputEnable=0 maxMemoryClusterDWords=8 ieee=true
-	dx10-clamp=true fp32-input-denormals=true fp32-output-denormals=true fp64-fp16-input-denormals=true
-	fp64-fp16-output-denormals=true highBitsOf32BitAddress=0 occupancy=0 dynamicVGPRBlockSize=0
-	scratchReservedForDynamicVGPRs=0 numKernargPreloadSGPRs=0 varArgsFrameIndex=0 varArgsSaveSize=0 amxProgModel=None`)
+	cvBytesOfCalleeSavedRegisters=0 localFrameSize=0 type=default stack-id=default stack-id=0 callee-saved-restored=true`)
 
-// falseMatters holds the keys, beyond those of defaults, for which false or an empty value is not
-// the same as no value.
-var falseMatters = setOf(`callee-saved-restored returnsVoid ieee dx10-clamp fp32-input-denormals fp32-output-denormals
-	fp64-fp16-input-denormals fp64-fp16-output-denormals hasRedZone hasStackFrame hasStreamingModeChanges isLRSpilled
-	noPhis isSSA noVRegs calleeSavedRegisters machineFunctionInfo`)
+// falseMatters holds the keys for which false or an empty value is not the same as no value.
+var falseMatters = setOf(`callee-saved-restored noPhis isSSA noVRegs calleeSavedRegisters`)
 
 func isDefault(parent, key, value string) bool {
 	switch {
@@ -34,43 +25,73 @@ func isDefault(parent, key, value string) bool {
 	return defaults[key+"="+value]
 }
 
+// infoKey is the field whose keys are each target's own.
+const infoKey = "machineFunctionInfo"
+
+// An InfoDefault reports whether llc assumes a value for a key within "machineFunctionInfo", which
+// only the target knows. An empty list or mapping has the value "". It is also asked about
+// "machineFunctionInfo" itself, once that is empty.
+type InfoDefault func(file *File, key, value string) bool
+
 // DropDefaults removes each field, and each key within one, that says what llc assumes anyway.
-func (file *File) DropDefaults() {
+func DropDefaults(file *File, isInfoDefault InfoDefault) {
+	dropsInfo := isInfoDefault(file, infoKey, "")
 	for _, f := range file.Funcs {
-		// A function's calling convention decides some of this field, but only when it is absent.
-		f.dropDefaults(strings.Contains(file.IR, "amdgpu_"))
+		f.Prune(infoKey, func(_, key, value string) bool { return key != "-" && isInfoDefault(file, key, value) })
+		f.dropDefaults(dropsInfo)
 	}
 }
 
-func (f *Func) dropDefaults(keepInfo bool) {
+func (f *Func) dropDefaults(dropsInfo bool) {
 	phis, vregs, ssa := f.properties()
 	computed := map[string]bool{"noPhis": !phis, "noVRegs": !vregs, "isSSA": ssa}
 	for _, field := range slices.Clone(f.Fields) {
-		if field.Key != "registers" { // long, and Tidy has a quicker way with it
+		if field.Key != "registers" && field.Key != infoKey { // "registers" is long, and Tidy has a quicker way with it
 			f.Prune(field.Key, isDefault)
 		}
-		text := f.Field(field.Key).Text
-		value := ""
-		for line := range strings.Lines(f.Field(field.Key).value()) {
-			if !isBlankOrComment(line) {
-				value += scalar(line)
-			}
+		current := f.Field(field.Key)
+		if current == nil { // the key stood twice
+			continue
 		}
-		if strings.Trim(value, "[]{} ") == "" {
-			value = ""
+		text, value := current.Text, current.plainValue()
+		var drop bool
+		switch is, known := computed[field.Key]; {
+		case known:
+			drop = is == (value == "true")
+		case field.Key == "alignment":
+			drop = value == "" || value == "0" || value == "1"
+		case field.Key == infoKey:
+			drop = value == "" && dropsInfo
+		case field.Key != "name":
+			drop = isDefault("", field.Key, value)
 		}
-		is, known := computed[field.Key]
-		switch {
-		case field.Key == "name":
-		case known && is == (value == "true"), isDefault("", field.Key, value),
-			field.Key == "alignment" && (value == "0" || value == "1"),
-			field.Key == "machineFunctionInfo" && value == "" && !keepInfo:
+		if drop {
 			f.Delete(field.Key)
 			if comments := commentLines(text, '#', ""); comments != "" {
 				f.Fields[0].Text += comments
 			}
 		}
 	}
+}
+
+// plainValue returns the field's value without comments, or "" if it is an empty list or mapping.
+func (field *Field) plainValue() string {
+	var value strings.Builder
+	for line := range strings.Lines(field.value()) {
+		value.WriteString(scalar(line))
+	}
+	if strings.Trim(value.String(), "[]{} ") == "" {
+		return ""
+	}
+	return value.String()
+}
+
+func setOf(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
 }
 
 // properties returns what llc computes of a function that does not state it.

@@ -2,7 +2,10 @@ package mir
 
 import (
 	"slices"
+	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // NewFunc returns a function that has a name and nothing else.
@@ -17,7 +20,9 @@ func (f *Func) Name() string { return f.Get("name") }
 
 // SetName renames the function, but not its definition in the IR section.
 func (f *Func) SetName(name string) {
-	if strings.ContainsFunc(name, func(r rune) bool { return r > 127 || r == '-' || r != '.' && !isNameChar(byte(r)) }) {
+	if strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		name = strconv.Quote(name) // Go's escapes are YAML's too
+	} else if strings.ContainsFunc(name, func(r rune) bool { return r > 127 || r == '-' || r != '.' && !isNameChar(byte(r)) }) {
 		name = "'" + strings.ReplaceAll(name, "'", "''") + "'"
 	}
 	f.Set("name", name)
@@ -68,6 +73,11 @@ func (field *Field) value() string {
 
 // An Entry is the text of one mapping: an item of a list such as "registers" or "stack", or a
 // whole field such as "frameInfo".
+//
+// Entries are scanned by hand because "registers" has one for each virtual register, and is read for
+// each function that llc prints. The YAML library takes 30 times the CPU time (BenchmarkYAML). The
+// scanner can be misled by a string that looks like YAML, so read names and constants with
+// [Func.StackObjects] and [Func.Constants].
 type Entry string
 
 // Entries returns the items of a field that is a list of mappings.
@@ -135,6 +145,10 @@ func scalar(text string) string {
 				return text[1:i]
 			case strings.HasPrefix(text[i:], `''`) && quote == `'`, text[i] == '\\' && quote == `"`:
 				i++
+			case text[i] == '"' && quote == `"` && strings.Contains(text[:i], `\`):
+				value := text[1:i]
+				_ = yaml.Unmarshal([]byte(text[:i+1]), &value) // an escape that YAML lacks stays as written, for llc to refuse
+				return value
 			case text[i] == quote[0]:
 				return strings.ReplaceAll(text[1:i], quote+quote, quote)
 			}

@@ -25,3 +25,15 @@ func TestSetEntry(t *testing.T) {
 		}
 	}
 }
+
+func TestNames(t *testing.T) {
+	for spelling, name := range map[string]string{`f.1 # c`: "f.1", `'it''s'`: "it's", `"RUN\x3a x"`: "RUN: x", `"a\e[31m\n\""`: "a\x1b[31m\n\""} {
+		file, err := mir.Parse("test", "name: "+spelling+"\n")
+		if err != nil || file.Funcs[0].Name() != name {
+			t.Fatalf("%s is read as %v, %v", spelling, file, err)
+		}
+		if again, err := mir.Parse("test", mir.NewFunc(name).String()); err != nil || again.Funcs[0].Name() != name {
+			t.Errorf("%q is written as %v, %v", name, again, err)
+		}
+	}
+}

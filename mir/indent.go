@@ -5,14 +5,6 @@ import (
 	"strings"
 )
 
-func setOf(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
-
 // functionKeys are the top-level keys of a machine function, in all releases.
 var functionKeys = setOf(`name alignment exposesReturnsTwice legalized regBankSelected selected failedISel
 	tracksRegLiveness hasWinCFI noPhis isSSA noVRegs hasFakeUses callsEHReturn callsUnwindInit hasEHCatchret

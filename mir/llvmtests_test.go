@@ -42,6 +42,9 @@ func TestLLVMTests(t *testing.T) {
 			for in := range f.Instrs {
 				checkOperands(t, path, in)
 			}
+			if err := readTyped(f); err != nil && llcParses(t, path, string(text)) {
+				t.Errorf("%s: %v", path, err)
+			}
 		}
 		return nil
 	})
@@ -49,6 +52,21 @@ func TestLLVMTests(t *testing.T) {
 		t.Fatalf("read %d files: %v", files, err)
 	}
 	t.Logf("%d files, of which %d are rejected, as they are by llc", files, rejected)
+}
+
+// readTyped calls each reader of fields and memory operands.
+func readTyped(f *mir.Func) error {
+	var errs [5]error
+	_, errs[0] = f.StackObjects()
+	_, errs[1] = f.FrameInfo()
+	_, errs[2] = f.Constants()
+	_, errs[3] = f.JumpTables()
+	for in := range f.Instrs {
+		if _, err := in.MemOperands(); err != nil {
+			errs[4] = err
+		}
+	}
+	return errors.Join(errs[:]...)
 }
 
 func checkOperands(t *testing.T, path string, in *mir.Instr) {

@@ -30,6 +30,10 @@ type funcSource struct {
 }
 
 // parser is a cursor over a file's text.
+//
+// It finds the YAML documents and their top-level keys by hand. The YAML library cannot give their
+// text back as written, and takes 13 times the CPU time of all of Parse (BenchmarkYAML), which is
+// about what llc takes to run a pass on the function.
 type parser struct {
 	name string
 	text string

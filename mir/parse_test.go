@@ -149,6 +149,8 @@ func TestErrorsAreLocated(t *testing.T) {
 		head + "    A &\"x\n":              "4:8: the string is not closed",
 		head + "    A {\n      B\n":        "5:1: the bundle has no closing",
 		head + "    A implicit 3\n":        "4:16: expected a register",
+		head + "    %0 = COPY %1 # why\n":  "4:18: '#' does not start a comment",
+		head + "    NOP 0 // why\n":        "4:11: '//' does not start a comment",
 		head + "    successors: bb.1\n":    "4:17: expected a block",
 		head + "name: g\nbody: |\n":        "5:1: a second 'body:'",
 		head + "--- |\n  define void @f\n": "4:1: the IR section must be the first",
@@ -188,7 +190,7 @@ body: |
     undef %2.lo:a = D undef %2.lo:a
 `
 	file := mustParse(t, before)
-	file.Funcs[0].SplitWebs()
+	SplitWebs(file.Funcs[0], NewGraph(file.Funcs[0], isJump))
 	if diff := cmp.Diff(after, file.String()); diff != "" {
 		t.Error(diff)
 	}
@@ -208,7 +210,9 @@ func FuzzParse(f *testing.F) {
 		}
 		for _, fn := range file.Funcs {
 			fn.VirtRegs()
-			fn.Clone().SplitWebs()
+			SplitWebs(fn.Clone(), NewGraph(fn, isJump))
+			_, _ = fn.StackObjects() // which must not panic
+			_, _ = fn.JumpTables()
 		}
 		if got := file.String(); got != text {
 			t.Fatal(cmp.Diff(text, got))

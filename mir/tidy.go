@@ -10,12 +10,12 @@ import (
 // Tidy puts the file in the shape that LLVM's reviewers ask for: no field at its default, classes
 // on the defs in place of a "registers" list, and all that Respell does. It keeps every instruction
 // and comment. CHECK lines that spell out a register's or a block's number are not updated.
-func (file *File) Tidy() {
+func (file *File) Tidy(isInfoDefault InfoDefault) {
 	for _, f := range file.Funcs {
 		f.spellClasses()
 		f.dropPlainRegisters()
 	}
-	file.DropDefaults()
+	DropDefaults(file, isInfoDefault)
 	file.Respell()
 }
 
@@ -82,7 +82,7 @@ func (f *Func) dropPlainRegisters() {
 			inFields[strings.Trim(name, `'"`)] = true
 		}
 	}
-	list := ""
+	var list strings.Builder
 	for _, e := range f.Entries("registers") {
 		name := "%" + e.Get("id")
 		_, used := inBody[name]
@@ -90,16 +90,17 @@ func (f *Func) dropPlainRegisters() {
 		if used && hint == "" && flags == "" || !used && !inFields[name] {
 			continue
 		}
-		if list += "\n  - { id: " + name[1:] + ", class: " + e.Get("class"); hint != "" {
-			list += ", preferred-register: '" + hint + "'"
+		list.WriteString("\n  - { id: " + name[1:] + ", class: " + e.Get("class"))
+		if hint != "" {
+			list.WriteString(", preferred-register: '" + hint + "'")
 		}
 		if flags != "" {
-			list += ", flags: [ " + flags + " ]"
+			list.WriteString(", flags: [ " + flags + " ]")
 		}
-		list += " }"
+		list.WriteString(" }")
 	}
 	comments := commentLines(field.Text, '#', "")
-	f.Set("registers", list)
+	f.Set("registers", list.String())
 	field.Text += comments
 }
 

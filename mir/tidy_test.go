@@ -16,6 +16,7 @@ import (
 
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 func TestTidy(t *testing.T) {
@@ -90,7 +91,7 @@ body: |
 ...
 `
 	for range 2 {
-		file.Tidy()
+		file.Tidy(target.IsInfoDefault)
 		if diff := cmp.Diff(want, file.String()); diff != "" {
 			t.Fatal(diff)
 		}
@@ -133,7 +134,7 @@ func TestTidyLLVMTests(t *testing.T) {
 			t.Error(err)
 			return nil
 		}
-		file.Tidy()
+		file.Tidy(target.IsInfoDefault)
 		after, err := readBack(file.Bytes(), args)
 		if err != nil {
 			t.Errorf("%s is rejected once tidy: %v", path, err)
@@ -171,7 +172,7 @@ var address = regexp.MustCompile(`<0x[0-9a-f]+>`)
 func instrs(file *mir.File) (lines []string) {
 	file.Respell()
 	for _, f := range file.Funcs {
-		for i, succs := range f.Graph().Succs {
+		for i, succs := range mir.NewGraph(f, target.IsBarrier).Succs {
 			lines = append(lines, fmt.Sprint(f.Name(), succs, f.Blocks[i].LiveIns))
 		}
 		for in := range f.Instrs {

@@ -20,7 +20,9 @@ body: |
 	if err != nil {
 		t.Fatal(err)
 	}
-	if file.Funcs[0].SplitWebs(); file.String() != text {
+	f := file.Funcs[0]
+	mir.SplitWebs(f, mir.NewGraph(f, func(*mir.Instr) bool { return false }))
+	if file.String() != text {
 		t.Errorf("it became\n%s", file)
 	}
 }

@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"mirfuzz/target"
+)
 
 func fmtCommand() *cobra.Command {
 	return &cobra.Command{
@@ -15,7 +19,7 @@ or a diff, and "-" is standard input. No llc is needed.`,
 			if err != nil {
 				return err
 			}
-			file.Tidy()
+			file.Tidy(target.IsInfoDefault)
 			_, err = cmd.OutOrStdout().Write(file.Bytes())
 			return err
 		},

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -146,9 +147,10 @@ func pairWithCommands(path string, file *mir.File, text string, llcArgs []string
 	if !isIR(file) {
 		example += " -run-pass=machine-cp"
 	}
-	return nil, fmt.Errorf("%s: no RUN line runs llc on this file, and it has no 'Program arguments:' line; "+
-		"give llc's arguments after '--', as in '-- %s'", inputName(path), example)
+	return nil, fmt.Errorf("%s: %w; give llc's arguments after '--', as in '-- %s'", inputName(path), errNoCommand, example)
 }
+
+var errNoCommand = errors.New("no RUN line runs llc on this file, and it has no 'Program arguments:' line")
 
 func isIR(file *mir.File) bool { return len(file.Funcs) == 0 }
 

@@ -25,7 +25,7 @@ func llcRuns(line string, shown bool) (runs []run) {
 	}
 	commands, err := splitShell(line, shown)
 	if err != nil {
-		if shown || !strings.Contains(line, "llc") {
+		if shown {
 			return nil
 		}
 		return []run{{err: err}}

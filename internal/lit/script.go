@@ -90,7 +90,10 @@ func (d directive) runs(e *expander) (runs []run, namesLLC bool) {
 	if err != nil {
 		return []run{{err: err}}, true
 	}
-	return llcRuns(text, false), strings.Contains(text, "llc")
+	if !strings.Contains(text, "llc") {
+		return nil, false
+	}
+	return llcRuns(text, false), true
 }
 
 // leftOut returns why lit would not run the test or expects it to fail, or "".

@@ -13,7 +13,7 @@ const (
 	maxCommand   = 64 << 10 // bytes of one command
 	maxDefines   = 1000
 	maxNesting   = 100      // of %if
-	maxExpansion = 64 << 20 // bytes scanned for substitutions in one file
+	maxExpansion = 16 << 20 // bytes scanned for substitutions in one file
 )
 
 var (

@@ -1,6 +1,10 @@
 package paste_test
 
 import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -251,5 +255,66 @@ func TestReadEndsTheLastMarker(t *testing.T) {
 	const text = "---\nname: f\nbody: |\n  bb.0:\n..."
 	if file, err := paste.Read("test", []byte(text)); err != nil || file.String() != text+"\n" {
 		t.Errorf("got %q, %v", file, err)
+	}
+}
+
+func TestBinaryFilesAreNamed(t *testing.T) {
+	var compressed, archived bytes.Buffer
+	gz := gzip.NewWriter(&compressed)
+	_, err := gz.Write([]byte(cleanFile))
+	tw := tar.NewWriter(&archived)
+	if err := errors.Join(err, gz.Close(), tw.WriteHeader(&tar.Header{Name: "f.mir"}), tw.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for data, want := range map[string]string{
+		compressed.String(): "gunzip", archived.String(): "tar -xf", "\xfd7zXZ\x00\x00": "unxz", "BC\xc0\xde5\x14\x00": "bitcode",
+	} {
+		if _, err := paste.Read("in", []byte(data)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestIsIR(t *testing.T) {
+	labels, err := os.ReadFile("testdata/named-labels.ll")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const module = "define void @f() {\nbody:\n  ret void\n}\n"
+	for _, text := range []string{string(labels), module, "; CHECK: body: |\n" + module} {
+		if !paste.IsIR(text) || paste.IR(text) != text {
+			t.Errorf("not read as IR:\n%s", text)
+		}
+	}
+	if got := paste.IR("Run\n```\nllc -O2\n```\non\n```llvm\n" + module + "```\nThanks\n"); got != "\n\n\n\n\n\n"+module {
+		t.Errorf("the IR in a fence is %q", got)
+	}
+	for name, shape := range shapes {
+		if text, err := paste.Decode(name, []byte(shape(cleanFile))); err != nil || paste.IsIR(text) {
+			t.Errorf("%s: MIR is read as IR, or %v", name, err)
+		}
+	}
+}
+
+func TestPastedFiles(t *testing.T) {
+	for name, want := range map[string]string{
+		"pasted-run-in-lower-case.mir": "[[-mtriple=x86_64 -verify-coalescing -run-pass=register-coalescer]]",
+		"pasted-with-file-name.txt":    "[[-mtriple=amdgcn -mcpu=gfx1100 -run-pass si-fold-operands -verify-machineinstrs]]",
+		"pasted-with-comment.mir":      "in:9:27: '#' does not start a comment within a function's body; write ';' in its place",
+	} {
+		data, err := os.ReadFile(filepath.Join("testdata", name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, shape := range []string{"crlf", "bom", "powershell", "nbsp"} {
+			file, err := paste.Read("in", []byte(shapes[shape](string(data))))
+			got := fmt.Sprint(err)
+			if err == nil {
+				got = fmt.Sprint(lit.Commands(file.String()))
+			}
+			if got != want {
+				t.Errorf("%s, %s: got %s, want %s", name, shape, got, want)
+			}
+		}
 	}
 }
