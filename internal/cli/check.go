@@ -160,19 +160,22 @@ func (c *checking) file(ctx context.Context, in input) (judgedFile, error) {
 	if judged.err = err; err != nil {
 		return judged, ctx.Err()
 	}
+	var refused []skipJSON
 	for _, each := range cases {
 		results, err := c.command(ctx, each, &judged)
 		if err != nil {
 			return judged, err
 		}
 		if in.walked && results[0].Failure.Refused() {
-			judged.err = lit.Refusal(results[0].Failure)
+			refusal := lit.Refusal(results[0].Failure)
+			judged.err = refusal
+			refused = append(refused, skipJSON{File: judged.path, Reason: refusal.Reason, Args: each.Args})
 			continue
 		}
 		judged.merge(results)
 	}
 	if len(judged.results) > 0 {
-		judged.err = nil
+		judged.err, judged.refused = nil, refused
 	}
 	if !in.walked {
 		judged.warnings = append(judged.warnings, undefinedReads(judged.path, cases[0])...)

@@ -93,15 +93,6 @@ func readCases(ctx context.Context, l *backend.LLC, path string, data []byte, ll
 	return pairWithCommands(path, file, file.String(), llcArgs, l.Assertions)
 }
 
-// parseCases is readCases for text and an llc without assertions.
-func parseCases(path string, data []byte, llcArgs []string) ([]mir.Case, error) {
-	if paste.IsBitcode(data) {
-		_, err := paste.Decode(inputName(path), data)
-		return nil, err
-	}
-	return readCases(context.Background(), &backend.LLC{}, path, data, llcArgs)
-}
-
 // disassemble returns the text of a bitcode file. It has l print the module before its first pass:
 // an llvm-dis of the same release may be missing, and there is none beside a wrapper script.
 func disassemble(ctx context.Context, l *backend.LLC, path string, bitcode []byte, llcArgs []string) (string, error) {

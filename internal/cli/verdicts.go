@@ -19,8 +19,9 @@ type judgedFile struct {
 	path     string
 	results  []check.Result
 	warnings []string
-	err      error // why it could not be read, or a lit.Skip
-	walked   bool  // it was found in a folder
+	err      error      // why it could not be read, or a lit.Skip
+	refused  []skipJSON // the commands that were skipped, if others ran
+	walked   bool       // it was found in a folder
 }
 
 type verdictJSON struct {
@@ -33,8 +34,9 @@ type verdictJSON struct {
 }
 
 type skipJSON struct {
-	File   string `json:"file"`
-	Reason string `json:"reason"`
+	File   string   `json:"file"`
+	Reason string   `json:"reason"`
+	Args   []string `json:"args,omitempty"`
 }
 
 // A verdictPrinter prints a line or an object for each function.
@@ -46,6 +48,7 @@ type verdictPrinter struct {
 	report struct {
 		Functions []verdictJSON `json:"functions"`
 		Skipped   []skipJSON    `json:"skipped,omitempty"`
+		Refused   []skipJSON    `json:"skipped_commands,omitempty"`
 	}
 	files int
 	err   error // the first in writing
@@ -59,10 +62,18 @@ func (p *verdictPrinter) add(file judgedFile) {
 		p.cmd.PrintErrln(warning)
 	}
 	if reason := lit.AsSkip(file.err); reason != "" {
-		if p.report.Skipped = append(p.report.Skipped, skipJSON{file.path, reason}); all {
+		p.report.Skipped = append(p.report.Skipped, skipJSON{File: file.path, Reason: reason})
+		if all {
 			fmt.Fprintf(&text, "%s: skipped: %s\n", escape.Line(file.path), reason)
 		}
-	} else if p.files++; file.err != nil {
+	} else {
+		p.files++
+	}
+	p.report.Refused = append(p.report.Refused, file.refused...)
+	for i := 0; i < len(file.refused) && all; i++ {
+		fmt.Fprintf(&text, "%s: skipped one command: %s\n", escape.Line(file.path), file.refused[i].Reason)
+	}
+	if file.err != nil && lit.AsSkip(file.err) == "" {
 		complain(p.cmd, file.err)
 		p.report.Functions = append(p.report.Functions, verdictJSON{File: file.path, Verdict: verdict.Invalid, Reason: file.err.Error()})
 	}
@@ -76,7 +87,8 @@ func (p *verdictPrinter) add(file judgedFile) {
 		if r.Pass != "" && r.Failure == nil {
 			row.Reason += "; first wrong after " + r.Pass
 		}
-		if p.report.Functions = append(p.report.Functions, row); all || r.Verdict.Failed() || r.Verdict == verdict.Invalid {
+		p.report.Functions = append(p.report.Functions, row)
+		if all || r.Verdict.Failed() || r.Verdict == verdict.Invalid {
 			writeVerdict(&text, row, r)
 		}
 	}
@@ -115,23 +127,29 @@ const shownReasons = 10
 
 // counts returns the summary: how many functions got each verdict, and the commonest reasons for having none.
 func (p *verdictPrinter) counts() string {
-	verdicts, inconclusive, skipped := lit.Tally{}, lit.Tally{}, lit.Tally{}
+	verdicts, inconclusive := lit.Tally{}, lit.Tally{}
 	for _, row := range p.report.Functions {
-		if verdicts.Add(string(row.Verdict)); row.Verdict == verdict.Inconclusive {
+		verdicts.Add(string(row.Verdict))
+		if row.Verdict == verdict.Inconclusive {
 			inconclusive.Add(row.Reason)
 		}
-	}
-	for _, skip := range p.report.Skipped {
-		skipped.Add(skip.Reason)
 	}
 	text := fmt.Sprintf("\nfiles checked: %d; functions: %d\n%s", p.files, verdicts.Total(), verdicts.Top(len(verdicts)))
 	if len(inconclusive) > 0 {
 		text += "commonest reasons for inconclusive:\n" + inconclusive.Top(shownReasons)
 	}
-	if len(skipped) > 0 {
-		text += fmt.Sprintf("files skipped: %d\n%s", skipped.Total(), skipped.Top(shownReasons))
+	return text + countSkips("files skipped", p.report.Skipped) + countSkips("commands skipped in files that were checked", p.report.Refused)
+}
+
+func countSkips(heading string, skips []skipJSON) string {
+	if len(skips) == 0 {
+		return ""
 	}
-	return text
+	reasons := lit.Tally{}
+	for _, skip := range skips {
+		reasons.Add(skip.Reason)
+	}
+	return fmt.Sprintf("%s: %d\n%s", heading, len(skips), reasons.Top(shownReasons))
 }
 
 func writeVerdict(w *strings.Builder, row verdictJSON, r check.Result) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"mirfuzz/backend"
@@ -132,9 +133,11 @@ func (s Selection) Filter(ctx context.Context, cases []mir.Case) (kept []mir.Cas
 	return kept, nil
 }
 
-// Refusal is the Skip for a command that llc refuses.
+var lacksTarget = regexp.MustCompile(`unable to get target|invalid target|No available targets`)
+
+// Refusal is the Skip for a command that llc refuses, or that is not safe to run.
 func Refusal(f *backend.Failure) Skip {
-	if strings.Contains(f.Title, "target") {
+	if lacksTarget.MatchString(f.Title) {
 		return Skip{"this llc lacks the target"}
 	}
 	return Skip{fmt.Sprintf("this llc refuses the command: %s", f.Title)}
