@@ -69,7 +69,7 @@ func (l *LLC) Rejects(ctx context.Context, c mir.Case) ([]bool, error) {
 		for i, o := range outcomes {
 			rejects[i] = o.Failure != nil && !o.NeedsBatch
 		}
-		// If nothing at all was read, the fault may be a wrapper's, and pass.
+		// If llc read nothing at all, a wrapper may be broken for the moment, so the answer is not kept.
 		return rejects, slices.Contains(rejects, false), err
 	})
 	return slices.Clone(rejects), err
@@ -94,11 +94,11 @@ type batch struct {
 	baseline  *attempt        // the run with no functions, once it has been needed
 }
 
-// Window returns how many functions are best given to one llc, if it dies on this share of them.
-// Its start takes as long as some 70 functions, and a death wastes about 0.7 of the rest of its work.
-func Window(deaths float64) int {
+// Window returns the best number of functions for one llc process, if llc fails on this share of them.
+// Starting llc costs as much as some 70 functions, and a failure wastes about 70% of a process's other work.
+func Window(failureRate float64) int {
 	const fewest = 64
-	return max(fewest, int(10/math.Sqrt(max(deaths, 1e-12))))
+	return max(fewest, int(10/math.Sqrt(max(failureRate, 1e-12))))
 }
 
 func (b *batch) run(ctx context.Context) ([]Outcome, error) {
@@ -116,21 +116,21 @@ func (b *batch) run(ctx context.Context) ([]Outcome, error) {
 		seen[name]++
 	}
 	for _, round := range rounds {
-		if err := b.judge(ctx, round); err != nil {
+		if err := b.runAll(ctx, round); err != nil {
 			return nil, err
 		}
 	}
 	return b.outcomes, nil
 }
 
-// judge gives each of these functions its outcome.
-func (b *batch) judge(ctx context.Context, todo []int) error {
+// runAll gives each of these functions its outcome.
+func (b *batch) runAll(ctx context.Context, todo []int) error {
 	window := len(todo)
 	var passed []int // these ran before a failure, and only lack their output
 	for tried, failed := 0, 0; len(todo)+len(passed) > 0; {
 		n := min(window, len(todo))
 		set, rest := todo[:n:n], todo[n:]
-		if len(rest) == 0 && n*failed <= tried/2 { // few enough to risk with the last process
+		if len(rest) == 0 && n*failed <= tried/2 { // so few are left that a failure among them is unlikely
 			set, passed = slices.Sorted(slices.Values(slices.Concat(passed, set))), nil
 		}
 		ran, unrun, err := b.step(ctx, set)
@@ -166,7 +166,7 @@ func (b *batch) step(ctx context.Context, set []int) (ran, unrun []int, err erro
 	for _, f := range a.failures {
 		if k := b.blame(a, f); k >= 0 && !blamed[k] {
 			blamed[k] = true
-			if err := b.settle(ctx, a, k, f); err != nil {
+			if err := b.record(ctx, a, k, f); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -228,7 +228,7 @@ func (b *batch) attempt(ctx context.Context, set []int) (*attempt, error) {
 		if placed || b.readOnly || !canTrace(j.args) || len(set) == 1 && (f.Discard || f.Kind == verdict.Hang) {
 			break
 		}
-		b.trace = !f.survived // its next death will be as silent
+		b.trace = !f.survived // it will not name the function next time either
 	}
 	for _, f := range a.failures {
 		if err := b.llc.finish(ctx, f, j); err != nil {
@@ -286,8 +286,8 @@ func sourceLine(f *mir.Func, input []byte, line int) int {
 	return f.Line
 }
 
-// settle gives the k-th function of an attempt its outcome, after f was blamed on it.
-func (b *batch) settle(ctx context.Context, a *attempt, k int, f *Failure) error {
+// record gives the k-th function of an attempt its outcome, after f was blamed on it.
+func (b *batch) record(ctx context.Context, a *attempt, k int, f *Failure) error {
 	set, i := a.set, a.set[k]
 	doubtful := f.Kind == verdict.Hang || f.Kind == verdict.Crash && !b.confirmed[f.Signature]
 	if doubtful && len(set) > 1 {
@@ -304,7 +304,7 @@ func (b *batch) settle(ctx context.Context, a *attempt, k int, f *Failure) error
 		return nil
 	}
 	if f.Kind.Failed() && !f.started {
-		if err := b.gate(ctx, i, f); err != nil {
+		if err := b.checkReadable(ctx, i, f); err != nil {
 			return err
 		}
 	}
@@ -316,8 +316,8 @@ func (b *batch) settle(ctx context.Context, a *attempt, k int, f *Failure) error
 	return nil
 }
 
-// gate makes f Invalid if it shows no sign of a pass, and llc fails on function i with no pass too.
-func (b *batch) gate(ctx context.Context, i int, f *Failure) error {
+// checkReadable makes f Invalid if it shows no sign of a pass, and llc fails on function i with no pass too.
+func (b *batch) checkReadable(ctx context.Context, i int, f *Failure) error {
 	if !b.readOnly {
 		e, err := b.llc.run(ctx, job{args: WithPasses(b.c.Args), input: Subset(b.c.File, []int{i}).Bytes(), lang: MIR, limits: b.limits})
 		if err != nil || e.ok() {
@@ -330,7 +330,7 @@ func (b *batch) gate(ctx context.Context, i int, f *Failure) error {
 	return nil
 }
 
-// bisect judges a set of functions whose failure names none of them.
+// bisect runs each half of a set of functions whose failure names none of them.
 func (b *batch) bisect(ctx context.Context, set []int, f *Failure) error {
 	// The fault may lie in the command or the IR section, and then every half fails.
 	if b.baseline == nil {
@@ -344,7 +344,7 @@ func (b *batch) bisect(ctx context.Context, set []int, f *Failure) error {
 		return nil
 	}
 	for half := range slices.Chunk(set, (len(set)+1)/2) {
-		if err := b.judge(ctx, half); err != nil {
+		if err := b.runAll(ctx, half); err != nil {
 			return err
 		}
 	}

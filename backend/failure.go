@@ -42,7 +42,7 @@ type Failure struct {
 	// Frames tells apart crashes with one Signature, by the two innermost frames. It holds for one build.
 	Frames string
 
-	message   string // the heart of the signature
+	message   string // the message in the signature
 	site      string // where a crash happened
 	passTitle string // what the log calls the pass
 	started   bool   // a pass had started, so llc had accepted the input

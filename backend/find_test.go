@@ -127,10 +127,10 @@ func TestRebuild(t *testing.T) {
 		if err := os.Remove(link); err != nil {
 			t.Fatal(err)
 		}
-		usual := patience
-		patience = 300 * time.Millisecond
+		usual := missingLimit
+		missingLimit = 300 * time.Millisecond
 		_, err := l.RunText(t.Context(), nil, MIR, nil, Limits{})
-		if patience = usual; !errors.Is(err, ErrGone) {
+		if missingLimit = usual; !errors.Is(err, ErrGone) {
 			t.Errorf("with no llc: %v", err)
 		}
 	}

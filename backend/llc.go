@@ -66,15 +66,15 @@ var ErrGone = errors.New("llc is gone")
 // That says nothing about llc or its input, so it is never a [Failure].
 var ErrKilled = errors.New("llc was stopped from outside")
 
-// patience is how long an llc may be missing, as it is while the linker writes it.
-var patience = 30 * time.Second
+// missingLimit is how long an llc may be missing, as it is while the linker writes it.
+var missingLimit = 30 * time.Second
 
 // A build is one state of an LLC's files, and what has been learned about it.
 type build struct {
 	*cache
 	llc    *LLC
 	script bool
-	files  []string // the files that make it what it is
+	files  []string // the program, a script that wraps it, and the folder of their libraries
 	stamp  string   // their sizes and times
 	about  about
 
@@ -109,7 +109,7 @@ func (l *LLC) current(ctx context.Context) (*build, error) {
 	if b := l.build.Load(); !b.changed() {
 		return b, nil
 	}
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(missingLimit)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if b := l.build.Load(); !b.changed() {
@@ -131,7 +131,7 @@ func (l *LLC) current(ctx context.Context) (*build, error) {
 // waitForLLC pauses before another try at an llc that did not start, unless it is time to give up.
 func waitForLLC(ctx context.Context, deadline time.Time, cause error) error {
 	if ctx.Err() == nil && time.Now().After(deadline) {
-		return fmt.Errorf("%w, and did not come back within %v: %w", ErrGone, patience, cause)
+		return fmt.Errorf("%w, and did not come back within %v: %w", ErrGone, missingLimit, cause)
 	}
 	return pause(ctx, 200*time.Millisecond)
 }

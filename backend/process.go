@@ -23,8 +23,8 @@ type Limits struct {
 	Time time.Duration
 	// Memory is resident bytes. The default is 2 GB and 200 times the input.
 	Memory int64
-	// Roomy has llc's allocator take memory in large steps and keep it, which saves a large batch up to a
-	// quarter of its time with glibc. That moves the heap, so a failure must be seen again without it.
+	// Roomy makes glibc's malloc take memory in large steps and keep it, which saves a large batch up to a
+	// quarter of its time. It changes the heap's layout, so confirm any failure without it.
 	Roomy bool
 }
 

@@ -46,7 +46,7 @@ func (l *LLC) runUnchecked(ctx context.Context, j job) (*exit, error) {
 			return e, err
 		}
 		if deadline.IsZero() {
-			deadline = time.Now().Add(patience)
+			deadline = time.Now().Add(missingLimit)
 		}
 		if err := waitForLLC(ctx, deadline, err); err != nil {
 			return nil, err

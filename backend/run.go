@@ -60,16 +60,16 @@ func (l *LLC) RunText(ctx context.Context, input []byte, lang Language, args []s
 	return r, l.finish(ctx, f, j)
 }
 
-// hasPass reports whether it is known in which pass a run with args failed. A crash may also lie
-// in an analysis that the one pass needs, but a refusal to compile does not.
+// hasPass reports whether it is known in which pass a run with args failed. If args list one pass, a
+// fatal error is that pass's, but a crash may lie in an analysis that it needs.
 func (f *Failure) hasPass(args []string) bool {
 	passes := ParseCommand(args).ListedPasses()
 	return f.passTitle != "" || f.Kind == verdict.Fatal && f.started && len(passes) == 1
 }
 
-// finish names the pass at fault in a failure of job j, and signs it.
+// finish names the pass at fault in a failure of job j, and makes its signature.
 func (l *LLC) finish(ctx context.Context, f *Failure, j job) (err error) {
-	// A list of passes is the user's, and so is the blame if one of them gets the wrong form.
+	// If a listed pass gets a function in a form that it does not accept, the command is wrong, not llc.
 	if ParseCommand(j.args).ListsPasses() && strings.Contains(f.Stderr, "MachineFunctionProperties required by") {
 		f.Title, _ = lineWith(f.Stderr, "MachineFunctionProperties required by")
 		f.Kind, f.message = verdict.Invalid, "wrong form for the pass"

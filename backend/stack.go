@@ -99,14 +99,14 @@ func innermostFrames(stderr string) (key string) {
 	return key
 }
 
-// plumbing are the prefixes of functions in which a bug only surfaces.
-var plumbing = []string{
+// helperPrefixes are the prefixes of functions in which a bug only surfaces.
+var helperPrefixes = []string{
 	"std::", "__", "sys::", "operator", "SmallVector", "SmallPtrSet", "DenseMap", "ArrayRef", "ilist", "simple_ilist", "function_ref",
 	"report_fatal_error", "llvm_unreachable_internal", "mem", "free", "malloc", "abort", "raise", "gsignal",
 }
 
 func meaningful(name string) bool {
-	for _, prefix := range plumbing {
+	for _, prefix := range helperPrefixes {
 		if strings.HasPrefix(name, prefix) {
 			return false
 		}

@@ -131,10 +131,10 @@ func listTable(all []*backend.LLC, chosen *backend.LLC) error {
 		return err
 	}
 	if chosen != nil {
-		fmt.Fprintln(os.Stderr, "* is used when there is no --llc.")
+		_, _ = fmt.Fprintln(stderr, "* is used when there is no --llc.")
 	}
 	if !anyAssertions(all) {
-		fmt.Fprintln(os.Stderr, "None has assertions, which catch and name more bugs: 'mirfuzz llvm build' makes one.")
+		_, _ = fmt.Fprintln(stderr, "None has assertions, which catch and name more bugs: 'mirfuzz llvm build' makes one.")
 	}
 	return nil
 }
@@ -164,16 +164,18 @@ func llvmInstallCommand() *cobra.Command {
 				return fmt.Errorf("%q is not a major version, such as 19", args[0])
 			}
 			spec := strconv.Itoa(major)
+			if err := toolchain.CheckSource(from); err != nil {
+				return err
+			}
 			l, err := backend.Find(cmd.Context(), spec)
 			if err == nil {
-				fmt.Fprintf(os.Stderr, "%v is already installed\n", l)
+				_, _ = fmt.Fprintf(stderr, "%v is already installed, so no package manager is run\n", l)
 			} else if err := toolchain.Install(cmd.Context(), major, from, os.Stderr); err != nil {
 				return err
 			} else if l, err = backend.Find(cmd.Context(), spec); err != nil {
 				return fmt.Errorf("the package was installed, but it has no llc %d that runs here", major)
 			}
-			fmt.Println(l.Path)
-			return nil
+			return printText(l.Path + "\n")
 		},
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the package manager: "+strings.Join(toolchain.SourceNames(), ", ")+" (default the first that has the release)")
@@ -201,15 +203,14 @@ newest) or from a checkout of llvm-project, which is left as it is. Every comman
 			if err != nil {
 				return err
 			}
-			fmt.Fprint(os.Stderr, build.Describe())
+			_, _ = fmt.Fprint(stderr, build.Describe())
 			if dryRun {
 				return build.Check()
 			}
 			if err := build.Run(cmd.Context(), buildProgress()); err != nil {
 				return err
 			}
-			fmt.Println(build.LLC)
-			return nil
+			return printText(build.LLC + "\n")
 		},
 	}
 	cmd.Flags().StringVar(&targets, "targets", strings.Join(toolchain.DefaultTargets, ","), "LLVM's names of the targets to build")
@@ -228,7 +229,7 @@ func buildProgress() toolchain.Progress {
 	return func(stage string, done, total int) {
 		switch {
 		case total == 0:
-			fmt.Fprintln(os.Stderr, stage)
+			_, _ = fmt.Fprintln(stderr, stage)
 			bar, last = nil, time.Now()
 		case terminal:
 			if bar == nil {
@@ -238,7 +239,7 @@ func buildProgress() toolchain.Progress {
 			bar.ChangeMax(total)
 			_ = bar.Set(done) // a bar that cannot be drawn is no reason to stop
 		case time.Since(last) > 30*time.Second || done == total:
-			fmt.Fprintf(os.Stderr, "%s: %d of %d steps\n", stage, done, total)
+			_, _ = fmt.Fprintf(stderr, "%s: %d of %d steps\n", stage, done, total)
 			last = time.Now()
 		}
 	}

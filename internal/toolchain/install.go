@@ -34,11 +34,19 @@ func SourceNames() []string {
 	return names
 }
 
+// CheckSource returns an error unless from is one of [SourceNames], or "".
+func CheckSource(from string) error {
+	if from != "" && !slices.Contains(SourceNames(), from) {
+		return fmt.Errorf("no package manager %q; there are %s", from, strings.Join(SourceNames(), ", "))
+	}
+	return nil
+}
+
 // Install installs the llc of a major version with the package manager named from or, given "",
 // with the first that has it. It writes each command to log before it runs it, and then its output.
 func Install(ctx context.Context, major int, from string, log io.Writer) error {
-	if from != "" && !slices.Contains(SourceNames(), from) {
-		return fmt.Errorf("no package manager %q; there are %s", from, strings.Join(SourceNames(), ", "))
+	if err := CheckSource(from); err != nil {
+		return err
 	}
 	root, err := backend.InstallDir()
 	if err != nil {
@@ -51,7 +59,7 @@ func Install(ctx context.Context, major int, from string, log io.Writer) error {
 		}
 		words, err := s.command(ctx, major, filepath.Join(root, strconv.Itoa(major)))
 		if err == nil {
-			_, _ = fmt.Fprintln(log, strings.Join(words, " "))
+			_, _ = fmt.Fprintln(log, backend.Quote(words...))
 			cmd := command(ctx, words[0], words[1:]...)
 			cmd.Stdout, cmd.Stderr = log, log
 			if err = cmd.Run(); err == nil {
@@ -81,7 +89,7 @@ func aptInstall(ctx context.Context, major int, _ string) ([]string, error) {
 	case onPath("sudo"):
 		return append([]string{"sudo"}, words...), nil
 	}
-	return nil, fmt.Errorf("needs root: %s", strings.Join(words, " "))
+	return nil, fmt.Errorf("needs root: %s", backend.Quote(words...))
 }
 
 // condaVersions are the packages of old releases that are known to have a working llc.
