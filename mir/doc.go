@@ -7,7 +7,7 @@
 // [Instr.MemOperands] decode some of that text on request.
 //
 // Each parsed node remembers its source, and the printer uses that source for as long as it still
-// means what the node holds. So a file prints back byte for byte, edits need no bookkeeping, and
+// means what the node holds. So a valid file prints back byte for byte, edits need no bookkeeping, and
 // only the lines that were changed are written anew. [File.Tidy] puts a file in the shape of a test.
 // [NewGraph] gives a function's control flow, and [Solver] solves dataflow problems on it.
 //
