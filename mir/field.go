@@ -206,30 +206,3 @@ func (f *Func) addListedClasses(regs map[string]VirtReg) {
 		}
 	}
 }
-
-// SetEntry gives a value, which is one line of YAML, to a key of a field that is a mapping.
-func (f *Func) SetEntry(key, name, value string) {
-	f.Prune(key, func(parent, other, _ string) bool { return other == name && (parent == key || parent == "") })
-	field := f.Field(key)
-	if field == nil {
-		f.Set(key, "\n  "+name+": "+value)
-		return
-	}
-	head, rest, _ := strings.Cut(field.Text, ":")
-	if flow, ok := strings.CutPrefix(strings.TrimSpace(rest), "{"); ok {
-		if !strings.HasPrefix(strings.TrimSpace(flow), "}") {
-			value += ","
-		}
-		field.Text = head + ": { " + name + ": " + value + flow + "\n"
-		return
-	}
-	comment, lines, _ := strings.Cut(rest, "\n")
-	indent := indentOf(head) + "  "
-	for line := range strings.Lines(lines) {
-		if !isBlankOrComment(line) {
-			indent = indentOf(line)
-			break
-		}
-	}
-	field.Text = head + ":" + comment + "\n" + indent + name + ": " + value + "\n" + lines
-}

@@ -2,10 +2,10 @@ package mir
 
 import "slices"
 
-// A Graph is a function's control flow. Blocks are known by their place in Func.Blocks.
+// A Graph is a function's control flow. A block is named by its index in Func.Blocks.
 type Graph struct {
 	Succs, Preds [][]int
-	// Index maps a block's ID to its place.
+	// Index maps a block's ID to its index.
 	Index map[int]int
 }
 

@@ -41,7 +41,7 @@ type parser struct {
 	end  int // where the part being parsed stops
 	line int // of pos
 
-	ops    []Operand // slabs that instructions are carved from
+	ops    []Operand // preallocated, for the instructions still to be parsed
 	instrs []Instr
 	dollar bool // the function has a register written with "$"
 }

@@ -94,8 +94,8 @@ func (p *parser) blameComment(err error) error {
 	return p.errorAt(p.pos, "'%s' does not start a comment within a function's body; write ';' in its place", mark)
 }
 
-// reserve makes slabs that are about right for the body at the cursor: an instruction has a line,
-// and an operand a comma or an "=" after it, unless it is the last.
+// reserve preallocates instructions and operands for the body at the cursor. It estimates one
+// instruction for each line, and one operand for each line, comma and "=".
 func (p *parser) reserve() {
 	const most = 1 << 12
 	text := p.text[p.pos:p.end]

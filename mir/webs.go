@@ -26,10 +26,12 @@ type webs struct {
 
 type blockReg struct{ block, reg int32 }
 
-// A webRef is an operand and its value, or -1 for a use that reads nothing.
+// A webRef is an operand and its value.
 type webRef struct {
 	op         *Operand
-	reg, value int32
+	reg, value int32 // the value is -1 if the operand has none
+	// idle marks an undef or debug use. It is renamed with its value, but joins no webs.
+	idle bool
 }
 
 func (w *webs) newValue() int32 {
@@ -76,11 +78,11 @@ func (w *webs) collect(f *Func) {
 					reg = int32(len(w.index))
 					w.index[o.Text] = reg
 				}
-				ref, at := webRef{o, reg, -1}, blockReg{int32(bi), reg}
+				ref, at := webRef{op: o, reg: reg, value: -1}, blockReg{int32(bi), reg}
 				if o.Reads() && !o.Has(Internal) && !in.IsDebug() {
 					ref.value = w.current(at)
 				} else if v, ok := w.out[at]; ok && !o.Has(Def) {
-					ref.value = ^v - 1 // no read, but it may as well name the value at hand
+					ref.value, ref.idle = v, true
 				}
 				w.refs = append(w.refs, ref)
 			}
@@ -104,10 +106,10 @@ func (w *webs) define(block int32, refs []webRef) {
 		w.out[blockReg{block, def.reg}] = v
 		for i := range refs {
 			if r := &refs[i]; r.reg == def.reg {
-				if r.value >= 0 {
+				if r.value >= 0 && !r.idle {
 					w.union(r.value, v)
 				}
-				r.value = v
+				r.value, r.idle = v, false
 			}
 		}
 	}
@@ -138,8 +140,6 @@ func (w *webs) rename(f *Func) {
 	for _, r := range w.refs {
 		if r.value == -1 {
 			continue
-		} else if r.value < 0 {
-			r.value = ^(r.value + 1)
 		}
 		web := w.find(r.value)
 		switch {

@@ -16,15 +16,48 @@ func (f *Func) Prune(key string, drop func(parent, key, value string) bool) {
 	if field == nil || !strings.ContainsAny(strings.TrimSpace(field.value()), ":[") {
 		return
 	}
-	var doc yaml.Node
-	if yaml.Unmarshal([]byte(field.Text), &doc) != nil || len(doc.Content) != 1 || len(doc.Content[0].Content) != 2 {
+	if value := valueNode(field.Text); value != nil && prune(value, key, drop) {
+		f.rewrite(field, value)
+	}
+}
+
+// SetEntry gives a value, which is one line of YAML, to a name within the field key, which is a
+// mapping. A field or a value that is not plain YAML is left alone.
+func (f *Func) SetEntry(key, name, value string) {
+	field := f.Field(key)
+	if field == nil || field.plainValue() == "" {
+		f.Set(key, "\n  "+name+": "+value)
 		return
 	}
-	if value := doc.Content[0].Content[1]; prune(value, key, drop) {
-		comments := commentLines(field.Text, '#', "")
-		f.Set(key, strings.TrimPrefix(yamlText(value, "  "), " "))
-		field.Text += comments
+	mapping, entry := valueNode(field.Text), valueNode(name+": "+value)
+	if mapping == nil || entry == nil || mapping.Kind != yaml.MappingNode {
+		return
 	}
+	at := 0
+	for at < len(mapping.Content) && mapping.Content[at].Value != name {
+		at += 2
+	}
+	if at == len(mapping.Content) {
+		mapping.Content = append(mapping.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: name}, nil)
+	}
+	mapping.Content[at+1] = entry
+	f.rewrite(field, mapping)
+}
+
+// valueNode returns the value in the text "key: value", or nil if that is not YAML.
+func valueNode(text string) *yaml.Node {
+	var doc yaml.Node
+	if yaml.Unmarshal([]byte(text), &doc) != nil || len(doc.Content) != 1 || len(doc.Content[0].Content) != 2 {
+		return nil
+	}
+	return doc.Content[0].Content[1]
+}
+
+// rewrite gives a field of f a new value, and keeps its lines of comment.
+func (f *Func) rewrite(field *Field, value *yaml.Node) {
+	comments := commentLines(field.Text, '#', "")
+	f.Set(field.Key, strings.TrimPrefix(yamlText(value, "  "), " "))
+	field.Text += comments
 }
 
 func prune(n *yaml.Node, parent string, drop func(parent, key, value string) bool) (changed bool) {
