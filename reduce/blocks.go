@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -220,12 +221,6 @@ func (d *draft) blocksByID() map[int]*mir.Block {
 	return blocks
 }
 
-// jumps gives the unconditional branch that goes with a conditional one, by a prefix of its opcode.
-var jumps = [][2]string{
-	{"G_", "G_BR"}, {"S_CBRANCH", "S_BRANCH"}, {"SI_", "S_BRANCH"}, {"JCC_", "JMP_1"}, {"BCC", "B"}, {"BRC", "J"},
-	{"CB", "B"}, {"TB", "B"}, {"Bcc", "B"}, {"BEQ", "PseudoBR"}, {"BNE", "PseudoBR"}, {"BLT", "PseudoBR"}, {"BGE", "PseudoBR"},
-}
-
 // openGraph comes before any edit of the graph. It notes where blocks fall through to, and how this
 // target jumps, so that finishBlocks can keep those edges whatever becomes of the layout.
 func (d *draft) openGraph() {
@@ -233,7 +228,7 @@ func (d *draft) openGraph() {
 		return
 	}
 	d.falls = map[*mir.Block]int{}
-	var guess *mir.Instr
+	guess := ""
 	for i, b := range d.f.Blocks {
 		falls := i+1 < len(d.f.Blocks) && slices.ContainsFunc(b.Succs, func(s mir.Succ) bool { return s.ID == d.f.Blocks[i+1].ID })
 		branches := 0
@@ -247,17 +242,23 @@ func (d *draft) openGraph() {
 			if jump := len(in.Ops) > 0 && in.Ops[0].Kind == mir.BlockRef && !reads && (target.IsBarrier(in) || branches > 1 || len(b.Succs) == 1); jump {
 				d.jump, falls = in.Clone(), false
 			}
-			if k := slices.IndexFunc(jumps, func(j [2]string) bool { return strings.HasPrefix(in.Opcode, j[0]) }); k >= 0 {
-				guess = &mir.Instr{Opcode: jumps[k][1], Ops: []mir.Operand{{Kind: mir.BlockRef}}}
-			}
+			guess = cmp.Or(d.jumpFor(in), guess)
 		}
 		if falls {
 			d.falls[b] = d.f.Blocks[i+1].ID
 		}
 	}
-	if d.jump == nil {
-		d.jump = guess
+	if d.jump == nil && guess != "" {
+		d.jump = &mir.Instr{Opcode: guess, Ops: []mir.Operand{{Kind: mir.BlockRef}}}
 	}
+}
+
+// jumpFor returns the opcode of an unconditional branch that may stand beside a branch, or "".
+func (d *draft) jumpFor(branch *mir.Instr) string {
+	if strings.HasPrefix(branch.Opcode, "G_") {
+		return "G_BR"
+	}
+	return target.GuessJump(branch)
 }
 
 // keepOnly deletes the branches of b, which then goes to one block or none.
@@ -325,7 +326,7 @@ func (d *draft) finishBlocks() {
 	for i, b := range blocks {
 		if fall, ok := d.falls[b]; ok && (i+1 == len(blocks) || blocks[i+1].ID != fall) {
 			if d.jump == nil {
-				d.spoiled = true
+				d.invalid = true
 				return
 			}
 			jump := d.jump.Clone()

@@ -10,7 +10,7 @@ import (
 	"mirfuzz/mir"
 )
 
-// A move is a run of one stage's edits, and also the place from which the search goes on.
+// A move is a run of consecutive edits of one stage. It also serves as the search's position.
 type move struct {
 	stage  int
 	unit   int // edits are taken in multiples of this; 0 at the start of a stage
@@ -43,7 +43,7 @@ func (r *reducer) chain(ctx context.Context, first int, thorough bool) (next int
 		if err := r.judgeInOrder(ctx, batches); err != nil {
 			return 0, err
 		}
-		// Speculate further only while nothing happens.
+		// Run more batches at once only while every candidate is Gone.
 		width = min(r.Jobs, 2*width)
 		for _, t := range slices.Concat(batches...) {
 			if t.outcome == Untried {
@@ -73,7 +73,7 @@ func (r *reducer) advance(ctx context.Context, t trial) (move, error) {
 		if s.choice {
 			return move{stage: at.stage + 1, exact: true}, nil
 		}
-		// Edits that changed nothing are still there.
+		// The edits that were made have left the list. Step over those that changed nothing.
 		at.pos += max(0, at.n-max(0, had-len(r.best.edits(s, r.banned))))
 		if at.exact && at.n < exactRuns*at.unit {
 			at.pos += at.unit
@@ -215,7 +215,7 @@ func (r *reducer) plan(ctx context.Context, at move, thorough bool, width int) (
 		}
 		last := &batches[len(batches)-1]
 		*last, size = append(*last, trial{move: m, candidate: c}), size+c.instrs+funcCost+len(c.File.IR)/64
-		if full = size+c.instrs > batchSize || len(*last) >= r.reach<<(len(batches)-1) || !r.batches(c.Case); full && len(batches) == width {
+		if full = size+c.instrs > batchSize || len(*last) >= r.batchLen<<(len(batches)-1) || !r.batches(c.Case); full && len(batches) == width {
 			break
 		}
 	}
@@ -226,8 +226,8 @@ func (r *reducer) together(a, b mir.Case) bool {
 	return a.File.IR == b.File.IR && slices.Equal(a.Args, b.Args) && r.batches(a) && r.batches(b)
 }
 
-// judgeInOrder judges the batches at once, and fills in the outcomes up to the first batch in which
-// something happens. What the later ones found is dropped, since one job would not have run them.
+// judgeInOrder judges the batches at once, and fills in the outcomes up to the first batch with
+// an outcome other than Gone. What the later ones found is dropped, since one job would not have run them.
 func (r *reducer) judgeInOrder(ctx context.Context, batches [][]trial) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var wg sync.WaitGroup
@@ -262,10 +262,10 @@ func (r *reducer) judgeInOrder(ctx context.Context, batches [][]trial) error {
 			}
 		}
 		if quiet {
-			r.reach = min(2*r.reach, batchSize)
+			r.batchLen = min(2*r.batchLen, batchSize)
 			continue
 		}
-		r.reach = minReach
+		r.batchLen = minBatchLen
 		// An invalid candidate keeps llc from running those before it. Deal with its edit now, so
 		// that the longer runs with that edit do not each cost a process.
 		if k := slices.Index(a.outcomes, Invalid); k > 0 && batch[k-1].outcome == Untried && batch[k].unit == 1 && !stages[batch[k].stage].choice {
@@ -276,7 +276,7 @@ func (r *reducer) judgeInOrder(ctx context.Context, batches [][]trial) error {
 	return nil
 }
 
-// judge calls the Judge, and holds it to its contract.
+// judge calls the Judge, and checks that its answer is complete.
 func (r *reducer) judge(ctx context.Context, cases []mir.Case) ([]Outcome, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err

@@ -7,13 +7,13 @@ import (
 	"mirfuzz/target"
 )
 
-// prepare spells a case so that each edit is local, and changes nothing that llc sees: every
-// operand has its class, every block lists its successors, and every instruction has a Line of its
-// own, by which edits know it.
+// prepare returns a copy of a case that is easy to edit and means the same to llc. Every operand
+// states its class, every block lists its successors, and every instruction has a unique Line, which
+// identifies it in edits.
 func prepare(c mir.Case) mir.Case {
 	file := c.File.Clone()
 	file.DropComments()
-	file.DropDefaults()
+	mir.DropDefaults(file, target.IsInfoDefault)
 	line := 0
 	for _, f := range file.Funcs {
 		regs, graph := f.VirtRegs(), graphOf(f)
@@ -64,18 +64,18 @@ type base struct {
 	lists  map[*stage]editList
 }
 
-// The facts of a function are what a candidate may keep doing although the checks would object.
+// facts describe a function of the best case. A candidate must be as well-formed as they say it is.
 type facts struct {
-	quirks
-	// problems is nil if the function is too large to check lane by lane. Then partial holds the
+	exemptions
+	// problems is nil if the function is too large to check lane by lane. Then definedInParts holds the
 	// registers that are defined in parts.
-	problems problems
-	partial  map[string]bool
+	problems       problems
+	definedInParts map[string]bool
 	// unreachable holds the IDs of the blocks that the entry does not lead to.
 	unreachable map[int]bool
-	// whole says that each virtual register is one web of defs and uses.
-	whole bool
-	ssa   bool
+	// oneWebEach says that the defs and uses of each virtual register are all connected, as live intervals demand.
+	oneWebEach bool
+	ssa        bool
 }
 
 func newBase(c *candidate, opts *Options) *base {
@@ -83,18 +83,18 @@ func newBase(c *candidate, opts *Options) *base {
 	for _, f := range c.File.Funcs {
 		known := &facts{unreachable: map[int]bool{}, ssa: target.FormOf(f) != target.Virtual}
 		if known.problems = b.problems(f); known.problems == nil {
-			known.partial = definedInParts(f)
+			known.definedInParts = definedInParts(f)
 		}
 		for i, reached := range reachable(f, nil) {
 			if !reached {
 				known.unreachable[f.Blocks[i].ID] = true
 			}
 		}
-		known.quirks = findQuirks(f)
+		known.exemptions = findExemptions(f)
 		if !known.ssa && !hasPHI(f) {
 			split := f.Clone()
 			mir.SplitWebs(split, graphOf(split))
-			known.whole = len(split.VirtRegs()) == len(f.VirtRegs())
+			known.oneWebEach = len(split.VirtRegs()) == len(f.VirtRegs())
 		}
 		b.funcs[f.Name()] = known
 	}
@@ -140,7 +140,7 @@ func (b *base) apply(s *stage, edits []edit) *candidate {
 	for _, e := range edits {
 		d.chosen[e] = true
 	}
-	if d.run(s); d.spoiled || len(d.file.Funcs) == 0 {
+	if d.run(s); d.invalid || len(d.file.Funcs) == 0 {
 		return nil
 	}
 	if c := measure(mir.Case{File: d.file, Args: d.args}); c.smaller(b.candidate) {
@@ -163,8 +163,8 @@ type draft struct {
 	chosen  map[edit]bool
 	offered []edit
 	taken   int
-	// spoiled says that the edits cannot be made to work together.
-	spoiled bool
+	// invalid says that the edits gave something that repair cannot mend.
+	invalid bool
 }
 
 // option returns the value that the arguments give one of llc's options, or "".
@@ -212,22 +212,22 @@ func (d *draft) run(s *stage) {
 	}
 }
 
-// finish makes the function well-formed after its edits, or marks the draft as spoiled.
+// finish makes the function well-formed after its edits, or marks the draft as invalid.
 func (d *draft) finish() {
 	d.sweep()
 	d.finishBlocks()
-	if d.spoiled = d.spoiled || !repair(d.f, &d.changes, &d.facts.quirks); d.spoiled {
+	if d.invalid = d.invalid || !repair(d.f, &d.changes, &d.facts.exemptions); d.invalid {
 		return
 	}
-	if d.facts.whole {
+	if d.facts.oneWebEach {
 		mir.SplitWebs(d.f, graphOf(d.f))
 		d.respell()
 	}
 	d.finishFields()
-	d.spoiled = d.spoiled || !d.staysWellFormed()
+	d.invalid = d.invalid || !d.staysWellFormed()
 }
 
-// respell restores what prepare promises of operands that were renamed.
+// respell gives renamed operands their class and type again.
 func (d *draft) respell() {
 	regs := d.f.VirtRegs()
 	for in := range d.f.Instrs {

@@ -136,7 +136,7 @@ func dropBlockDetails(d *draft) {
 	for in := range d.f.Instrs {
 		for k := range in.Ops {
 			if o := &in.Ops[k]; o.Kind == mir.Phys && o.Reads() {
-				for _, name := range units(o.Text) {
+				for _, name := range target.GuessUnits(o.Text) {
 					read[name] = true
 				}
 			}
@@ -153,7 +153,7 @@ func dropBlockDetails(d *draft) {
 		}
 		// Repair puts back one that is needed, unless it is one that repair does not follow.
 		b.LiveIns = slices.DeleteFunc(b.LiveIns, func(l mir.LiveIn) bool {
-			hidden := slices.ContainsFunc(units(l.Reg), func(name string) bool { return read[name] && d.facts.ambient[name] })
+			hidden := slices.ContainsFunc(target.GuessUnits(l.Reg), func(name string) bool { return read[name] && d.facts.undefined[name] })
 			return !hidden && d.takeNamed(b.ID, 2, l.Reg)
 		})
 	}
@@ -182,7 +182,7 @@ func (d *draft) finishFields() {
 	blocks := d.blocksByID()
 	for id := range d.mentions("%bb.") {
 		if n, _ := strconv.Atoi(id); blocks[n] == nil {
-			d.spoiled = true
+			d.invalid = true
 		}
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"mirfuzz/mir"
 )
 
-// strip tries, before anything else, to get rid of all that is seldom needed and makes each
-// candidate slow: the functions that were not blamed, the IR section, the list of registers.
+// strip tries to delete, in one step, what is seldom needed and makes every candidate slow: the
+// functions that llc did not name, the IR section and the "registers" list.
 func strip(d *draft) {
 	blamed := d.file.Func(d.base.opts.Func)
 	if len(d.file.Funcs) == 1 {

@@ -2,7 +2,6 @@ package reduce
 
 import (
 	"slices"
-	"strings"
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -50,13 +49,13 @@ func (d *draft) deleteInstrs(standIn bool) {
 		}
 		group := bundle
 		bundle = bundle[:0]
-		switch {
+		switch setup, destroy := target.GuessCallFrame(in); {
 		case slices.ContainsFunc(group, (*mir.Instr).IsBranch), len(b.Succs) > 0 && target.IsBarrier(in):
 			continue
-		case strings.Contains(in.Opcode, "ADJCALLSTACKUP"):
+		case destroy:
 			frameEnd = in
 			continue
-		case strings.Contains(in.Opcode, "ADJCALLSTACKDOWN") && frameEnd != nil:
+		case setup && frameEnd != nil:
 			group, frameEnd = append(group, frameEnd), nil
 		}
 		if d.take(in.Line, 0) {
@@ -75,7 +74,7 @@ func (d *draft) lose(o *mir.Operand) {
 		put(&d.lost, o.Text, true)
 		return
 	}
-	for _, name := range units(o.Text) {
+	for _, name := range target.GuessUnits(o.Text) {
 		put(&d.lost, name, true)
 	}
 }
@@ -122,7 +121,7 @@ func coveredByAnother(in *mir.Instr, k int) bool {
 			}
 			continue
 		}
-		own, wider := units(def.Text), units(other.Text)
+		own, wider := target.GuessUnits(def.Text), target.GuessUnits(other.Text)
 		if (len(wider) > len(own) || j > k) && !slices.ContainsFunc(own, func(u string) bool { return !slices.Contains(wider, u) }) {
 			return true
 		}
@@ -221,7 +220,7 @@ func dropBundled(d *draft) {
 
 func unitsOf(o *mir.Operand) []string {
 	if o.Kind == mir.Phys {
-		return units(o.Text)
+		return target.GuessUnits(o.Text)
 	}
 	return []string{o.Text}
 }

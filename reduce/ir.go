@@ -27,7 +27,7 @@ func (d *draft) dropIR() {
 	for _, f := range d.file.Funcs {
 		f.DetachIR()
 		f.DropDebugInfo()
-		d.spoiled = d.spoiled || f.NeedsIR()
+		d.invalid = d.invalid || f.NeedsIR()
 	}
 	m := parseModule(d.file.IR)
 	for _, e := range m {

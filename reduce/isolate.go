@@ -58,7 +58,7 @@ func (d *draft) keepSlice(root *mir.Instr, depth int) {
 	b := d.f.Blocks[0]
 	at := slices.Index(b.Instrs, root)
 	if at < 0 {
-		d.spoiled = true
+		d.invalid = true
 		return
 	}
 	b.Instrs = b.Instrs[:at+1]

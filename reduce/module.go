@@ -73,10 +73,9 @@ func withoutComment(line string) string {
 }
 
 // String returns m as the IR section of a MIR file.
-func (m module) String() string { return "--- |\n" + m.text() + "...\n" }
-
-func (m module) text() string {
+func (m module) String() string {
 	var b strings.Builder
+	b.WriteString("--- |\n")
 	for _, e := range m {
 		switch b.WriteString("  " + e.head); {
 		case !e.isDefinition():
@@ -84,6 +83,18 @@ func (m module) text() string {
 			b.WriteString(" { " + e.body[0] + " }")
 		default:
 			b.WriteString(" {\n    " + strings.Join(e.body, "\n    ") + "\n  }")
+		}
+		b.WriteString("\n")
+	}
+	return b.String() + "...\n"
+}
+
+// text returns m as a file of LLVM IR.
+func (m module) text() string {
+	var b strings.Builder
+	for _, e := range m {
+		if b.WriteString(e.head); e.isDefinition() {
+			b.WriteString(" {\n  " + strings.Join(e.body, "\n  ") + "\n}")
 		}
 		b.WriteString("\n")
 	}

@@ -42,7 +42,7 @@ func dropOperands(d *draft) {
 			if groups := in.AsmGroups(nil); len(groups) > 0 {
 				free = groups[len(groups)-1].End
 			}
-			d.dropOperandsFunc(in, func(k int, o *mir.Operand) bool { return k >= free && mayBeOptional(in, o) && d.take(in.Line, k) })
+			d.dropOperandsFunc(in, func(k int, o *mir.Operand) bool { return k >= free && d.mayBeOptional(in, o) && d.take(in.Line, k) })
 		}
 	}
 }
@@ -80,21 +80,41 @@ func (d *draft) dropUnreadParts(seq *mir.Instr) {
 	})
 }
 
-// mayBeOptional guesses whether an implicit operand is one that the opcode does not demand. Those
-// that it demands are registers such as $exec or $eflags, and llc would refuse the candidate.
-func mayBeOptional(in *mir.Instr, o *mir.Operand) bool {
+// mayBeOptional reports whether o is an implicit operand that the opcode does not demand.
+func (d *draft) mayBeOptional(in *mir.Instr, o *mir.Operand) bool {
 	switch {
 	case !o.Has(mir.Implicit):
 		return false
-	case o.Kind == mir.Virt, in.Opcode == "COPY", in.Opcode == "KILL", isImplicitDef(in), in.IsAsm(), strings.Contains(in.Opcode, "NOP"):
+	case o.Kind == mir.Virt, in.Opcode == "COPY", in.Opcode == "KILL", isImplicitDef(in), in.IsAsm():
 		return true
 	}
-	name := o.Text[1:]
-	if _, general := namedFamilies[name]; general {
-		return target.IsBarrier(in) && !strings.Contains(name, "sp")
+	desc := d.describe(in)
+	if desc == nil { // opcodes mostly demand special registers, which have no number
+		return strings.ContainsFunc(o.Text, unicode.IsDigit)
 	}
-	return strings.ContainsFunc(name, unicode.IsDigit) && name != "m0" && name != "lr8" && name != "ctr8" &&
-		(!strings.HasPrefix(in.Opcode, "SI_SPILL") || !strings.HasPrefix(name, "sgpr32"))
+	reg, demanded := d.base.target.Phys(o.Text), desc.Uses
+	if o.IsDef() {
+		demanded = desc.Defs
+	}
+	// A spill's description does not list the stack pointer, which nothing in the function defines.
+	if d.isSpill(in) && slices.ContainsFunc(target.GuessUnits(o.Text), func(unit string) bool { return d.facts.undefined[unit] }) {
+		return false
+	}
+	return reg != nil && !slices.ContainsFunc(demanded, func(r *target.PhysReg) bool { return target.Overlap(r.Spans, reg.Spans) })
+}
+
+// describe returns LLVM's description of an opcode, or nil.
+func (d *draft) describe(in *mir.Instr) *target.InstrDesc {
+	if d.base.target == nil {
+		return nil
+	}
+	return d.base.target.Describe(in.Opcode)
+}
+
+// isSpill reports whether in loads from a stack slot or stores to one.
+func (d *draft) isSpill(in *mir.Instr) bool {
+	desc := d.describe(in)
+	return desc != nil && (desc.Loads || desc.Stores) && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Stack })
 }
 
 // dropAnnotations deletes what only describes an instruction: its flags, its memory operands, its
@@ -105,7 +125,7 @@ func dropAnnotations(d *draft) {
 			in.Flags = ""
 		}
 		// A generic access or a spill is defined by its memory operand.
-		if in.Mem != "" && !strings.HasPrefix(in.Opcode, "G_") && !strings.Contains(in.Opcode, "SPILL") && d.take(in.Line, -2) {
+		if in.Mem != "" && !strings.HasPrefix(in.Opcode, "G_") && !d.isSpill(in) && d.take(in.Line, -2) {
 			in.Mem = ""
 		}
 		isCall := slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.RegMask })
@@ -163,13 +183,14 @@ func shrinkImmediates(d *draft) {
 }
 
 // structural are the prefixes of the opcodes whose numbers are indices, sizes or layouts, not values.
-var structural = strings.Fields(`INLINEASM STACKMAP PATCHPOINT STATEPOINT FAULTING_OP ADJCALLSTACK SUBREG_TO_REG INSERT_SUBREG
+var structural = strings.Fields(`INLINEASM STACKMAP PATCHPOINT STATEPOINT FAULTING_OP SUBREG_TO_REG INSERT_SUBREG
 	EXTRACT_SUBREG REG_SEQUENCE DBG_ G_`)
 
 // replaceImmediates replaces the numbers from least up, and from 32 up where one is all that an instruction reads.
 func (d *draft) replaceImmediates(least int64, value func() int64) {
 	for _, in := range d.backward {
-		if in.Opcode != "G_CONSTANT" && slices.ContainsFunc(structural, func(p string) bool { return strings.HasPrefix(in.Opcode, p) }) {
+		setup, destroy := target.GuessCallFrame(in)
+		if setup || destroy || in.Opcode != "G_CONSTANT" && slices.ContainsFunc(structural, func(p string) bool { return strings.HasPrefix(in.Opcode, p) }) {
 			continue
 		}
 		least := least

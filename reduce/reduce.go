@@ -70,21 +70,21 @@ type reducer struct {
 	best *base
 	// seen holds the outcome of each candidate that has been judged.
 	seen map[digest]Outcome
-	// banned holds the edits that make the case invalid or fail in another way, each of which costs a
-	// process, with the number of instructions that the case had then.
+	// banned holds the edits that are not tried again, since they made the case invalid or fail in
+	// another way and each such try costs a process. The value is the case's size at the time.
 	banned map[edit]int
-	// parts is into how many pieces a stage may cut its edits on a large case, and coarse says that
-	// this round has had to leave some together.
+	// parts is the most pieces into which a stage cuts its edits on a large case. coarse says that in
+	// this round some piece had several edits, so that a finer cut may find more.
 	parts  int
 	coarse bool
-	// reach is how many candidates go into the next batch. Those after the first that fails are
-	// built and read in vain, so it starts low and doubles for as long as none does.
-	reach int
+	// batchLen is how many candidates go into the next batch. Those after the first that fails are
+	// built and read in vain, so it starts low and doubles for as long as none fails.
+	batchLen int
 }
 
 func newReducer(c mir.Case, opts Options) *reducer {
 	opts.Jobs = max(1, opts.Jobs)
-	r := &reducer{Options: opts, seen: map[digest]Outcome{}, banned: map[edit]int{}, parts: 8, reach: minReach}
+	r := &reducer{Options: opts, seen: map[digest]Outcome{}, banned: map[edit]int{}, parts: 8, batchLen: minBatchLen}
 	r.best = newBase(measure(prepare(c)), &r.Options)
 	return r
 }
@@ -117,7 +117,7 @@ func (r *reducer) run(ctx context.Context) error {
 	}
 }
 
-// unban allows again the edits that were banned among more instructions, and reports whether there were any.
+// unban lifts the bans that date from a larger case, and reports whether there were any.
 func (r *reducer) unban() bool {
 	had := len(r.banned)
 	maps.DeleteFunc(r.banned, func(_ edit, instrs int) bool { return instrs > r.best.instrs })
@@ -127,13 +127,13 @@ func (r *reducer) unban() bool {
 
 // The sizes, in instructions, that decide how to search.
 const (
-	smallCase = 32   // later rounds try short runs of edits only
-	batchSize = 3000 // llc compiles about this many in the time that it takes to start
-	funcCost  = 16   // what a function costs beyond its instructions
-	minReach  = 32
+	smallCase   = 32   // later rounds try short runs of edits only
+	batchSize   = 3000 // llc compiles about this many in the time that it takes to start
+	funcCost    = 16   // what a function costs beyond its instructions
+	minBatchLen = 32
 )
 
-// chains reports whether to search a stage in order, as opposed to merging parallel attempts.
+// chains reports whether to search a stage with chain, in batches, as opposed to with merge.
 func (r *reducer) chains(s *stage) bool {
 	return s.choice || !s.alone && r.best.instrs < batchSize && r.batches(r.best.Case)
 }
@@ -156,7 +156,7 @@ func (r *reducer) adopt(ctx context.Context, c *candidate) (bool, error) {
 
 type digest [sha256.Size]byte
 
-// A candidate is a case with what orders and identifies it.
+// A candidate is a case with its size and its hash.
 type candidate struct {
 	mir.Case
 	instrs, weight int

@@ -342,10 +342,14 @@ define internal i32 @dropped(i32 %a) nounwind {
 define void @"a\3Ab"() {
   ret void
 }`, func(name string) bool { return name == "a:b" })
-	want := `  @other = alias void (), ptr @aliased
-  define void @aliased() { ret void }
-  declare i32 @dropped(i32 %a)
-  define void @"a\3Ab"() { ret void }
+	want := `@other = alias void (), ptr @aliased
+define void @aliased() {
+  ret void
+}
+declare i32 @dropped(i32 %a)
+define void @"a\3Ab"() {
+  ret void
+}
 `
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -5,46 +5,47 @@ import (
 	"slices"
 
 	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
-// quirks are the register units on which a function breaks the rules of repair before any edit.
-// They are reserved registers, aliases that units does not know, or the very point of the test, so
-// repair leaves them alone.
-type quirks struct {
-	// ambient units are read where no def or live-in reaches.
-	ambient map[string]bool
-	// flagged units are read after a kill or a dead def.
-	flagged map[string]bool
-	// local says that only the entry block has live-ins. Passes before allocation count on that, and
-	// the verifier checks it only beside PHIs.
-	local bool
+// exemptions are the rules of repair that a function breaks before any edit. The cause may be a
+// reserved register, an alias that we do not know, or the very bug, so repair leaves these alone.
+type exemptions struct {
+	// undefined holds the units that are read where no def or live-in reaches.
+	undefined map[string]bool
+	// misflagged holds the units that are read after a kill or a dead def.
+	misflagged map[string]bool
+	// entryLiveInsOnly says that no other block has live-ins, and so none may get any. Passes before
+	// allocation count on that, and the verifier checks it only in a function with PHIs.
+	entryLiveInsOnly bool
 }
 
-// findQuirks returns the quirks of f.
-func findQuirks(f *mir.Func) quirks {
-	found := quirks{ambient: map[string]bool{}, flagged: map[string]bool{}}
-	found.local = !slices.ContainsFunc(f.Blocks, func(b *mir.Block) bool { return b != f.Blocks[0] && len(b.LiveIns) > 0 })
+// findExemptions returns the exemptions of f.
+func findExemptions(f *mir.Func) exemptions {
+	found := exemptions{undefined: map[string]bool{}, misflagged: map[string]bool{}}
+	found.entryLiveInsOnly = !slices.ContainsFunc(f.Blocks, func(b *mir.Block) bool { return b != f.Blocks[0] && len(b.LiveIns) > 0 })
 	l := newLiveness(f, &changes{})
 	for _, u := range l.units {
 		l.compute(u)
 		if l.isUndefined(u) || l.lacksLiveIn(u, 0) {
-			found.ambient[u.name] = true
+			found.undefined[u.name] = true
 		}
 		if l.fixFlags(u, false) {
-			found.flagged[u.name] = true
+			found.misflagged[u.name] = true
 		}
 	}
 	return found
 }
 
-// repair restores, for whole registers, what edits have broken. It keeps those stand-ins whose
-// value is read, makes each other read that no def reaches undef or a live-in, clears kill and dead
-// flags that have become wrong, and updates the live-ins. It reports whether that was possible.
-func repair(f *mir.Func, c *changes, q *quirks) bool {
+// repair makes a function well-formed again after edits, following registers as wholes. It keeps
+// the stand-in IMPLICIT_DEFs that are read, marks any other read that no def reaches as undef or makes
+// its register a live-in, clears kill and dead flags that have become wrong, and updates the live-ins.
+// It reports whether that was possible.
+func repair(f *mir.Func, c *changes, q *exemptions) bool {
 	l := newLiveness(f, c)
 	if len(c.standIns) > 0 {
 		for _, u := range l.units {
-			if u.standIn && (u.virtual || !q.ambient[u.name]) {
+			if u.standIn && (u.virtual || !q.undefined[u.name]) {
 				l.compute(u)
 				l.backward(u, func(refs []ref, live bool) {
 					if _, ok := c.standIns[refs[0].in]; ok && live {
@@ -57,7 +58,7 @@ func repair(f *mir.Func, c *changes, q *quirks) bool {
 		l = newLiveness(f, &changes{})
 	}
 	for _, u := range l.units {
-		if q.ambient[u.name] && (!u.virtual || !c.lost[u.name] && u.defined) {
+		if q.undefined[u.name] && (!u.virtual || !c.lost[u.name] && u.defined) {
 			continue
 		}
 		if l.compute(u); l.isUndefined(u) {
@@ -66,13 +67,13 @@ func repair(f *mir.Func, c *changes, q *quirks) bool {
 			}
 			l.compute(u)
 		}
-		if !q.flagged[u.name] {
+		if !q.misflagged[u.name] {
 			l.fixFlags(u, true)
 		}
 		if u.virtual && !u.defined {
 			forgetInDebugInfo(u)
 		} else if !u.virtual {
-			if (q.local || l.hasPHI) && l.lacksLiveIn(u, 1) {
+			if (q.entryLiveInsOnly || l.hasPHI) && l.lacksLiveIn(u, 1) {
 				return false
 			}
 			l.addLiveIns(u)
@@ -139,7 +140,8 @@ type liveness struct {
 	tracked bool // the blocks list their live-ins
 	hasPHI  bool
 
-	// A block is live on entry or exit, or kills the unit, if its entry here equals stamp.
+	// The current unit is live into a block, live out of it, or overwritten in it, if the block's entry
+	// here equals stamp. A new stamp clears all three at no cost.
 	in, out, kill []int32
 	stamp         int32
 	live          []int // the blocks that the unit is live into
@@ -189,7 +191,7 @@ func (l *liveness) add(r ref) {
 	}
 	names := []string{r.op.Text}
 	if r.op.Kind == mir.Phys {
-		names = units(r.op.Text)
+		names = target.GuessUnits(r.op.Text)
 	}
 	for _, name := range names {
 		u := l.index[name]
@@ -305,7 +307,7 @@ func (l *liveness) lacksLiveIn(u *unit, first int) bool {
 }
 
 func listsUnit(b *mir.Block, name string) bool {
-	return slices.ContainsFunc(b.LiveIns, func(in mir.LiveIn) bool { return slices.Contains(units(in.Reg), name) })
+	return slices.ContainsFunc(b.LiveIns, func(in mir.LiveIn) bool { return slices.Contains(target.GuessUnits(in.Reg), name) })
 }
 
 // define mends the reads of u that no def reaches. An ordinary physical register becomes a live-in
@@ -381,7 +383,7 @@ func (l *liveness) addLiveIns(u *unit) {
 		if b := l.f.Blocks[bi]; l.tracked && !listsUnit(b, u.name) {
 			narrowest := ""
 			for _, r := range u.refs {
-				if r.reads() && (narrowest == "" || len(units(r.op.Text)) < len(units(narrowest))) {
+				if r.reads() && (narrowest == "" || len(target.GuessUnits(r.op.Text)) < len(target.GuessUnits(narrowest))) {
 					narrowest = r.op.Text
 				}
 			}
@@ -391,12 +393,12 @@ func (l *liveness) addLiveIns(u *unit) {
 }
 
 // dropLiveIns removes the live-ins that have lost a def and are no longer read.
-func (l *liveness) dropLiveIns(lost map[string]bool, q *quirks) {
+func (l *liveness) dropLiveIns(lost map[string]bool, q *exemptions) {
 	for bi := 1; bi < len(l.f.Blocks) && len(lost) > 0; bi++ {
 		b := l.f.Blocks[bi]
 		b.LiveIns = slices.DeleteFunc(b.LiveIns, func(in mir.LiveIn) bool {
-			return slices.ContainsFunc(units(in.Reg), func(name string) bool { return lost[name] }) &&
-				!slices.ContainsFunc(units(in.Reg), func(name string) bool { return q.ambient[name] || l.liveUnits[blockUnit{bi, name}] })
+			return slices.ContainsFunc(target.GuessUnits(in.Reg), func(name string) bool { return lost[name] }) &&
+				!slices.ContainsFunc(target.GuessUnits(in.Reg), func(name string) bool { return q.undefined[name] || l.liveUnits[blockUnit{bi, name}] })
 		})
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"mirfuzz/target"
 )
 
-// A census counts what is done with each virtual register.
-type census map[string]usage
+// usages counts the defs and uses of each virtual register.
+type usages map[string]usage
 
 type usage struct {
 	defs, uses int
@@ -18,8 +18,8 @@ type usage struct {
 	tied       bool
 }
 
-func (d *draft) census() census {
-	c := census{}
+func (d *draft) usages() usages {
+	c := usages{}
 	for in := range d.f.Instrs {
 		for k := range in.Ops {
 			if o := &in.Ops[k]; o.Kind == mir.Virt {
@@ -99,7 +99,7 @@ func (d *draft) rename(r renames) {
 		for k := range in.Ops {
 			if o := &in.Ops[k]; o.Kind == mir.Virt {
 				renamed, ok := r.resolve(*o)
-				*o, d.spoiled = renamed, d.spoiled || !ok
+				*o, d.invalid = renamed, d.invalid || !ok
 			}
 		}
 	}
@@ -110,7 +110,7 @@ func (d *draft) rename(r renames) {
 //	%1 = ADD %0, 1
 //	STORE %1          =>    STORE %0
 func useSource(d *draft) {
-	census, r := d.census(), renames{}
+	regs, r := d.usages(), renames{}
 	for b, in := range d.backward {
 		def := onlyDef(in)
 		if def == nil || in.Bundled || target.IsTerminator(in) {
@@ -120,7 +120,7 @@ func useSource(d *draft) {
 			d.forwardPhysCopy(b, in)
 			continue
 		}
-		u := census[def.Text]
+		u := regs[def.Text]
 		// Outside SSA, two registers that a COPY joins may become one whatever else defines them.
 		joins := !d.facts.ssa && in.Opcode == "COPY"
 		for k, src := range in.Ops {
@@ -178,7 +178,7 @@ func (d *draft) forwardPhysCopy(b *mir.Block, in *mir.Instr) {
 //	%1 = G_CONSTANT i32 1   =>
 //	G_STORE %0, %1              G_STORE %0, %0
 func useEarlier(d *draft) {
-	census, r := d.census(), renames{}
+	regs, r := d.usages(), renames{}
 	earlier := map[*mir.Instr]mir.Operand{}
 	var entry map[mir.VirtReg]mir.Operand
 	for _, b := range d.f.Blocks {
@@ -193,7 +193,7 @@ func useEarlier(d *draft) {
 			if !ok {
 				other, ok = entry[kind]
 			}
-			if u := census[def.Text]; ok && u.defs == 1 && u.uses > 0 {
+			if u := regs[def.Text]; ok && u.defs == 1 && u.uses > 0 {
 				earlier[in] = other
 			}
 			if _, gone := d.removed[in]; !gone {
@@ -217,13 +217,13 @@ func useEarlier(d *draft) {
 //	%0 = MOV 1                      undef %1.sub0 = MOV 1
 //	undef %1.sub0 = COPY %0   =>
 func defineInPlace(d *draft) {
-	census := d.census()
+	regs := d.usages()
 	for _, b := range d.f.Blocks {
 		for i, in := range b.Instrs {
 			if in.Opcode != "COPY" || len(in.Ops) != 2 || in.Ops[0].Sub == "" || in.Bundled || !d.sameBank(&in.Ops[0], &in.Ops[1]) {
 				continue
 			}
-			if _, gone := d.removed[in]; gone || census[in.Ops[1].Text] != (usage{defs: 1, uses: 1}) {
+			if _, gone := d.removed[in]; gone || regs[in.Ops[1].Text] != (usage{defs: 1, uses: 1}) {
 				continue
 			}
 			for k := i - 1; k >= max(0, i-smallCase); k-- {

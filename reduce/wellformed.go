@@ -130,7 +130,7 @@ func (d *draft) staysWellFormed() bool {
 	}
 	// In a function too large to check, only registers that are always defined whole may lose a def.
 	for reg := range d.lost {
-		if found == nil && d.facts.partial[reg] {
+		if found == nil && d.facts.definedInParts[reg] {
 			return false
 		}
 	}

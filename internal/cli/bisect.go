@@ -15,6 +15,8 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
+	"mirfuzz/internal/paste"
+	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
 	"mirfuzz/oracle"
 	"mirfuzz/verdict"
@@ -34,8 +36,8 @@ func bisectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bisect [flags] FILE [-- ARGS]",
 		Short: "Say which LLVM releases have a bug",
-		Long: `Bisect runs a reproducer on every llc at hand, in the dialect of each, and prints their verdicts.
-One that cannot read the file is "invalid".
+		Long: `Bisect runs a reproducer, in MIR or LLVM IR, on every llc at hand, in the dialect of each, and prints
+their verdicts. One that cannot read the file is "invalid".
 ` + argsHelp + `
 
 With --git it judges one llc for git bisect:
@@ -75,9 +77,9 @@ type release struct {
 	Pass       string       `json:"pass,omitempty"`
 	Reason     string       `json:"reason,omitempty"`
 
-	// unjudged says that llc got through, and the oracle has no answer. With blind, it could have none
-	// on any release, since it cannot interpret the input.
-	unjudged, blind bool
+	// unjudged says that llc did not fail, and the oracle has no answer. unjudgeable says that it would have
+	// none on any release, since it cannot interpret the input.
+	unjudged, unjudgeable bool
 }
 
 func (b *bisection) run(cmd *cobra.Command, args []string) error {
@@ -89,11 +91,7 @@ func (b *bisection) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return fmt.Errorf("--match: %w", err)
 	}
-	file, err := loadFuncs(paths[0])
-	if err != nil {
-		return err
-	}
-	cases, err := casesOf(paths[0], file, llcArgs)
+	data, err := readInput(paths[0])
 	if err != nil {
 		return err
 	}
@@ -101,17 +99,36 @@ func (b *bisection) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-
+	// Each llc reads bitcode for itself, and RUN lines may depend on its assertions.
+	cases := make([][]mir.Case, len(llcs))
 	releases := make([]release, len(llcs))
-	g, ctx := errgroup.WithContext(cmd.Context())
-	g.SetLimit(runtime.GOMAXPROCS(0))
 	for i, l := range llcs {
-		g.Go(func() (err error) {
-			releases[i], err = judgeRelease(ctx, l, cases, match)
+		cases[i], err = readCases(cmd.Context(), l, paths[0], data, llcArgs)
+		if err != nil && (!paste.IsBitcode(data) || cmd.Context().Err() != nil || errors.Is(err, backend.ErrKilled)) {
 			return err
-		})
+		} else if err != nil {
+			releases[i] = release{Verdict: verdict.Invalid, Reason: err.Error()}.of(l)
+		}
 	}
-	if err := g.Wait(); err != nil {
+	judgeAll := func(compareIR bool) error {
+		g, ctx := errgroup.WithContext(cmd.Context())
+		g.SetLimit(runtime.GOMAXPROCS(0))
+		for i, l := range llcs {
+			if len(cases[i]) > 0 && (!compareIR || isIR(cases[i][0].File)) {
+				g.Go(func() (err error) {
+					releases[i], err = judgeRelease(ctx, l, cases[i], match, compareIR)
+					return err
+				})
+			}
+		}
+		return g.Wait()
+	}
+	// To compare IR with its code takes many compilations, and is needless if the bug is a crash.
+	err = judgeAll(false)
+	if err == nil && !slices.ContainsFunc(releases, release.fails) {
+		err = judgeAll(true)
+	}
+	if err != nil {
 		return err
 	}
 	settleReleases(releases, b.git)
@@ -136,25 +153,43 @@ func (b *bisection) find(ctx context.Context) ([]*backend.LLC, error) {
 	return all, err
 }
 
+// judgeCase judges each function of MIR. Of IR it only asks whether llc fails, unless compareIR is set.
+func judgeCase(ctx context.Context, l *backend.LLC, c mir.Case, compareIR bool) ([]check.Result, error) {
+	checker := &check.Checker{LLC: l}
+	switch {
+	case !isIR(c.File):
+		return checker.Case(ctx, c)
+	case compareIR:
+		steps, err := triage.CheckIR(ctx, checker, c, nil)
+		return steps.Results, err
+	}
+	result, err := triage.CompileIR(ctx, l, c)
+	return []check.Result{result}, err
+}
+
 // judgeRelease returns the worst verdict of any function under any command.
-func judgeRelease(ctx context.Context, l *backend.LLC, cases []mir.Case, match *regexp.Regexp) (release, error) {
+func judgeRelease(ctx context.Context, l *backend.LLC, cases []mir.Case, match *regexp.Regexp, compareIR bool) (release, error) {
 	var worst release
 	for _, c := range cases {
-		results, err := (&check.Checker{LLC: l}).Case(ctx, c)
+		results, err := judgeCase(ctx, l, c, compareIR)
 		if err != nil {
 			return worst, err
 		}
 		for i, result := range results {
 			r := release{Verdict: result.Verdict, Pass: result.Pass, Reason: result.Reason}
+			// itself is the oracle's verdict on the input compared with itself.
 			itself := func() verdict.Kind {
+				if isIR(c.File) {
+					return verdict.Inconclusive
+				}
 				f := c.File.Funcs[i]
 				return check.Compare(backend.TargetOf(c), f, f, oracle.OptionsFor(c.Args)).Verdict
 			}
 			switch {
 			case r.Verdict == verdict.Inconclusive && result.Failure == nil:
-				r.unjudged, r.blind = true, result.Output == nil || itself() != verdict.OK
+				r.unjudged, r.unjudgeable = true, result.Output == nil || itself() != verdict.OK
 			case r.Verdict == verdict.Lint && itself() == verdict.Lint: // the input's own, on every release
-				r.unjudged, r.blind = true, true
+				r.unjudged, r.unjudgeable = true, true
 			case r.Verdict.Failed() && !match.MatchString(result.Signature) && (result.Failure == nil || !match.MatchString(result.Failure.Stderr)):
 				r.Verdict, r.Pass, r.Reason = verdict.Inconclusive, "", "another failure: "+result.Signature
 			case r.Verdict == verdict.Invalid && result.Failure != nil && result.Failure.Line > 0:
@@ -165,8 +200,13 @@ func judgeRelease(ctx context.Context, l *backend.LLC, cases []mir.Case, match *
 			}
 		}
 	}
-	worst.Major, worst.Version, worst.Assertions, worst.Path = l.Major, l.Version, l.Assertions, l.Path
-	return worst, nil
+	return worst.of(l), nil
+}
+
+// of returns r as the verdict of l.
+func (r release) of(l *backend.LLC) release {
+	r.Major, r.Version, r.Assertions, r.Path = l.Major, l.Version, l.Assertions, l.Path
+	return r
 }
 
 // rank orders the verdicts of one llc by how much they say: its own failure is first.
@@ -180,7 +220,7 @@ func (r release) rank() int {
 		return 4
 	case r.Verdict == verdict.Inconclusive && !r.unjudged:
 		return 3
-	case r.unjudged && !r.blind:
+	case r.unjudged && !r.unjudgeable:
 		return 2
 	case r.Verdict == verdict.OK, r.Verdict == verdict.Lint:
 		return 1
@@ -195,15 +235,15 @@ func (r release) wrongCode() bool {
 	return r.Verdict == verdict.Miscompile || r.Verdict == verdict.Lint
 }
 
-// settleReleases decides for each llc that got through unjudged. If the bug is a crash or a lint, to get
-// through is to be free of it. If it may be a miscompile, that says nothing.
-// A lint of the input stands only if there is nothing else to report, and git is not asking.
+// settleReleases gives a verdict to each llc that did not fail and whose output could not be judged.
+// If the bug is a crash or a lint, such an llc is free of it. If it is a miscompile, nothing is known.
+// A lint of the input itself is reported only if there is nothing else to report, and not to git.
 func settleReleases(releases []release, git bool) {
 	fails := slices.ContainsFunc(releases, release.fails)
 	miscompiles := slices.ContainsFunc(releases, func(r release) bool { return r.Verdict == verdict.Miscompile })
 	for i := range releases {
 		r := &releases[i]
-		if r.unjudged && !miscompiles && (fails || r.blind && (git || r.Verdict != verdict.Lint)) {
+		if r.unjudged && !miscompiles && (fails || r.unjudgeable && (git || r.Verdict != verdict.Lint)) {
 			r.Verdict, r.Reason = verdict.OK, "llc does not fail; its output was not compared"
 		}
 	}

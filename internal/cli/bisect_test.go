@@ -43,7 +43,7 @@ func TestBisectCases(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				r, err := judgeRelease(t.Context(), l, cases, regexp.MustCompile(""))
+				r, err := judgeRelease(t.Context(), l, cases, regexp.MustCompile(""), false)
 				if err != nil {
 					t.Fatal(err)
 				}

@@ -21,11 +21,11 @@ type resultFile struct {
 	file        userfile.File
 }
 
-func newResultFile(named, input string, stdout io.Writer, say func(string)) *resultFile {
+func newResultFile(named, input string, stdout io.Writer) *resultFile {
 	if named == "" && input == "-" || isStdout(named) {
 		named = "-"
 	}
-	return &resultFile{named: named, stem: strings.TrimSuffix(input, filepath.Ext(input)), stdout: stdout, say: say}
+	return &resultFile{named: named, stem: strings.TrimSuffix(input, filepath.Ext(input)), stdout: stdout}
 }
 
 // isStdout reports whether path is another name of standard output, as /dev/stdout is.
@@ -46,10 +46,25 @@ func (o *resultFile) path(result triage.Result) string {
 	return o.stem + ".reduced.mir"
 }
 
-// update saves a result that may yet improve. A pipe or a device gets only the last.
-func (o *resultFile) update(result triage.Result) error {
+// forIR returns where to write the IR that goes with a result in MIR, or nil if that is in no file.
+func (o *resultFile) forIR(result triage.Result) *resultFile {
 	path := o.path(result)
-	if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+	if isStream(path) {
+		return nil
+	}
+	// With "-o crash.mir", the input is likely to be crash.ll.
+	return &resultFile{named: strings.TrimSuffix(strings.TrimSuffix(path, ".mir"), ".reduced") + ".reduced.ll", stdout: o.stdout}
+}
+
+// isStream reports whether path is standard output, a pipe or a device.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// update saves a result that may yet improve. A stream gets only the last.
+func (o *resultFile) update(result triage.Result) error {
+	if isStream(o.path(result)) {
 		return nil
 	}
 	return o.finish(result)

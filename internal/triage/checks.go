@@ -5,19 +5,23 @@ import (
 	"fmt"
 	"strings"
 
+	"mirfuzz/backend"
 	"mirfuzz/mir"
 	"mirfuzz/verdict"
 )
 
 // writeChecks turns a result into a regression test: one that passes on the fixed llc, with CHECK
 // lines from its output.
-func (s *session) writeChecks(ctx context.Context, result *Result) error {
+func (s *reduction) writeChecks(ctx context.Context, result *Result) error {
 	c, err := s.Fixed.Translate(ctx, result.Case)
 	if err != nil {
 		return err
 	}
 	c.File = withoutDirectives(c.File.Clone())
-	run, err := s.Fixed.Run(ctx, c, s.Limits)
+	if isModule(c.File) { // the CHECK lines need text
+		c.Args = backend.ParseCommand(c.Args).Without("filetype").Args()
+	}
+	run, err := runCase(ctx, s.Fixed, c, s.Limits)
 	if err != nil {
 		return err
 	}
@@ -158,6 +162,7 @@ func variableName(opcode string, taken map[string]bool) string {
 // assemblyChecks returns CHECK lines for the instructions of an assembly listing.
 func assemblyChecks(file *mir.File, prefix, listing string) (checks string) {
 	inFunc := false
+	defines := func(name string) bool { return file.Func(name) != nil || strings.Contains(file.IR, "@"+name+"(") }
 	for line := range strings.Lines(listing) {
 		words := strings.Fields(line)
 		if len(words) == 0 {
@@ -165,7 +170,7 @@ func assemblyChecks(file *mir.File, prefix, listing string) (checks string) {
 		}
 		label, isLabel := strings.CutSuffix(words[0], ":")
 		switch {
-		case isLabel && (file.Func(label) != nil || file.Func(strings.TrimPrefix(label, "_")) != nil):
+		case isLabel && (defines(label) || defines(strings.TrimPrefix(label, "_"))):
 			checks, inFunc = checks+"# "+prefix+"-LABEL: "+asPattern(words[0])+"\n", true
 		case inFunc && !isLabel && line[0] == '\t' && 'a' <= words[0][0] && words[0][0] <= 'z':
 			checks += "# " + prefix + ": " + asPattern(strings.Join(words, " ")) + "\n"

@@ -84,7 +84,12 @@ func withoutDirectives(file *mir.File) *mir.File {
 	var ir strings.Builder
 	for line := range strings.Lines(file.IR) {
 		code, note := cutIRComment(strings.TrimSuffix(line, "\n"))
-		ir.WriteString(escapeStrings(code) + defuse(note, asSpace) + "\n")
+		if hazard.MatchString(note) {
+			note = ""
+		}
+		if kept := escapeStrings(code) + note; strings.TrimSpace(kept) != "" || strings.TrimSpace(line) == "" {
+			ir.WriteString(kept + "\n")
+		}
 	}
 	file.IR = ir.String()
 	for _, f := range file.Funcs {

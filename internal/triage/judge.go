@@ -13,7 +13,7 @@ import (
 )
 
 // judge is the reduce.Judge that runs llc.
-func (s *session) judge(ctx context.Context, cases []mir.Case) ([]reduce.Outcome, error) {
+func (s *reduction) judge(ctx context.Context, cases []mir.Case) ([]reduce.Outcome, error) {
 	outcomes := make([]reduce.Outcome, len(cases))
 	decide := s.judgeFailures
 	if byOracle(s.want) {
@@ -37,7 +37,7 @@ func combine(cases []mir.Case) mir.Case {
 
 // judgeFailures runs the candidates in one process, which ends at the first that fails. Where llc
 // does not say which that was, it tries again with the first half.
-func (s *session) judgeFailures(ctx context.Context, cases []mir.Case, outcomes []reduce.Outcome) error {
+func (s *reduction) judgeFailures(ctx context.Context, cases []mir.Case, outcomes []reduce.Outcome) error {
 	for n := len(cases); ; n /= 2 {
 		c, err := s.LLC.Translate(ctx, combine(cases[:n]))
 		if err != nil {
@@ -50,7 +50,7 @@ func (s *session) judgeFailures(ctx context.Context, cases []mir.Case, outcomes 
 		passed := n
 		if f := run.Failure; f != nil {
 			if passed = 0; n > 1 {
-				if passed = blame(c.File, f.Func, f.Line); passed < 0 {
+				if passed = funcAt(c.File, f.Func, f.Line); passed < 0 {
 					continue
 				}
 				f.Stderr = strings.ReplaceAll(f.Stderr, c.File.Funcs[passed].Name(), cases[0].File.Funcs[0].Name())
@@ -67,8 +67,8 @@ func (s *session) judgeFailures(ctx context.Context, cases []mir.Case, outcomes 
 	}
 }
 
-// blame returns the place of the function that has this name or holds this line, or -1.
-func blame(file *mir.File, name string, line int) int {
+// funcAt returns the place of the function that has this name or holds this line, or -1.
+func funcAt(file *mir.File, name string, line int) int {
 	if name != "" || line <= 1 { // llc says 1 of a place within a quoted string
 		return slices.IndexFunc(file.Funcs, func(f *mir.Func) bool { return f.Name() == name })
 	}
@@ -84,7 +84,7 @@ func blame(file *mir.File, name string, line int) int {
 	return at
 }
 
-func (s *session) outcome(r check.Result) reduce.Outcome {
+func (s *reduction) outcome(r check.Result) reduce.Outcome {
 	switch {
 	case s.same(r):
 		return reduce.Same
@@ -94,16 +94,16 @@ func (s *session) outcome(r check.Result) reduce.Outcome {
 	return reduce.Different
 }
 
-// manyDeaths is how many candidates may kill llc before judgeOutputs looks out for them.
-const manyDeaths = 4
+// manyCrashes is on how many candidates llc may fail before judgeOutputs screens them.
+const manyCrashes = 4
 
 // judgeOutputs has the oracle compare each candidate with what llc makes of it.
 //
-// llc prints nothing if it dies, so a candidate that kills it costs a process. Where that happens, it
-// tends to go on happening. From then on a plain run looks for the first such candidate, and only those
-// before it are compared: the reducer then learns to avoid its edit.
-func (s *session) judgeOutputs(ctx context.Context, cases []mir.Case, outcomes []reduce.Outcome) error {
-	if s.deaths.Load() >= manyDeaths && len(cases) > 1 {
+// llc prints nothing if it fails, so each candidate on which it fails costs a process, and such
+// candidates come in runs. After a few, a plain run first looks for the next one, and only the
+// candidates before it are compared. The reducer then bans the edit that caused it.
+func (s *reduction) judgeOutputs(ctx context.Context, cases []mir.Case, outcomes []reduce.Outcome) error {
+	if s.crashes.Load() >= manyCrashes && len(cases) > 1 {
 		if err := s.judgeFailures(ctx, cases, outcomes); err != nil {
 			return err
 		}
@@ -113,13 +113,13 @@ func (s *session) judgeOutputs(ctx context.Context, cases []mir.Case, outcomes [
 		} else if n > 0 {
 			cases = cases[:n]
 		} else {
-			s.deaths.Store(0)
+			s.crashes.Store(0)
 		}
 	}
 	results, err := (&check.Checker{LLC: s.LLC, Limits: s.limits}).Case(ctx, combine(cases))
 	for i, r := range results {
 		// Where several passes run, which of them is at fault is checked with the result.
-		same := r.Verdict == s.want.Verdict && r.Title == s.want.Title && s.matches(r) && !s.milder(r)
+		same := r.Verdict == s.want.Verdict && r.Title == s.want.Title && s.matches(r) && !s.onlyFlagIsWrong(r)
 		switch i = min(i, len(cases)-1); {
 		case same:
 			outcomes[i] = reduce.Same
@@ -127,7 +127,7 @@ func (s *session) judgeOutputs(ctx context.Context, cases []mir.Case, outcomes [
 		case r.Verdict == verdict.Invalid:
 			outcomes[i] = reduce.Invalid
 		case r.Failure != nil && r.Verdict.Failed():
-			s.deaths.Add(1)
+			s.crashes.Add(1)
 			outcomes[i] = reduce.Gone
 		default:
 			outcomes[i] = reduce.Gone

@@ -41,21 +41,21 @@ func failureText(r check.Result) string {
 }
 
 // observe runs a case alone. With plain set, it only asks whether llc itself fails.
-func (s *session) observe(ctx context.Context, c mir.Case, plain bool) (check.Result, error) {
+func (s *reduction) observe(ctx context.Context, c mir.Case, plain bool) (check.Result, error) {
 	if !plain {
 		return (&check.Checker{LLC: s.LLC, Limits: s.Limits}).Blame(ctx, c)
 	}
-	run, err := s.LLC.Run(ctx, c, s.limits)
+	run, err := runCase(ctx, s.LLC, c, s.limits)
 	if err != nil || run.Failure == nil {
 		return check.Result{Verdict: verdict.OK}, err
 	}
 	return resultOf(run.Failure), nil
 }
 
-// same reports whether r is the failure that is being held.
-func (s *session) same(r check.Result) bool {
+// same reports whether r is the input's failure.
+func (s *reduction) same(r check.Result) bool {
 	switch {
-	case r.Verdict != s.want.Verdict || !s.matches(r) || s.milder(r):
+	case r.Verdict != s.want.Verdict || !s.matches(r) || s.onlyFlagIsWrong(r):
 		return false
 	case s.byFamily:
 		return r.Failure != nil && r.Failure.Family == s.want.Failure.Family
@@ -65,12 +65,12 @@ func (s *session) same(r check.Result) bool {
 	return r.Signature == s.want.Signature
 }
 
-// milder reports whether r has only a wrong killed or dead flag, where the input has a wrong value.
-func (s *session) milder(r check.Result) bool {
+// onlyFlagIsWrong reports whether r has only a wrong killed or dead flag, where the input has a wrong value.
+func (s *reduction) onlyFlagIsWrong(r check.Result) bool {
 	return r.Mismatch != nil && r.Mismatch.FlagOnly && s.want.Mismatch != nil && !s.want.Mismatch.FlagOnly
 }
 
-func (s *session) matches(r check.Result) bool {
+func (s *reduction) matches(r check.Result) bool {
 	return s.Match == nil || s.Match.MatchString(stderrOf(r)) || s.Match.MatchString(r.Reason)
 }
 
@@ -78,10 +78,10 @@ func (s *session) matches(r check.Result) bool {
 // For a larger one, the result is.
 const cheapCase = 300
 
-// learn runs the input, and holds on to how it fails.
-func (s *session) learn(ctx context.Context, c mir.Case) error {
+// learn runs the input and records how it fails, or returns an *InputError.
+func (s *reduction) learn(ctx context.Context, c mir.Case) error {
 	s.limits = s.Limits
-	run, err := s.LLC.Run(ctx, c, s.Limits)
+	run, err := runCase(ctx, s.LLC, c, s.Limits)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (s *session) learn(ctx context.Context, c mir.Case) error {
 	} else if s.Limits.Time == 0 {
 		s.limits.Time = 2*time.Second + 10*run.CPU
 	}
-	if s.repeated = c.File.NumInstrs() <= cheapCase; s.repeated {
+	if s.repeated = (Result{Case: c}).Instrs() <= cheapCase; s.repeated {
 		if err := s.repeat(ctx, c, s.Repeats); err != nil {
 			return err
 		}
@@ -125,7 +125,7 @@ func (s *session) learn(ctx context.Context, c mir.Case) error {
 }
 
 // findMatch leaves out the functions that fail in a way that does not match, if another does match.
-func (s *session) findMatch(ctx context.Context, c mir.Case, first check.Result) (mir.Case, check.Result, error) {
+func (s *reduction) findMatch(ctx context.Context, c mir.Case, first check.Result) (mir.Case, check.Result, error) {
 	results, err := (&check.Checker{LLC: s.LLC, Limits: s.Limits}).Case(ctx, c)
 	i := slices.IndexFunc(results, func(r check.Result) bool { return r.Verdict.Failed() && s.matches(r) })
 	if err != nil || i < 0 {
@@ -137,7 +137,7 @@ func (s *session) findMatch(ctx context.Context, c mir.Case, first check.Result)
 }
 
 // refuse returns an *InputError if r is not a failure to reduce.
-func (s *session) refuse(ctx context.Context, c mir.Case, r check.Result, stderr string) error {
+func (s *reduction) refuse(ctx context.Context, c mir.Case, r check.Result, stderr string) error {
 	switch {
 	case r.Verdict == verdict.Invalid:
 		return &InputError{verdict.Invalid, fmt.Sprintf("%v rejects the input: %s", s.LLC, r.Reason), stderrOf(r)}
@@ -166,7 +166,7 @@ func (s *session) refuse(ctx context.Context, c mir.Case, r check.Result, stderr
 
 // refuseSlowStart returns an *InputError if llc passes the time limit even with nothing to compile.
 // Every candidate would then "hang", down to the empty one.
-func (s *session) refuseSlowStart(ctx context.Context, c mir.Case) error {
+func (s *reduction) refuseSlowStart(ctx context.Context, c mir.Case) error {
 	args := backend.WithPasses(backend.CommandOf(c).TargetOptions().Args())
 	run, err := s.LLC.Run(ctx, mir.Case{File: &mir.File{IR: "--- |\n...\n"}, Args: args}, s.Limits)
 	if err != nil || run.Failure == nil || run.Failure.Kind != verdict.Hang {
@@ -182,7 +182,7 @@ func flaky(r check.Result, how string) error {
 }
 
 // repeat runs a case that has failed n more times, and returns an *InputError unless it fails each time.
-func (s *session) repeat(ctx context.Context, c mir.Case, n int) error {
+func (s *reduction) repeat(ctx context.Context, c mir.Case, n int) error {
 	results := make([]check.Result, n)
 	var g errgroup.Group
 	g.SetLimit(max(1, s.Jobs))

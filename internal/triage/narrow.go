@@ -3,7 +3,6 @@ package triage
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,78 +12,16 @@ import (
 	"mirfuzz/oracle"
 	"mirfuzz/reduce"
 	"mirfuzz/target"
-	"mirfuzz/verdict"
 )
 
-// ReduceIR is Reduce for a module of LLVM IR on which a machine pass fails or emits wrong code. It takes the MIR just
-// before that pass, and reduces that.
-func ReduceIR(ctx context.Context, opts Options, ir string, args []string) (Result, error) {
-	s := &session{Options: opts, limits: opts.Limits}
-	c, err := s.LLC.Translate(ctx, mir.Case{Args: args})
-	if err != nil {
-		return Result{}, err
-	}
-	ir, run, err := s.runIR(ctx, ir, c.Args)
-	if err != nil {
-		return Result{}, err
-	}
-	c.File = &mir.File{IR: ir}
-	if run.Failure != nil {
-		s.want = resultOf(run.Failure)
-	} else {
-		steps, err := CheckIR(ctx, &check.Checker{LLC: s.LLC, Limits: s.Limits}, c, nil)
-		if err != nil {
-			return Result{}, err
-		}
-		i := slices.IndexFunc(steps.Results, func(r check.Result) bool { return r.Verdict.Failed() && s.matches(r) })
-		if i < 0 {
-			return Result{}, &InputError{verdict.OK, fmt.Sprintf("%v does not fail on the input", s.LLC), run.Stderr}
-		}
-		s.want = steps.Results[i]
-	}
-	if err := s.refuse(ctx, c, s.want, run.Stderr); err != nil {
-		return Result{}, err
-	}
-	if err := s.narrowFrom(ctx, c, []byte(ir), backend.IR); err != nil {
-		return Result{}, err
-	}
-	if s.best.File == nil {
-		return Result{}, &InputError{verdict.Inconclusive, fmt.Sprintf("no MIR taken from this IR fails in the same way (%s); "+
-			"a failure before or during instruction selection needs llvm-reduce on the IR", describe(s.want)), run.Stderr}
-	}
-	if err := s.learn(ctx, s.best); err != nil {
-		return Result{}, err
-	}
-	return s.reduce(ctx, false)
-}
-
-// runIR compiles a module. llc stops at the first function that fails, so while that failure does not
-// match, runIR takes the function's body away and tries again. It returns the module that it ran.
-func (s *session) runIR(ctx context.Context, ir string, args []string) (string, backend.Result, error) {
-	first, err := s.LLC.RunText(ctx, []byte(ir), backend.IR, args, s.Limits)
-	rest, run, skipped := ir, first, map[string]bool{"": true}
-	for err == nil && run.Failure != nil && run.Failure.Kind.Failed() {
-		if s.matches(resultOf(run.Failure)) {
-			return rest, run, nil
-		}
-		if skipped[run.Failure.Func] {
-			break
-		}
-		skipped[run.Failure.Func] = true
-		rest = reduce.ExtractIR(ir, func(name string) bool { return !skipped[name] })
-		run, err = s.LLC.RunText(ctx, []byte(rest), backend.IR, args, s.Limits)
-	}
-	return ir, first, err
-}
-
 // narrow cuts the command down to the pass at fault, with the MIR just before it as the input.
-func (s *session) narrow(ctx context.Context) error {
+func (s *reduction) narrow(ctx context.Context) error {
 	input := s.best.File
 	if err := s.narrowFrom(ctx, s.best, nil, backend.MIR); err != nil {
 		return err
 	}
 	if s.best.File != input {
-		s.gate = gate{input: s.best}
+		s.intervals = intervalCheck{input: s.best}
 		return nil
 	}
 	// The verifier may name a pass that is only an analysis, at which a range cannot start.
@@ -95,7 +32,7 @@ func (s *session) narrow(ctx context.Context) error {
 	return nil
 }
 
-func (s *session) narrowFrom(ctx context.Context, c mir.Case, text []byte, lang backend.Language) error {
+func (s *reduction) narrowFrom(ctx context.Context, c mir.Case, text []byte, lang backend.Language) error {
 	passes, err := s.LLC.Passes(ctx, c)
 	if err != nil || len(passes) == 0 {
 		return fatal(ctx, err)
@@ -182,7 +119,7 @@ func spans(k, n int) (list [][2]int) {
 }
 
 // inputOf returns the MIR that pass k of a case gets, or nil if llc fails before it or cannot stop there.
-func (s *session) inputOf(ctx context.Context, c mir.Case, k int, text []byte, lang backend.Language) (*mir.File, error) {
+func (s *reduction) inputOf(ctx context.Context, c mir.Case, k int, text []byte, lang backend.Language) (*mir.File, error) {
 	args, err := s.LLC.Prefix(ctx, c, k)
 	if err != nil {
 		return nil, fatal(ctx, err)
@@ -238,9 +175,9 @@ func lints(c mir.Case) (rules []string) {
 	return rules
 }
 
-// miscompiled reports whether some passes have made wrong code of a case. Their output is then no fair
-// input for the next pass: the bug may be theirs, so they must stay in the command.
-func (s *session) miscompiled(c mir.Case, output *mir.File) bool {
+// miscompiled reports whether output is wrong code for c. The bug may then lie in the passes that
+// made it, so they must stay in the command.
+func (s *reduction) miscompiled(c mir.Case, output *mir.File) bool {
 	t := backend.TargetOf(c)
 	for _, before := range c.File.Funcs {
 		after := output.Func(before.Name())

@@ -11,11 +11,11 @@ import (
 	"mirfuzz/verdict"
 )
 
-// dropFlags adopts c, which has passed the gates, without the options that the failure does not need
+// dropFlags adopts c, whose live intervals have been checked, without the options that the failure does not need
 // and with a short triple. It reports whether c fails in the same way with any of them.
 //
 // The CPU and a few features stay. They say which instructions exist, and llc does not check that.
-func (s *session) dropFlags(ctx context.Context, c mir.Case) (bool, error) {
+func (s *reduction) dropFlags(ctx context.Context, c mir.Case) (bool, error) {
 	options := backend.ParseCommand(c.Args).Normalized()
 	slices.SortStableFunc(options, func(a, b backend.Option) int { return rank(a) - rank(b) })
 	// Each edit puts another option in the place of one, or the zero option to drop it.

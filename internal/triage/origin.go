@@ -10,9 +10,9 @@ import (
 	"mirfuzz/mir"
 )
 
-// Origin returns the first thing that goes wrong in a narrowed case whose failure is r. That is the
-// failure of an earlier pass whose output is wrong already, or r with the blame on an earlier pass
-// that has left an analysis broken, or else r.
+// Origin finds the root cause of a narrowed case whose failure is r. If an earlier pass already gives
+// wrong output, it returns that failure. If an earlier pass leaves an analysis broken, it returns r
+// with that pass. Otherwise it returns r.
 func Origin(ctx context.Context, ck *check.Checker, c mir.Case, r check.Result) (check.Result, error) {
 	passes, err := ck.LLC.Passes(ctx, c)
 	if err != nil {
@@ -29,7 +29,7 @@ func Origin(ctx context.Context, ck *check.Checker, c mir.Case, r check.Result) 
 		}
 	}
 	if r.Pass == rewriter && r.Mismatch != nil && slices.Contains(passes, "phi-node-elimination") {
-		if cured, err := curedByReads(ctx, ck, c); err != nil || cured {
+		if cured, err := passesWithReads(ctx, ck, c); err != nil || cured {
 			r.Pass = "livevars"
 			return r, err
 		}
@@ -53,9 +53,9 @@ func Origin(ctx context.Context, ck *check.Checker, c mir.Case, r check.Result) 
 		r.Pass = passes[k-1]
 	case r.Pass == rewriter && r.Mismatch != nil && !r.Mismatch.FlagOnly && hasNewOpcodes(c.File.Func(r.Name), earlier.Output):
 		r.Pass = passes[k-1] // what the allocator has assigned shows only once it is written out
-	// A fresh analysis is not stale, and the rewriter has nothing to do without the allocator's.
+	// Look for a stale analysis. An analysis pass cannot leave one, and the rewriter cannot run apart from its allocator.
 	case len(passes) <= lookBack && !backend.IsBookkeeping(passes[0]) && passes[1] != rewriter:
-		stale, err := curedByPrinting(ctx, ck, c, passes)
+		stale, err := passesAfterPrinting(ctx, ck, c, passes)
 		if stale {
 			r.Pass = passes[0]
 		}
@@ -84,10 +84,10 @@ func hasNewOpcodes(before, after *mir.Func) bool {
 	return false
 }
 
-// curedByPrinting reports whether a failing case passes when the output of its first pass is printed
+// passesAfterPrinting reports whether a failing case passes when the output of its first pass is printed
 // and given to the rest in another llc, which computes its analyses anew.
-func curedByPrinting(ctx context.Context, ck *check.Checker, c mir.Case, passes []string) (bool, error) {
-	s := &session{Options: Options{LLC: ck.LLC, Limits: ck.Limits}}
+func passesAfterPrinting(ctx context.Context, ck *check.Checker, c mir.Case, passes []string) (bool, error) {
+	s := &reduction{Options: Options{LLC: ck.LLC, Limits: ck.Limits}}
 	file, err := s.inputOf(ctx, c, 1, c.File.Bytes(), backend.MIR)
 	if file == nil {
 		return false, err
@@ -95,11 +95,11 @@ func curedByPrinting(ctx context.Context, ck *check.Checker, c mir.Case, passes 
 	return passesCleanly(ctx, ck, mir.Case{File: file, Args: backend.WithPasses(c.Args, passes[1:]...)})
 }
 
-// curedByReads reports whether a failing case passes once each instruction reads the registers that
+// passesWithReads reports whether a failing case passes once each instruction reads the registers that
 // livevars makes it define. Such a def changes no value, but tells the allocator that the old one is dead.
 //
 //	$sil = MOV8ri 6, implicit-def $esi   =>   $sil = MOV8ri 6, implicit $esi
-func curedByReads(ctx context.Context, ck *check.Checker, c mir.Case) (bool, error) {
+func passesWithReads(ctx context.Context, ck *check.Checker, c mir.Case) (bool, error) {
 	results, err := ck.Case(ctx, mir.Case{File: c.File, Args: backend.WithPasses(c.Args, "livevars")})
 	if err != nil {
 		return false, err

@@ -25,7 +25,7 @@ func (ref *reference) run(ctx context.Context, c mir.Case, compare bool) (verdic
 	if err != nil {
 		return "", err
 	}
-	r, err := (&session{Options: Options{LLC: ref.llc, Limits: ref.limits}, limits: ref.limits}).observe(ctx, c, !compare)
+	r, err := (&reduction{Options: Options{LLC: ref.llc, Limits: ref.limits}, limits: ref.limits}).observe(ctx, c, !compare)
 	if r.Failure == nil && !r.Verdict.Failed() && r.Verdict != verdict.Invalid {
 		return verdict.OK, err
 	}
@@ -33,7 +33,7 @@ func (ref *reference) run(ctx context.Context, c mir.Case, compare bool) (verdic
 }
 
 // referencesPass reports whether every reference lets c be accepted.
-func (s *session) referencesPass(ctx context.Context, c mir.Case) (bool, error) {
+func (s *reduction) referencesPass(ctx context.Context, c mir.Case) (bool, error) {
 	for _, ref := range s.references {
 		switch kind, err := ref.run(ctx, c, byOracle(s.want)); {
 		case err != nil:
@@ -47,14 +47,14 @@ func (s *session) referencesPass(ctx context.Context, c mir.Case) (bool, error) 
 	return true, nil
 }
 
-// maxAsked is how many releases findObjector asks in each direction.
+// maxAsked is how many releases findDisagreeing asks in each direction.
 const maxAsked = 3
 
-// findObjector returns a release that passes the input and fails on the best case, or nil.
+// findDisagreeing returns a release that passes the input and fails on the best case, or nil.
 //
 // It asks the newest release, and then the newer and the older ones, each from the nearest outward
 // until one passes the best case. That case is small, so it runs first, and the input only where it fails.
-func (s *session) findObjector(ctx context.Context, input mir.Case) (*reference, error) {
+func (s *reduction) findDisagreeing(ctx context.Context, input mir.Case) (*reference, error) {
 	if s.Others == nil || s.Fixed != nil {
 		return nil, nil
 	}
@@ -86,7 +86,7 @@ func (s *session) findObjector(ctx context.Context, input mir.Case) (*reference,
 }
 
 // otherReleases returns one build of each other release that could show the failure, the nearest first.
-func (s *session) otherReleases(ctx context.Context) (older, newer []*backend.LLC) {
+func (s *reduction) otherReleases(ctx context.Context) (older, newer []*backend.LLC) {
 	arch := backend.CommandOf(s.best).Arch()
 	all := slices.DeleteFunc(slices.Clone(s.Others(ctx)), func(l *backend.LLC) bool {
 		return l.Major == s.LLC.Major || s.want.Verdict == verdict.Assertion && !l.Assertions || arch != "" && !l.HasTarget(arch)

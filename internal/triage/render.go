@@ -43,6 +43,9 @@ func withHead(file *mir.File, head string) []byte {
 	if litKeyword.Match(body) {
 		head += "# END.\n"
 	}
+	if isModule(file) {
+		head = ";" + strings.ReplaceAll(head[1:], "\n#", "\n;")
+	}
 	return append([]byte(head), body...)
 }
 

@@ -46,13 +46,13 @@ func ReduceWith(ctx context.Context, opts Options, test Test, c mir.Case) (Resul
 	if test.Program, err = filepath.Abs(program); err != nil {
 		return Result{}, err
 	}
-	s := &scripted{session: session{Options: opts, best: c, limits: opts.Limits}, test: test, head: c.File.Head}
+	s := &scripted{reduction: reduction{Options: opts, best: c, limits: opts.Limits}, test: test, head: c.File.Head}
 	s.Fixed = nil
 	if err := s.learnTest(ctx); err != nil {
 		return Result{}, err
 	}
 	s.improve(c)
-	if err = s.chooseTestGate(ctx); err == nil {
+	if err = s.learnLLC(ctx); err == nil {
 		_, err = reduce.Reduce(ctx, s.best, s.reduceOptions(s.judgeTest, s.acceptTest))
 	}
 	if err == nil {
@@ -64,9 +64,9 @@ func ReduceWith(ctx context.Context, opts Options, test Test, c mir.Case) (Resul
 	return s.last, err
 }
 
-// scripted is a session whose judge is the user's program.
+// scripted is a reduction whose judge is the user's program.
 type scripted struct {
-	session
+	reduction
 	test Test
 	// head is the input's leading comments. The program may read its RUN lines.
 	head string
@@ -116,11 +116,11 @@ func (s *scripted) learnTest(ctx context.Context) error {
 	return nil
 }
 
-func (s *scripted) chooseTestGate(ctx context.Context) error {
+func (s *scripted) learnLLC(ctx context.Context) error {
 	if s.LLC == nil {
 		return nil
 	}
-	run, err := s.LLC.Run(ctx, mir.Case{File: s.best.File, Args: gateArgs(s.best.Args)}, s.Limits)
+	run, err := s.LLC.Run(ctx, mir.Case{File: s.best.File, Args: verifyArgs(s.best.Args)}, s.Limits)
 	if s.reads = err == nil && run.Failure == nil; !s.reads {
 		if err == nil && len(s.best.Args) > 0 {
 			s.note("%v does not read the input (%s), so only the program judged candidates", s.LLC, run.Failure.Title)
@@ -152,11 +152,11 @@ func (s *scripted) judgeTest(ctx context.Context, cases []mir.Case) ([]reduce.Ou
 
 func (s *scripted) acceptTest(ctx context.Context, c mir.Case) (bool, error) {
 	if s.reads {
-		run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args)}, s.Limits)
+		run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: verifyArgs(c.Args)}, s.Limits)
 		if err != nil || run.Failure != nil {
 			return false, err
 		}
-		if ok, err := s.passesGate(ctx, c); !ok {
+		if ok, err := s.hasValidIntervals(ctx, c); !ok {
 			return false, err
 		}
 	}

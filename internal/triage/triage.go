@@ -53,7 +53,12 @@ type Result struct {
 }
 
 // Instrs counts the instructions of the result.
-func (r Result) Instrs() int { return r.Case.File.NumInstrs() }
+func (r Result) Instrs() int {
+	if isModule(r.Case.File) {
+		return countInstrs(r.Case.File.IR)
+	}
+	return r.Case.File.NumInstrs()
+}
 
 // An InputError says that the input is not one that can be reduced.
 type InputError struct {
@@ -75,7 +80,7 @@ const grace = 5 * time.Second
 // When ctx ends, it returns the best so far and no error, or ctx's error if it has not yet seen the
 // input fail. If llc can no longer be run, it returns the best so far along with the error.
 func Reduce(ctx context.Context, opts Options, c mir.Case) (Result, error) {
-	s := &session{Options: opts}
+	s := &reduction{Options: opts}
 	c, err := s.LLC.Translate(ctx, c)
 	if err != nil {
 		return Result{}, err
@@ -86,35 +91,37 @@ func Reduce(ctx context.Context, opts Options, c mir.Case) (Result, error) {
 	return s.reduce(ctx, true)
 }
 
-// A session is one reduction.
-type session struct {
+// A reduction is the state of one call of Reduce.
+type reduction struct {
 	Options
-	// want is how the input fails, and best the smallest case that is known to fail so, alone.
+	// want is how the input fails. best is the smallest case that has failed so in a process of its
+	// own, and seen is that failure.
 	want check.Result
 	best mir.Case
-	seen check.Result // how best fails
-	// byFamily says that the place of the crash changes from run to run, and is not held.
+	seen check.Result
+	// byFamily says that the place of the crash changes from run to run, so that it is not compared.
 	byFamily bool
 	// repeated says that the input has been run Repeats more times.
 	repeated bool
 	// limits are those for candidates.
-	limits backend.Limits
-	gate   gate
+	limits    backend.Limits
+	intervals intervalCheck
 
-	// pending are the cases accepted since best, which have not been checked alone.
+	// pending are the cases accepted since best, which have failed only in a batch.
 	pending []mir.Case
-	// careful says to check each one at once, and unbatched not to share processes either.
-	careful, unbatched bool
-	// deaths counts the candidates for wrong code that have lately killed llc instead.
-	deaths atomic.Int64
-	// renarrow says that narrowing was held back by wrong code, which reduction may remove.
+	// checkEach says to run each accepted case alone at once, and unbatched to use no batches at all.
+	checkEach, unbatched bool
+	// crashes counts the recent candidates on which llc failed, while the bug is wrong code.
+	crashes atomic.Int64
+	// renarrow says that an earlier pass had to stay in the command because it made wrong code. It
+	// may no longer do so on the reduced file.
 	renarrow bool
 	// references are the builds that must pass every case that is accepted.
 	references []*reference
 	notes      []string
 }
 
-func (s *session) reduce(ctx context.Context, narrow bool) (Result, error) {
+func (s *reduction) reduce(ctx context.Context, narrow bool) (Result, error) {
 	s.publish(s.best)
 	err := s.readBack(ctx)
 	if err == nil {
@@ -128,7 +135,7 @@ func (s *session) reduce(ctx context.Context, narrow bool) (Result, error) {
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), grace)
 		defer cancel()
 		latest := s.latest()
-		if _, err = s.settle(ctx); ctx.Err() != nil {
+		if _, err = s.confirmPending(ctx); ctx.Err() != nil {
 			s.best, err = latest, nil
 			s.note("the result failed among other candidates, and there was no time to run it alone")
 		}
@@ -145,7 +152,7 @@ func (s *session) reduce(ctx context.Context, narrow bool) (Result, error) {
 
 // search narrows the command if asked to, shrinks the file, and starts again with a stricter judge if
 // the result turns out to have another cause than the input.
-func (s *session) search(ctx context.Context, narrow bool) error {
+func (s *reduction) search(ctx context.Context, narrow bool) error {
 	if narrow {
 		if err := s.narrow(ctx); err != nil {
 			return err
@@ -153,7 +160,7 @@ func (s *session) search(ctx context.Context, narrow bool) error {
 	}
 	input, seen, limits := s.best, s.seen, s.limits
 	restart := func() {
-		s.best, s.seen, s.gate = input, seen, gate{input: input}
+		s.best, s.seen, s.intervals = input, seen, intervalCheck{input: input}
 		s.publish(input)
 	}
 	for {
@@ -180,7 +187,7 @@ func (s *session) search(ctx context.Context, narrow bool) error {
 			}
 			s.limits = limits
 		}
-		other, err := s.findObjector(ctx, input)
+		other, err := s.findDisagreeing(ctx, input)
 		if other == nil || err != nil {
 			return err
 		}
@@ -191,7 +198,10 @@ func (s *session) search(ctx context.Context, narrow bool) error {
 }
 
 // shrink reduces the file and then the flags.
-func (s *session) shrink(ctx context.Context) error {
+func (s *reduction) shrink(ctx context.Context) error {
+	if isModule(s.best.File) {
+		return s.shrinkModule(ctx)
+	}
 	for {
 		opts := s.reduceOptions(s.judge, s.accept)
 		opts.Batches = func(c mir.Case) bool { return !s.unbatched && reduce.CanCombine(c) }
@@ -199,38 +209,38 @@ func (s *session) shrink(ctx context.Context) error {
 			return err
 		}
 		// The tidy form nearly always fails as well, and then one check serves for all.
-		if ok, err := s.polish(ctx, s.latest()); ok || err != nil {
+		if ok, err := s.tryTidied(ctx, s.latest()); ok || err != nil {
 			return err
 		}
-		if settled, err := s.settle(ctx); err != nil {
+		if confirmed, err := s.confirmPending(ctx); err != nil {
 			return err
-		} else if settled {
+		} else if confirmed {
 			_, err := s.dropFlags(ctx, s.best)
 			return err
 		}
-		s.careful = true
+		s.checkEach = true
 	}
 }
 
-func (s *session) reduceOptions(judge reduce.Judge, accept func(context.Context, mir.Case) (bool, error)) reduce.Options {
+func (s *reduction) reduceOptions(judge reduce.Judge, accept func(context.Context, mir.Case) (bool, error)) reduce.Options {
 	return reduce.Options{
 		Judge: judge, Accept: accept, Jobs: s.Jobs, Func: s.seen.Name, Message: failureText(s.seen), Target: backend.TargetOf(s.best),
 		OptionValue: func(args []string, name string) string { return backend.ParseCommand(args).Value(name) },
 	}
 }
 
-func (s *session) latest() mir.Case {
+func (s *reduction) latest() mir.Case {
 	if len(s.pending) > 0 {
 		return s.pending[len(s.pending)-1]
 	}
 	return s.best
 }
 
-// polish adopts the tidy form of c, with as few flags as will do, if it fails as the input does.
-func (s *session) polish(ctx context.Context, c mir.Case) (bool, error) {
+// tryTidied adopts the tidy form of c, with as few flags as will do, if it fails as the input does.
+func (s *reduction) tryTidied(ctx context.Context, c mir.Case) (bool, error) {
 	c = mir.Case{File: c.File.Clone(), Args: c.Args}
 	c.File.DropComments()
-	c.File.DropDefaults()
+	mir.DropDefaults(c.File, target.IsInfoDefault)
 	c.File.Respell()
 	for _, f := range c.File.Funcs {
 		tidyAsm(f)
@@ -244,7 +254,7 @@ func (s *session) polish(ctx context.Context, c mir.Case) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if ok, err := s.passesGate(ctx, c); !ok {
+	if ok, err := s.hasValidIntervals(ctx, c); !ok {
 		return false, err
 	}
 	ok, err := s.dropFlags(ctx, c)
@@ -298,9 +308,9 @@ func omitSuccessors(f *mir.Func, anyOrder bool) (reordered bool) {
 // maxPending bounds, in instructions, the cases that wait for their check.
 const maxPending = 20_000
 
-// accept is the last word on a candidate that has failed in the same way.
-func (s *session) accept(ctx context.Context, c mir.Case) (bool, error) {
-	if s.careful {
+// accept is reduce.Options.Accept. It puts off the costly checks if it may.
+func (s *reduction) accept(ctx context.Context, c mir.Case) (bool, error) {
+	if s.checkEach {
 		return s.try(ctx, c)
 	}
 	if ok, err := s.referencesPass(ctx, c); !ok {
@@ -320,21 +330,21 @@ func (s *session) accept(ctx context.Context, c mir.Case) (bool, error) {
 	return true, nil
 }
 
-// try makes c the best case if it fails alone as the input does, passes the gate, and passes on
-// the references.
-func (s *session) try(ctx context.Context, c mir.Case) (bool, error) {
+// try makes c the best case if its live intervals are valid, it fails alone as the input does, and
+// the references pass it.
+func (s *reduction) try(ctx context.Context, c mir.Case) (bool, error) {
 	c, err := s.LLC.Translate(ctx, c)
 	if err != nil {
 		return false, err
 	}
-	if ok, err := s.passesGate(ctx, c); !ok {
+	if ok, err := s.hasValidIntervals(ctx, c); !ok {
 		return false, err
 	}
 	return s.tryCommand(ctx, c)
 }
 
-// tryCommand is try for a file that has passed the gates.
-func (s *session) tryCommand(ctx context.Context, c mir.Case) (bool, error) {
+// tryCommand is try without the check of live intervals.
+func (s *reduction) tryCommand(ctx context.Context, c mir.Case) (bool, error) {
 	r, err := s.observe(ctx, c, !byOracle(s.want))
 	if err != nil || !s.same(r) {
 		return false, err
@@ -347,9 +357,8 @@ func (s *session) tryCommand(ctx context.Context, c mir.Case) (bool, error) {
 	return true, nil
 }
 
-// settle makes the last pending case that stands a check alone the best, and reports whether that
-// is the very last.
-func (s *session) settle(ctx context.Context) (all bool, err error) {
+// confirmPending finds the last pending case that try accepts, and reports whether that is the last of all.
+func (s *reduction) confirmPending(ctx context.Context) (all bool, err error) {
 	pending := s.pending
 	if len(pending) == 0 {
 		return true, nil
@@ -358,9 +367,9 @@ func (s *session) settle(ctx context.Context) (all bool, err error) {
 	if ok, err := s.try(ctx, last); ok || err != nil {
 		return ok, err
 	}
-	if gated, err := s.passesGate(ctx, last); err != nil {
+	if valid, err := s.hasValidIntervals(ctx, last); err != nil {
 		return false, err
-	} else if gated {
+	} else if valid {
 		s.unbatched = true
 	}
 	sort.Search(len(pending)-1, func(i int) bool {
@@ -378,20 +387,24 @@ func (s *session) settle(ctx context.Context) (all bool, err error) {
 	return false, s.repeat(ctx, s.best, s.Repeats)
 }
 
-func (s *session) publish(c mir.Case) {
+func (s *reduction) publish(c mir.Case) {
 	if s.Improved != nil {
 		s.Improved(s.result(c))
 	}
 }
 
-func (s *session) result(c mir.Case) Result {
+func (s *reduction) result(c mir.Case) Result {
 	c = mir.Case{File: c.File.Clone(), Args: c.Args}
-	c.File.DropComments()
-	c.File.Respell()
+	if isModule(c.File) {
+		c.File.IR = withoutComments(c.File.IR)
+	} else {
+		c.File.DropComments()
+		c.File.Respell()
+	}
 	r := s.seen
 	return Result{Case: c, Kind: r.Verdict, Pass: r.Pass, Title: r.Title, Signature: r.Signature, Reason: r.Reason, Text: Render(c, r)}
 }
 
-func (s *session) note(format string, args ...any) {
+func (s *reduction) note(format string, args ...any) {
 	s.notes = append(s.notes, fmt.Sprintf(format, args...))
 }

@@ -15,43 +15,46 @@ func hasIntervals(file *mir.File) bool {
 	return slices.ContainsFunc(file.Funcs, func(f *mir.Func) bool { return target.FormOf(f)&(target.SSA|target.Virtual) != 0 })
 }
 
-// gateArgs returns the arguments that run only these passes and the verifier, and print all that llc knows.
-func gateArgs(args []string, passes ...string) []string {
+// verifyArgs returns the arguments that run only these passes and the verifier, and print all that llc knows.
+func verifyArgs(args []string, passes ...string) []string {
 	args = backend.ParseCommand(args).Normalized().Without("passes", "simplify-mir").Args()
 	return backend.WithVerifiers(backend.WithPasses(args, passes...))
 }
 
-// A gate holds candidates to what the input passes of "-run-pass=liveintervals", which rejects
-// virtual registers with broken live ranges that llc reads without complaint.
-type gate struct {
+// An intervalCheck makes candidates pass "-run-pass=liveintervals" if the input does. That rejects
+// broken live ranges which llc reads without complaint.
+type intervalCheck struct {
 	input mir.Case
-	// The input is put to the gate only once a candidate has failed it, which seldom happens.
-	asked, open bool
+	// The input is checked only once a candidate has failed, which seldom happens.
+	inputChecked, inputFails bool
 }
 
-func (s *session) passesGate(ctx context.Context, c mir.Case) (bool, error) {
+func (s *reduction) hasValidIntervals(ctx context.Context, c mir.Case) (bool, error) {
 	passes := func(c mir.Case) (bool, error) {
-		run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args, "liveintervals")}, s.Limits)
+		run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: verifyArgs(c.Args, "liveintervals")}, s.Limits)
 		return err == nil && run.Failure == nil, err
 	}
-	g := &s.gate
-	if g.open || g.input.File == nil || !hasIntervals(c.File) || !hasIntervals(g.input.File) {
+	g := &s.intervals
+	if g.inputFails || g.input.File == nil || !hasIntervals(c.File) || !hasIntervals(g.input.File) {
 		return true, nil
 	}
-	if ok, err := passes(c); ok || err != nil || g.asked {
+	if ok, err := passes(c); ok || err != nil || g.inputChecked {
 		return ok, err
 	}
 	ok, err := passes(g.input)
-	g.asked, g.open = err == nil, err == nil && !ok
-	return g.open, err
+	g.inputChecked, g.inputFails = err == nil, err == nil && !ok
+	return g.inputFails, err
 }
 
-// readBack has llc read the input and print it, if that can tell something: whether it fails before
-// any pass, how long that takes, and the successors that the input leaves out, which for a target
-// without tables only llc knows.
-func (s *session) readBack(ctx context.Context) error {
+// readBack has llc read the input and print it, if one of these is unknown: whether llc fails before
+// any pass runs, how long reading takes (for a hang), and the successors that the input leaves out
+// (for a target that we have no description of).
+func (s *reduction) readBack(ctx context.Context) error {
 	c := s.best
-	s.gate = gate{input: c}
+	s.intervals = intervalCheck{input: c}
+	if isModule(c.File) {
+		return nil
+	}
 	unlisted := backend.TargetOf(c) == nil && slices.ContainsFunc(c.File.Funcs, func(f *mir.Func) bool {
 		return slices.ContainsFunc(f.Blocks[:max(0, len(f.Blocks)-1)], func(b *mir.Block) bool {
 			return !b.ListsSuccs && len(b.Succs) == 0 && len(b.Instrs) > 0 && !target.IsBarrier(b.Instrs[len(b.Instrs)-1])
@@ -61,7 +64,7 @@ func (s *session) readBack(ctx context.Context) error {
 	if !unlisted && !hang && (s.want.Name != "" || s.want.Failure == nil) {
 		return nil
 	}
-	run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: gateArgs(c.Args)}, s.Limits)
+	run, err := s.LLC.Run(ctx, mir.Case{File: c.File, Args: verifyArgs(c.Args)}, s.Limits)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,235 @@
+package triage
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/mir"
+	"mirfuzz/reduce"
+	"mirfuzz/verdict"
+)
+
+// isModule reports whether a file is LLVM IR, as opposed to MIR.
+func isModule(file *mir.File) bool {
+	return len(file.Funcs) == 0 && file.IR != "" && !strings.HasPrefix(file.IR, "---")
+}
+
+func moduleCase(ir string, args []string) mir.Case {
+	return mir.Case{File: &mir.File{IR: ir}, Args: args}
+}
+
+// runCase is LLC.Run for a case of MIR or of IR.
+func runCase(ctx context.Context, l *backend.LLC, c mir.Case, limits backend.Limits) (backend.Result, error) {
+	if isModule(c.File) {
+		return l.RunText(ctx, []byte(c.File.IR), backend.IR, c.Args, limits)
+	}
+	return l.Run(ctx, c, limits)
+}
+
+// CompileIR runs llc once on a case of LLVM IR, and returns its failure. If there is none the result is
+// inconclusive, since the output is not judged.
+func CompileIR(ctx context.Context, l *backend.LLC, c mir.Case) (check.Result, error) {
+	_, run, err := (&reduction{Options: Options{LLC: l}}).findFailure(ctx, c.File.IR, c.Args)
+	if err != nil || run.Failure == nil {
+		return check.Result{Verdict: verdict.Inconclusive, Reason: "llc does not fail; its output was not compared"}, err
+	}
+	return resultOf(run.Failure), nil
+}
+
+// ReduceIR is Reduce for a module of LLVM IR. If a machine pass fails or emits wrong code, it reduces
+// the MIR just before that pass. If no MIR shows the failure, as for one in instruction selection,
+// it is ReduceModule.
+func ReduceIR(ctx context.Context, opts Options, ir string, args []string) (Result, error) {
+	s := &reduction{Options: opts, limits: opts.Limits}
+	c, run, err := s.findFailure(ctx, ir, args)
+	if err != nil {
+		return Result{}, err
+	}
+	if run.Failure != nil {
+		s.want = resultOf(run.Failure)
+	} else {
+		steps, err := CheckIR(ctx, &check.Checker{LLC: s.LLC, Limits: s.Limits}, c, nil)
+		if err != nil {
+			return Result{}, err
+		}
+		s.want = check.Result{Verdict: verdict.OK}
+		for _, r := range steps.Results {
+			if r.Verdict.Failed() && s.matches(r) {
+				s.want = r
+				break
+			} else if r.Verdict.Failed() || r.Verdict == verdict.Inconclusive && !s.want.Verdict.Failed() {
+				s.want = r
+			}
+		}
+	}
+	if err := s.refuse(ctx, c, s.want, run.Stderr); err != nil {
+		return Result{}, err
+	}
+	if err := s.narrowFrom(ctx, c, []byte(c.File.IR), backend.IR); err != nil {
+		return Result{}, err
+	}
+	switch {
+	case s.best.File == nil && run.Failure != nil:
+		return ReduceModule(ctx, opts, c.File.IR, c.Args)
+	case s.best.File == nil:
+		return Result{}, &InputError{verdict.Inconclusive, fmt.Sprintf("no MIR taken from this IR fails in the same way (%s), "+
+			"and reducing the IR could give it undefined behaviour", describe(s.want)), run.Stderr}
+	}
+	if err := s.learn(ctx, s.best); err != nil {
+		return Result{}, err
+	}
+	return s.reduce(ctx, false)
+}
+
+// ReduceModule shrinks LLVM IR on which llc itself fails, and gives IR. The candidates come from
+// llvm-reduce. It ends as Reduce does.
+func ReduceModule(ctx context.Context, opts Options, ir string, args []string) (Result, error) {
+	s := &reduction{Options: opts}
+	c, run, err := s.findFailure(ctx, ir, args)
+	if err != nil {
+		return Result{}, err
+	}
+	if run.Failure == nil {
+		return Result{}, &InputError{verdict.OK, fmt.Sprintf("%v does not fail on the input", s.LLC), run.Stderr}
+	}
+	if err := s.learn(ctx, c); err != nil {
+		return Result{}, err
+	}
+	return s.reduce(ctx, false)
+}
+
+// findFailure compiles a module. llc stops at the first function that fails, so while that failure
+// does not match, it takes the function's body away and tries again. It returns the case that it ran.
+func (s *reduction) findFailure(ctx context.Context, ir string, args []string) (mir.Case, backend.Result, error) {
+	c, err := s.LLC.Translate(ctx, mir.Case{Args: args})
+	if err != nil {
+		return c, backend.Result{}, err
+	}
+	c = moduleCase(ir, c.Args)
+	first, err := runCase(ctx, s.LLC, c, s.Limits)
+	rest, run, skipped := c, first, map[string]bool{"": true}
+	for err == nil && run.Failure != nil && run.Failure.Kind.Failed() {
+		if s.matches(resultOf(run.Failure)) {
+			return rest, run, nil
+		}
+		if skipped[run.Failure.Func] {
+			break
+		}
+		skipped[run.Failure.Func] = true
+		rest = moduleCase(reduce.ExtractIR(ir, func(name string) bool { return !skipped[name] }), c.Args)
+		run, err = runCase(ctx, s.LLC, rest, s.Limits)
+	}
+	return c, first, err
+}
+
+// shrinkModule is shrink for LLVM IR.
+func (s *reduction) shrinkModule(ctx context.Context) error {
+	if name := s.seen.Name; name != "" {
+		alone := reduce.ExtractIR(s.best.File.IR, func(other string) bool { return other == name })
+		if _, err := s.tryCommand(ctx, moduleCase(alone, s.best.Args)); err != nil {
+			return err
+		}
+	}
+	// llvm-reduce deletes attributes, and without its CPU's features a function fails for that reason.
+	if _, err := s.tryCommand(ctx, moduleCase(s.best.File.IR, withFunctionTarget(s.best))); err != nil {
+		return err
+	}
+	if program := FindTool(s.LLC, "llvm-reduce"); program == "" {
+		s.note("llvm-reduce is neither beside llc nor on PATH, so only whole functions were removed")
+	} else if err := runLLVMReduce(ctx, program, s.best.File.IR, s.moduleJudge(ctx)); err != nil {
+		if _, ok := errors.AsType[toolError](err); !ok {
+			return err
+		}
+		s.note("%s stopped early: %v", program, err)
+	}
+	tidy := moduleCase(optionalLine.ReplaceAllString(s.best.File.IR, ""), s.best.Args)
+	ok, err := s.dropFlags(ctx, tidy)
+	if !ok && err == nil {
+		_, err = s.dropFlags(ctx, s.best)
+	}
+	return err
+}
+
+// moduleJudge returns the test for llvm-reduce, which asks about many a module more than once.
+func (s *reduction) moduleJudge(ctx context.Context) func(string) (bool, error) {
+	answers := map[[sha256.Size]byte]bool{}
+	return func(ir string) (ok bool, err error) {
+		ir = withoutComments(ir)
+		key := sha256.Sum256([]byte(ir))
+		if ok, known := answers[key]; known {
+			return ok, nil
+		}
+		if s.Judged != nil {
+			s.Judged.Add(1)
+		}
+		answers[key], err = s.tryCommand(ctx, moduleCase(ir, s.best.Args))
+		return answers[key], err
+	}
+}
+
+var (
+	optionalLine   = regexp.MustCompile(`(?m)^(source_filename|target datalayout) = .*\n`)
+	attributeGroup = regexp.MustCompile(`(?m)^\s*define .*\) .*?(#\d+)`)
+	targetSetting  = regexp.MustCompile(`"target-(cpu|features)"="([^"]+)"`)
+)
+
+// withFunctionTarget returns a case's arguments with the CPU and the features of its first function.
+func withFunctionTarget(c mir.Case) []string {
+	command := backend.ParseCommand(c.Args)
+	attributes := c.File.IR // hand-written IR has them on the function itself
+	if group := attributeGroup.FindStringSubmatch(c.File.IR); group != nil {
+		_, attributes, _ = strings.Cut(c.File.IR, "attributes "+group[1]+" ")
+		attributes, _, _ = strings.Cut(attributes, "\n")
+	}
+	seen := map[string]bool{}
+	for _, setting := range targetSetting.FindAllStringSubmatch(attributes, -1) {
+		switch kind, value := setting[1], setting[2]; {
+		case seen[kind]:
+		case kind == "cpu": // llc lets the function's CPU stand, and adds its own features to the function's
+			command = command.Without("mcpu").With(backend.NewOption("mcpu", value))
+		default:
+			command = command.Without("mattr").With(backend.NewOption("mattr", strings.TrimSuffix(value+","+command.Value("mattr"), ",")))
+		}
+		seen[setting[1]] = true
+	}
+	return command.Args()
+}
+
+// withoutComments returns a module with no comment, and no two blank lines in a row.
+func withoutComments(ir string) string {
+	var text strings.Builder
+	blank := false
+	for line := range strings.Lines(ir) {
+		code, note := cutIRComment(line)
+		if code = strings.TrimRight(code, " \t\r\n"); code == "" {
+			blank = blank || note == ""
+			continue
+		}
+		if blank && text.Len() > 0 {
+			text.WriteString("\n")
+		}
+		text.WriteString(code + "\n")
+		blank = false
+	}
+	return text.String()
+}
+
+// countInstrs counts the lines of a module's function bodies, less the labels.
+func countInstrs(ir string) (n int) {
+	inBody := false
+	for line := range strings.Lines(ir) {
+		switch line = strings.TrimSpace(line); {
+		case strings.HasPrefix(line, "define ") || line == "}":
+			inBody = strings.HasSuffix(line, "{")
+		case inBody && line != "" && !strings.HasSuffix(line, ":"):
+			n++
+		}
+	}
+	return n
+}
