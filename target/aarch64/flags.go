@@ -3,6 +3,7 @@ package aarch64
 import (
 	"strings"
 
+	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/target/word"
 )
@@ -17,7 +18,7 @@ const (
 
 // nzcv returns the flags for a result of n bits.
 func nzcv(result, carry, overflow word.Word, n int) word.Word {
-	negative, zero := result.Shr(n-1).Zext(1), word.Equal(result.Zext(n), word.Known(0), n)
+	negative, zero := result.Shr(n-1).Zext(1), isZero(result.Zext(n))
 	return negative.Shl(flagN).Or(zero.Shl(flagZ)).Or(carry.Shl(flagC)).Or(overflow.Shl(flagV))
 }
 
@@ -42,6 +43,26 @@ func addOrSubtract(a, b, carry word.Word, subtract bool, n int) (result, flags w
 	return result, nzcv(result, c, v, n)
 }
 
+// compare tells the oracle which values a sum or a difference compares.
+func compare(x *target.Exec, a, b word.Word, subtract bool, n int) {
+	if !subtract {
+		b = word.Negate(b, n)
+	}
+	x.Compare(a, b, n)
+}
+
+// setFlagsIf ends a conditional compare: where its condition fails, the flags are its immediate.
+func setFlagsIf(x *target.Exec, flags word.Word) (holds bool) {
+	cond := condition(x, 3)
+	x.Status(true).SetWord(word.Choose(cond, flags, x.Get(2)))
+	return cond.Bits != 0
+}
+
+func flagsAreDead(x *target.Exec) bool {
+	ops := x.Instr.Ops
+	return ops[len(ops)-1].Has(mir.Dead)
+}
+
 // In the shapes, flags come from setFlags or an asm, and readFlags makes a value of them.
 const (
 	setFlags  = ", implicit-def $nzcv"
@@ -63,7 +84,12 @@ func addFlags(isa *target.ISA) {
 			carryIn := word.Truth(subtract)
 			for _, o := range r.arithmeticOperands() {
 				def(name+r.letter+o.suffix, r.text("%d:R = # %a:"+o.class()+", "+o.text+setFlags+readFlags), func(x *target.Exec) {
-					result, flags := addOrSubtract(x.Get(1), o.value(x, r.bits), carryIn, subtract, r.bits)
+					a, b := firstSource(x), o.value(x, r.bits)
+					if x.Input || flagsAreDead(x) { // nsw says nothing of the flags
+						promiseNoOverflow(x, a, b, subtract, r.bits)
+					}
+					compare(x, a, b, subtract, r.bits)
+					result, flags := addOrSubtract(a, b, carryIn, subtract, r.bits)
 					x.Set(0, result)
 					x.Status(true).SetWord(flags)
 				})
@@ -76,6 +102,7 @@ func addFlags(isa *target.ISA) {
 				x.Set(0, result)
 			})
 			def(withCarry+"S"+r.letter+"r", r.text(anyFlags+"%d:R = # %a:R, %b:R"+setFlags+useFlags+readFlags), func(x *target.Exec) {
+				compare(x, x.Get(1), x.Get(2), subtract, r.bits)
 				result, flags := carried(x)
 				x.Set(0, result)
 				x.Status(true).SetWord(flags)
@@ -83,7 +110,9 @@ func addFlags(isa *target.ISA) {
 			for _, o := range [][2]string{{"r", "%b:R"}, {"i", "range(0, 31)"}} {
 				def(conditional+r.letter+o[0], r.text(anyFlags+"# %a:R, "+o[1]+", range(0, 15), range(0, 13)"+setFlags+useFlags+readFlags), func(x *target.Exec) {
 					_, flags := addOrSubtract(x.Get(0), x.Get(1), carryIn, subtract, r.bits)
-					x.Status(true).SetWord(word.Choose(condition(x, 3), flags, x.Get(2)))
+					if setFlagsIf(x, flags) {
+						compare(x, x.Get(0), x.Get(1), subtract, r.bits)
+					}
 				})
 			}
 		}
@@ -94,6 +123,7 @@ func addFlags(isa *target.ISA) {
 				}
 				def(op.Name+r.letter+o.suffix, r.text("%d:R = # %a:R, "+o.text+setFlags+readFlags), func(x *target.Exec) {
 					result := op.F(x.Get(1), o.value(x, r.bits), r.bits)
+					x.Compare(result, word.Known(0), r.bits)
 					x.Set(0, result)
 					x.Status(true).SetWord(nzcv(result, word.Known(0), word.Known(0), r.bits))
 				})
@@ -103,9 +133,12 @@ func addFlags(isa *target.ISA) {
 	}
 	for _, letter := range []string{"S", "D"} {
 		text := strings.ReplaceAll(anyFlags+"%d:R = # %a:R, %b:R, range(0, 13)"+useFlags, ":R", ":"+strings.ToLower(letter))
-		addReal(isa, "compares", "FCSEL"+letter+"rrr", text, func(x *target.Exec) { x.Set(0, word.Choose(condition(x, 3), x.Get(1), x.Get(2))) })
+		addReal(isa, "compares", "FCSEL"+letter+"rrr", text, selectFloat)
 	}
+	define(isa, "FCSELHrrr", "%d:h = # %a:h, %b:h, range(0, 15)"+useFlags, selectFloat)
 }
+
+func selectFloat(x *target.Exec) { x.Set(0, word.Choose(condition(x, 3), x.Get(1), x.Get(2))) }
 
 func addSelects(isa *target.ISA, r gprSize) {
 	for _, op := range []word.NamedUnary{

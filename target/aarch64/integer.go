@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+	"strconv"
 	"strings"
 
+	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/target/word"
 )
@@ -20,7 +22,7 @@ var gprSizes = []gprSize{{"W", 32}, {"X", 64}}
 
 // text fills in a shape: "R" is the class, and "TOP" the number of its highest bit.
 func (r gprSize) text(shape string) string {
-	return strings.NewReplacer(":R", ":"+strings.ToLower(r.letter), "TOP", fmt.Sprint(r.bits-1)).Replace(shape)
+	return strings.ReplaceAll(strings.ReplaceAll(shape, ":R", ":"+strings.ToLower(r.letter)), "TOP", strconv.Itoa(r.bits-1))
 }
 
 // A secondOperand is one way to write the second source of an arithmetic or logical instruction.
@@ -45,12 +47,28 @@ func extendedOperand(x *target.Exec, _ int) word.Word {
 	return x.Get(2).Extend(8<<(how>>3&3), how&32 != 0).Shl(how & 7)
 }
 
-// immediateOperand also takes the low bits of a symbol's address.
+// immediateOperand also takes a part of a symbol's address.
 func immediateOperand(x *target.Exec, _ int) word.Word {
-	if _, offset, ok := symbol(x.Instr.Ops[2].Text); ok {
-		return word.Known(offset)
+	if x.Instr.Ops[2].Kind != mir.Imm {
+		return addressPart(x, 2)
 	}
 	return x.Get(2).Shl(x.Field(3, 64))
+}
+
+// firstSource returns operand 1, which may be a stack object until the frame is laid out.
+func firstSource(x *target.Exec) word.Word {
+	if x.Instr.Ops[1].Kind == mir.Stack {
+		return word.Known(x.Address(1))
+	}
+	return x.Get(1)
+}
+
+// promiseNoOverflow checks the nsw flag, on which peephole-opt relies when it drops a compare with zero.
+func promiseNoOverflow(x *target.Exec, a, b word.Word, subtract bool, n int) {
+	x.Promise("nsw", func() word.Word {
+		_, flags := addOrSubtract(a, b, word.Truth(subtract), subtract, n)
+		return flags.Shr(flagV).Not()
+	})
 }
 
 // logicalOperand decodes a run of ones that is rotated within an element, and the element repeated.
@@ -127,21 +145,27 @@ func addInteger(isa *target.ISA) {
 }
 
 func addArithmetic(isa *target.ISA, r gprSize) {
-	def := func(op word.NamedOp, o secondOperand, source string) {
-		opcode := target.Opcode{Eval: func(x *target.Exec) { x.Set(0, op.F(x.Get(1), o.value(x, r.bits), r.bits)) }}
-		if op.Name == "ORR" && o.suffix != "ri" {
-			opcode.Kind = target.Move // what a COPY becomes
-		}
-		addOpcode(isa, "arithmetic", op.Name+r.letter+o.suffix, r.text("%d:"+o.class()+" = # %a:"+source+", "+o.text), opcode)
-	}
 	for _, o := range r.arithmeticOperands() {
-		def(word.NamedOp{Name: "ADD", F: word.Plus}, o, o.class())
-		def(word.NamedOp{Name: "SUB", F: word.Minus}, o, o.class())
+		for _, op := range []word.NamedOp{{Name: "ADD", F: word.Plus}, {Name: "SUB", F: word.Minus}} {
+			subtract := op.Name == "SUB"
+			addReal(isa, "arithmetic", op.Name+r.letter+o.suffix, r.text("%d:"+o.class()+" = # %a:"+o.class()+", "+o.text), func(x *target.Exec) {
+				a, b := firstSource(x), o.value(x, r.bits)
+				promiseNoOverflow(x, a, b, subtract, r.bits)
+				x.Set(0, op.F(a, b, r.bits))
+			})
+		}
 	}
 	for _, o := range r.logicalOperands() {
-		for i, op := range []word.NamedOp{{Name: "AND", F: word.BitAnd}, {Name: "ORR", F: word.BitOr}, {Name: "EOR", F: word.BitXor}, {Name: "BIC", F: word.AndNot}, {Name: "ORN", F: word.OrNot}, {Name: "EON", F: word.XorNot}} {
+		for i, op := range []word.NamedOp{
+			{Name: "AND", F: word.BitAnd}, {Name: "ORR", F: word.BitOr}, {Name: "EOR", F: word.BitXor},
+			{Name: "BIC", F: word.AndNot}, {Name: "ORN", F: word.OrNot}, {Name: "EON", F: word.XorNot},
+		} {
+			opcode := target.Opcode{Eval: func(x *target.Exec) { x.Set(0, op.F(x.Get(1), o.value(x, r.bits), r.bits)) }}
+			if op.Name == "ORR" && o.suffix != "ri" {
+				opcode.Kind = target.Move // what a COPY becomes
+			}
 			if i < 3 || o.suffix != "ri" {
-				def(op, o, "R")
+				addOpcode(isa, "arithmetic", op.Name+r.letter+o.suffix, r.text("%d:"+o.class()+" = # %a:R, "+o.text), opcode)
 			}
 		}
 	}
@@ -206,10 +230,10 @@ func addBits(isa *target.ISA, r gprSize) {
 func addConstants(isa *target.ISA, r gprSize) {
 	half := "range(0, 65535), " + target.OneOf([]int{0, 16, 32, 48}[:r.bits/16]...)
 	addOpcode(isa, "moves", fmt.Sprintf("MOVi%dimm", r.bits), r.text(fmt.Sprintf("%%d:R = # any(%d)", r.bits)), target.Opcode{Kind: target.Move, Eval: target.CopyValue})
-	addReal(isa, "moves", "MOVZ"+r.letter+"i", r.text("%d:R = # "+half), func(x *target.Exec) { x.Set(0, x.Get(1).Shl(x.Field(2, r.bits))) })
+	addReal(isa, "moves", "MOVZ"+r.letter+"i", r.text("%d:R = # "+half), func(x *target.Exec) { x.Set(0, halfword(x, 1).Shl(x.Field(2, r.bits))) })
 	addReal(isa, "moves", "MOVN"+r.letter+"i", r.text("%d:R = # "+half), func(x *target.Exec) { x.Set(0, x.Get(1).Shl(x.Field(2, r.bits)).Not()) })
 	addReal(isa, "tied", "MOVK"+r.letter+"i", r.text("%d:R = # %d, "+half), func(x *target.Exec) {
 		at := x.Field(3, r.bits)
-		x.Set(0, word.Blend(word.Known(0xFFFF<<at), x.Get(2).Shl(at), x.Get(1)))
+		x.Set(0, word.Blend(word.Known(0xFFFF<<at), halfword(x, 2).Shl(at), x.Get(1)))
 	})
 }

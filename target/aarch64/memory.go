@@ -1,11 +1,10 @@
 package aarch64
 
 import (
-	"fmt"
-	"hash/fnv"
 	"strconv"
 	"strings"
 
+	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/target/word"
 )
@@ -23,7 +22,7 @@ func (a access) isStore() bool { return a.scaled[0] == 'S' }
 // shape returns an instruction with these address operands.
 func (a access) shape(address string, registers ...string) string {
 	list := "%" + strings.Join(registers, ":"+a.class+", %") + ":" + a.class
-	size := fmt.Sprintf(" (s%d), align 1)", 8*a.size*len(registers))
+	size := " (s" + strconv.Itoa(8*a.size*len(registers)) + "), align 1)"
 	if a.isStore() {
 		return "# " + list + ", " + address + " :: (store" + size
 	}
@@ -42,12 +41,16 @@ func (a access) transfer(x *target.Exec, i int, addr uint64) {
 	}
 }
 
-func (a access) def(isa *target.ISA, name, text string, eval func(*target.Exec)) {
-	op := target.Opcode{Eval: eval}
-	if a.isStore() {
-		op.Kind = target.Move // a spill may store undefined lanes
+// kind is Move for all but the loads that extend.
+func (a access) kind() target.OpKind {
+	if a.isStore() || a.size >= classBytes(a.class) {
+		return target.Move
 	}
-	addOpcode(isa, "memory", name, text, op)
+	return target.Real
+}
+
+func (a access) def(isa *target.ISA, name, text string, eval func(*target.Exec)) {
+	addOpcode(isa, "memory", name, text, target.Opcode{Kind: a.kind(), Eval: eval})
 }
 
 func addMemory(isa *target.ISA) {
@@ -59,58 +62,67 @@ func addMemory(isa *target.ISA) {
 		accesses = append(accesses, access{op + "RBB", op + "URBB", "w", 1, false}, access{op + "RHH", op + "URHH", "w", 2, false})
 		for _, class := range []string{"w", "x", "b", "h", "s", "d", "q"} {
 			letter := strings.ToUpper(class)
-			a := access{op + "R" + letter, op + "UR" + letter, class, letterBytes[class[0]], false}
+			a := access{op + "R" + letter, op + "UR" + letter, class, classBytes(class), false}
 			if accesses = append(accesses, a); a.size >= 4 {
-				addPair(isa, op+"P"+letter+"i", a)
+				addPair(isa, "memory", op+"P"+letter, a)
 			}
 		}
 		for i, count := range []string{"Two", "Three", "Four"} {
 			for class, suffix := range target.Pairs("d", "v1d", "q", "v2d") {
-				a := access{scaled: op, class: strings.Repeat(class, i+2), size: letterBytes[class[0]] * (i + 2)}
-				a.def(isa, op+"1"+count+suffix, a.shape("%p:xsp", "d"), func(x *target.Exec) { a.transfer(x, 0, x.Address(1)) })
+				a := access{scaled: op, class: strings.Repeat(class, i+2), size: classBytes(class) * (i + 2)}
+				isa.Use("memory", named(op+"1"+count+suffix, a.shape("%p:xsp", "d")))
 			}
 		}
 	}
 	for _, a := range accesses {
 		addAccess(isa, a)
 	}
-	addLaneAccesses(isa)
-	// A symbol stands for its page, so the offset within the page is the symbol's addend.
-	isa.Define(target.Opcode{Operands: 2, Eval: func(x *target.Exec) {
-		page, _, ok := symbol(x.Instr.Ops[1].Text)
-		if x.Set(0, word.Known(page)); !ok && x.Instr.Operands[1].Pool == nil {
-			x.Unsupported(1)
-		}
-	}}, "ADRP")
+	useLaneAccesses(isa)
+	addPair(isa, unselected, "LDPSW", access{scaled: "LD", class: "x", size: 4, signed: true})
+	isa.Define(target.Opcode{Kind: target.Ignored}, "PRFMui", "PRFUMi", "PRFMroW", "PRFMroX", "PRFMl", "RPRFM")
 }
 
-func addPair(isa *target.ISA, name string, a access) {
-	a.def(isa, name, a.shape("%p:xsp, range(-1, 2)", "d", "e"), func(x *target.Exec) {
-		addr := x.Address(2) + uint64(x.Imm(3)*a.size)
-		a.transfer(x, 0, addr)
-		a.transfer(x, 1, addr+uint64(a.size))
-	})
+// addPair adds the ways to address two registers. Only the one with an offset belongs to the feature.
+func addPair(isa *target.ISA, feature, name string, a access) {
+	both := func(x *target.Exec, first int, addr uint64) {
+		a.transfer(x, first, addr)
+		a.transfer(x, first+1, addr+uint64(a.size))
+	}
+	offset := target.Opcode{Kind: a.kind(), Eval: func(x *target.Exec) { both(x, 0, x.Address(2)+uint64(x.Imm(3)*a.size)) }}
+	text := a.shape("%p:xsp, range(-1, 2)", "d", "e")
+	addOpcode(isa, feature, name+"i", text, offset)
+	if !a.signed { // these hint that the data is not used again
+		addOpcode(isa, unselected, name[:2]+"N"+name[2:]+"i", text, offset)
+	}
+	for before, when := range []string{"post", "pre"} {
+		define(isa, name+when, a.withWriteback(a.shape("%p, range(-1, 2)", "d", "e")), func(x *target.Exec) {
+			step := uint64(x.Imm(4) * a.size)
+			both(x, 1, x.Address(3)+uint64(before)*step)
+			x.Set(0, x.Get(3).Add(word.Known(step)))
+		})
+	}
+}
+
+// withWriteback returns a shape with the moved pointer as its first result.
+func (a access) withWriteback(shape string) string {
+	if a.isStore() {
+		return "early-clobber %p:xsp = " + shape
+	}
+	return "early-clobber %p:xsp, " + shape
 }
 
 func addAccess(isa *target.ISA, a access) {
 	a.def(isa, a.scaled+"ui", a.shape("%p:xsp, range(0, 3)", "d"), func(x *target.Exec) {
-		o := &x.Instr.Operands[2]
-		if o.Pool != nil && !a.isStore() && len(o.Pool.Bits) >= len(x.Values[0].Bits) && a.size == len(x.Values[0].Bits) {
-			x.Values[0].Copy(*o.Pool)
-		} else if _, offset, ok := symbol(o.Text); ok {
-			a.transfer(x, 0, x.Address(1)+offset)
+		if x.Instr.Ops[2].Kind != mir.Imm {
+			a.transfer(x, 0, x.Address(1)+addressPart(x, 2).Bits)
 		} else {
 			a.transfer(x, 0, x.Address(1)+uint64(x.Imm(2)*a.size))
 		}
 	})
 	a.def(isa, a.unscaled+"i", a.shape("%p:xsp, range(-8, 8)", "d"), func(x *target.Exec) { a.transfer(x, 0, x.Address(1)+uint64(x.Imm(2))) })
 	// These move the pointer, which is their first result, before or after the access.
-	indexed := "early-clobber %p:xsp, " + a.shape("%p, range(-8, 8)", "d")
-	if a.isStore() {
-		indexed = strings.Replace(indexed, ", #", " = #", 1)
-	}
 	for before, when := range []string{"post", "pre"} {
-		a.def(isa, a.scaled+when, indexed, func(x *target.Exec) {
+		addReal(isa, "memory", a.scaled+when, a.withWriteback(a.shape("%p, range(-8, 8)", "d")), func(x *target.Exec) {
 			a.transfer(x, 1, x.Address(2)+uint64(before*x.Imm(3)))
 			x.Set(0, x.Get(2).Add(x.Get(3)))
 		})
@@ -126,39 +138,19 @@ func addAccess(isa *target.ISA, a access) {
 	}
 }
 
-// addLaneAccesses adds the loads and stores of one element of a vector.
-func addLaneAccesses(isa *target.ISA) {
+// useLaneAccesses lets the generator load and store one element of a vector.
+func useLaneAccesses(isa *target.ISA) {
 	for _, v := range arrangements {
 		a := access{scaled: "LD", class: v.class(), size: v.size}
-		addReal(isa, "memory", fmt.Sprintf("LD1Rv%d%s", v.count, v.letter()), a.shape("%p:xsp", "d"), func(x *target.Exec) {
-			element := x.Values[0].Slice(0, v.size)
-			x.Memory.Load(x.Address(1), element)
-			v.fill(x, func(int) word.Word { return element.Word() })
-		})
-		if v.class() != "q" {
-			continue
+		isa.Use("memory", named("LD1R"+v.shortName(), a.shape("%p:xsp", "d")))
+		if v.class() == "q" {
+			bits, operands := strconv.Itoa(v.bits()), v.text("range(0, LAST), %p:xsp")
+			isa.Use("memory", "%d:q = LD1i"+bits+" %d, "+operands, "ST1i"+bits+" %a:q, "+operands)
 		}
-		operands := v.text("range(0, LAST), %p:xsp")
-		addReal(isa, "memory", fmt.Sprint("LD1i", v.bits()), "%d:q = # %d, "+operands, func(x *target.Exec) {
-			x.Values[0].Copy(x.Values[1])
-			x.Memory.Load(x.Address(3), x.Values[0].Slice(x.Field(2, v.count)*v.size, v.size))
-		})
-		addReal(isa, "memory", fmt.Sprint("ST1i", v.bits()), "# %a:q, "+operands, func(x *target.Exec) {
-			x.Memory.Store(x.Address(2), x.Values[0].Slice(x.Field(1, v.count)*v.size, v.size))
-		})
 	}
 }
 
-// symbol reads "target-flags(aarch64-page) @g + 8", or its partner with aarch64-pageoff. It gives
-// the symbol an address from its name.
-func symbol(text string) (page, offset uint64, ok bool) {
-	flags, name, ok := strings.Cut(text, ") @")
-	if !ok || flags != "target-flags(aarch64-page" && flags != "target-flags(aarch64-pageoff, aarch64-nc" {
-		return 0, 0, false
-	}
-	name, addend, has := strings.Cut(name, " + ")
-	offset, err := strconv.ParseUint(addend, 10, 32)
-	h := fnv.New32a()
-	_, _ = h.Write(target.Unquoted(name))
-	return uint64(h.Sum32()) << 24, offset, (!has || err == nil) && !strings.Contains(name, " - ")
+// classBytes returns the size of one register of a shape's class, such as "w" or "qq".
+func classBytes(class string) int {
+	return [...]int{1, 2, 4, 4, 8, 8, 16}[strings.IndexByte("bhswdxq", class[0])]
 }

@@ -17,6 +17,12 @@ func addMoves(isa *target.ISA) {
 	}
 	addReal(isa, "moves", "FMOVS0", "%d:s = #", func(x *target.Exec) { x.Values[0].Zero() })
 	addReal(isa, "moves", "FMOVD0", "%d:d = #", func(x *target.Exec) { x.Values[0].Zero() })
+	define(isa, "FMOVH0", "%d:h = #", func(x *target.Exec) { x.Values[0].Zero() })
+	for name, text := range target.Pairs(
+		"FMOVHr", "%d:h = # %a:h", "FMOVWHr", "%d:h = # %a:w", "FMOVXHr", "%d:h = # %a:x", "FMOVHWr", "%d:w = # %a:h", "FMOVHXr", "%d:x = # %a:h") {
+		addOpcode(isa, unselected, name, text, target.Opcode{Kind: target.Move, Eval: func(x *target.Exec) { x.Set(0, x.Get(1)) }})
+	}
+	define(isa, "FMOVDXHighr", "%d:x = # %a:q, 1", func(x *target.Exec) { x.Set(0, x.Elem(1, 1, 8)) })
 	isa.Use("moves", "%d:x = ORRXrs $xzr, %a:x, 0", "%d:w = ORRWrs $wzr, %a:w, 0", "%d:q = ORRv16i8 %a:q, %a", "%d:d = ORRv8i8 %a:d, %a")
 	isa.Use("zero-extends", "%d:w = ORRWrs $wzr, %a:w, 0", "%d:w = ORRWrr $wzr, %a:w", "%d:x = ORRXrs $xzr, %a:x, 0",
 		"%d:w = MOVi32imm any(32)", "%d:d = FMOVDr %a:d", "%d:s = FMOVWSr %a:w", "%d:w = COPY $wzr", "%d:x = COPY $xzr")
@@ -67,11 +73,23 @@ func addVectorConstants(isa *target.ISA) {
 			}
 		}
 	}
+	for _, v := range []arrangement{v4i16, v8i16, v2i32, v4i32} {
+		for _, op := range []word.NamedOp{{Name: "ORR", F: word.BitOr}, {Name: "BIC", F: word.AndNot}} {
+			define(isa, op.Name+v.name(), v.text("%d:V = # %d, range(0, 255), oneof(0 | 8)"), func(x *target.Exec) {
+				w := x.Get(2).Shl(x.Field(3, 32))
+				v.fill(x, func(k int) word.Word { return op.F(v.get(x, 1, k), w, v.bits()) })
+			})
+		}
+	}
+	for name, v := range map[string]arrangement{"FMOVHi": v1i16, "FMOVSi": v1i32, "FMOVDi": v1i64, "FMOVv4f16_ns": v4i16, "FMOVv8f16_ns": v8i16} {
+		define(isa, name, v.text("%d:V = # range(0, 255)"), func(x *target.Exec) {
+			w := word.FromFloat(smallFloat(x.Field(1, 256)), v.bits(), true)
+			v.fill(x, func(int) word.Word { return w })
+		})
+	}
 	// Negating a constant gives some that no move does.
 	for _, v := range []arrangement{v2i32, v4i32, v2i64} {
-		addReal(isa, "vectors", fmt.Sprintf("FNEGv%df%d", v.count, v.bits()), v.text("%d:V = # %a:V"), func(x *target.Exec) {
-			v.fill(x, func(k int) word.Word { return v.get(x, 1, k).Xor(word.Known(1 << (v.bits() - 1))) })
-		})
+		isa.Use("vectors", named("FNEG"+v.floatName(), v.text("%d:V = # %a:V")))
 	}
 }
 
@@ -114,6 +132,12 @@ func addPermutes(isa *target.ISA, v arrangement) {
 				return w
 			})
 		})
+		define(isa, "TBX"+v.name()+count, v.text("%d:V = # %d, %a:"+table+", %b:V"), func(x *target.Exec) {
+			v.fill(x, func(k int) word.Word {
+				index := v.get(x, 3, k)
+				return word.Choose(word.Truth(index.Bits < uint64(16*len(table)), index), v.get(x, 2, int(index.Bits)), v.get(x, 1, k))
+			})
+		})
 	}
 }
 
@@ -139,10 +163,13 @@ func addElements(isa *target.ISA, v arrangement) {
 	extract := func(x *target.Exec) { x.Set(0, lane(x, 1)) }
 	addReal(isa, "shuffles", "UMOVv"+size, "%d:"+gpr+" = # "+from, extract)
 	addReal(isa, "shuffles", "DUP"+size, "%d:"+v.letter()+" = # "+from, extract)
+	define(isa, "UMOVv"+size+"_idx0", "%d:"+gpr+" = # %a:q, 0", extract)
 	isa.Define(target.Opcode{Operands: 3, Eval: extract}, "CPY"+size) // its name before LLVM 14
 	for _, r := range gprSizes {
 		if v.bits() < r.bits {
-			addReal(isa, "shuffles", fmt.Sprint("SMOVv", size, "to", r.bits), r.text("%d:R = # "+from), func(x *target.Exec) { x.Set(0, lane(x, 1).Sext(v.bits())) })
+			name, extend := fmt.Sprint("SMOVv", size, "to", r.bits), func(x *target.Exec) { x.Set(0, lane(x, 1).Sext(v.bits())) }
+			addReal(isa, "shuffles", name, r.text("%d:R = # "+from), extend)
+			define(isa, name+"_idx0", r.text("%d:R = # %a:q, 0"), extend)
 		}
 	}
 }
