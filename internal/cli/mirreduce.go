@@ -46,6 +46,11 @@ stop at any time. Reduced IR goes to NAME.reduced.ll. A file that is already the
   mirreduce --test ./interesting.sh crash.mir`,
 		Args: operands(1, 1, "one file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			for _, name := range []string{"test", "fixed-llc", "clang"} { // as from a variable that is not set
+				if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
+					return fmt.Errorf("--%s is empty", name)
+				}
+			}
 			own, llcArgs := splitArgs(cmd, args)
 			r.path, r.llcArgs, r.stdout, r.stderr = own[0], llcArgs, cmd.OutOrStdout(), cmd.ErrOrStderr()
 			return r.run(cmd.Context())

@@ -119,9 +119,13 @@ func (s *reduction) learn(ctx context.Context, c mir.Case) error {
 	if ok, err := s.referencesPass(ctx, c); err != nil {
 		return err
 	} else if !ok {
-		return &InputError{Kind: verdict.Inconclusive, Msg: fmt.Sprintf("the fixed llc, %v, fails on the input too", s.Fixed)}
+		return s.fixedFailsToo()
 	}
 	return nil
+}
+
+func (s *reduction) fixedFailsToo() error {
+	return &InputError{Kind: verdict.Inconclusive, Msg: fmt.Sprintf("the fixed llc, %v, fails on the input too", s.Fixed)}
 }
 
 // findMatch leaves out the functions that fail in a way that does not match, if another does match.

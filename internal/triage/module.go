@@ -71,6 +71,14 @@ func ReduceIR(ctx context.Context, opts Options, ir string, args []string) (Resu
 	if err := s.refuse(ctx, c, s.want, run.Stderr); err != nil {
 		return Result{}, err
 	}
+	// The fixed llc may be unable to read the MIR that this one prints, so ask it about the IR.
+	if s.Fixed != nil && run.Failure != nil {
+		if r, err := CompileIR(ctx, s.Fixed, c); err != nil {
+			return Result{}, err
+		} else if r.Verdict.Failed() && (r.Name == s.want.Name || r.Name == "") {
+			return Result{}, s.fixedFailsToo()
+		}
+	}
 	if err := s.narrowFrom(ctx, c, []byte(c.File.IR), backend.IR); err != nil {
 		return Result{}, err
 	}
