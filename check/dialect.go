@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mirfuzz/backend"
 	"mirfuzz/gen"
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -14,7 +15,7 @@ import (
 // Dialect asks llc which of the target's classes and shapes it has on a CPU. Answers are cached.
 func (ck *Checker) Dialect(ctx context.Context, t *target.Target, cpu string) (target.Dialect, error) {
 	file, keys := gen.Probes(t, cpu)
-	rejects, err := ck.LLC.Rejects(ctx, mir.Case{File: file, Args: t.Args(target.Pipeline{}, cpu)})
+	rejects, err := ck.LLC.Rejects(ctx, mir.Case{File: file, Args: backend.PipelineArgs(t, target.Pipeline{}, cpu)})
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +33,7 @@ func (ck *Checker) Dialect(ctx context.Context, t *target.Target, cpu string) (t
 		return d, nil
 	}
 	// An llc that lacks one of these passes can still run others, on the shapes that it reads.
-	fallsBack, _ := ck.LLC.FallsBack(ctx, mir.Case{File: generic, Args: t.Args(target.Pipeline{Args: t.Selector}, cpu)})
+	fallsBack, _ := ck.LLC.FallsBack(ctx, mir.Case{File: generic, Args: backend.PipelineArgs(t, target.Pipeline{Args: t.Selector}, cpu)})
 	for i, fails := range fallsBack {
 		d[genericKeys[i]] = !fails || !slices.Contains(fallsBack, false)
 	}
@@ -40,13 +41,14 @@ func (ck *Checker) Dialect(ctx context.Context, t *target.Target, cpu string) (t
 }
 
 // Supports returns nil if llc can run the pipeline on the CPU, and else says why it cannot.
+// A pass that fails even on a trivial function has a bug, which is for the caller to find, so that gives nil too.
 func (ck *Checker) Supports(ctx context.Context, t *target.Target, p target.Pipeline, cpu string) error {
 	if !ck.LLC.HasTarget(t.Arches[0]) {
 		return fmt.Errorf("%s was built without %s", ck.LLC, t.Name)
 	}
 	// With no features and no choices, the function needs only the target's first class.
 	f, _ := gen.New(t, p, cpu, nil).Func("f", 0, gen.Bytes(nil))
-	c, err := ck.LLC.Translate(ctx, mir.Case{File: gen.File(f), Args: t.Args(p, cpu)})
+	c, err := ck.LLC.Translate(ctx, mir.Case{File: gen.File(f), Args: backend.PipelineArgs(t, p, cpu)})
 	if err != nil {
 		return err
 	}
@@ -56,7 +58,14 @@ func (ck *Checker) Supports(ctx context.Context, t *target.Target, p target.Pipe
 		return err
 	case unknownCPU(result.Stderr):
 		return fmt.Errorf("%s does not know the CPU %s", ck.LLC, cpu)
-	case result.Failure != nil:
+	case result.Failure != nil && result.Failure.Kind.Failed():
+		// With no passes, llc fails only if it is broken altogether or cannot take these options.
+		c.Args = backend.WithPasses(c.Args)
+		if result, err = ck.LLC.Run(ctx, c, ck.Limits); err != nil {
+			return err
+		}
+	}
+	if result.Failure != nil {
 		return fmt.Errorf("%s cannot run it on a trivial function: %s", ck.LLC, result.Failure.Title)
 	}
 	return nil

@@ -20,14 +20,23 @@ mirfuzz=${MIRFUZZ:-mirfuzz}
 task=${SLURM_ARRAY_TASK_ID:?submit this script with sbatch}
 mkdir -p "$dir"
 
-if [ "$task" = "$SLURM_ARRAY_TASK_MIN" ]; then
+# The first task submits the merge. If Slurm requeues that task, this file says that the merge is waiting already.
+submitted=$dir/.merge-after-$SLURM_ARRAY_JOB_ID
+if [ "$task" = "$SLURM_ARRAY_TASK_MIN" ] && [ ! -e "$submitted" ]; then
 	# "afterany": a shard that was killed still has findings to give.
-	sbatch --job-name=mirfuzz-merge --dependency="afterany:$SLURM_ARRAY_JOB_ID" --time=30 \
+	if sbatch --job-name=mirfuzz-merge --dependency="afterany:$SLURM_ARRAY_JOB_ID" --time=30 \
 		--partition="$SLURM_JOB_PARTITION" ${SLURM_JOB_ACCOUNT:+"--account=$SLURM_JOB_ACCOUNT"} \
-		/dev/stdin "$mirfuzz" "$dir" <<-'END' || echo "could not submit the merge; run mirfuzz merge by hand" >&2
+		${SLURM_JOB_QOS:+"--qos=$SLURM_JOB_QOS"} ${SLURM_JOB_RESERVATION:+"--reservation=$SLURM_JOB_RESERVATION"} \
+		/dev/stdin "$mirfuzz" "$dir" "$submitted" <<-'END'
 		#!/bin/sh
+		rm -f -- "$3"
 		exec "$1" merge --out "$2/merged" "$2"/shard-*
 	END
+	then
+		: >"$submitted"
+	else
+		echo "could not submit the merge; run mirfuzz merge by hand" >&2
+	fi
 fi
 
 status=0

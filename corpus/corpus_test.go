@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
-	"pgregory.net/rapid"
 
 	"mirfuzz/verdict"
 )
@@ -40,62 +38,17 @@ func open(t testing.TB, dir string) *Store {
 	return s
 }
 
-func TestRangesAgreeWithASet(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		var r Ranges
-		var set [80]bool
-		for range rapid.IntRange(0, 10).Draw(t, "spans") {
-			lo := rapid.IntRange(0, 50).Draw(t, "lo")
-			hi := lo + rapid.IntRange(1, 10).Draw(t, "length")
-			r = r.With(lo, hi)
-			for k := lo; k < hi; k++ {
-				set[k] = true
-			}
-		}
-		for k, want := range set {
-			if r.Has(k) != want {
-				t.Fatalf("%v: Has(%d) = %v", r, k, !want)
-			}
-		}
-		lo, hi := r.Gap(5)
-		if lo != slices.Index(set[:], false) || hi <= lo || slices.Contains(set[lo:hi], true) || hi < lo+5 && !set[hi] {
-			t.Fatalf("%v: Gap = %d, %d", r, lo, hi)
-		}
-	})
+func read(t testing.TB, dir string) *Campaign {
+	t.Helper()
+	c, err := Read(dir)
+	must(t, err)
+	return c
 }
 
-func TestShardsSplitTheFunctions(t *testing.T) {
-	for _, first := range []int{0, 1} {
-		var numbers []int
-		for i := first; i < first+4; i++ {
-			s, err := ParseShard(fmt.Sprintf("%d/4", i))
-			must(t, err)
-			for k := range 3 {
-				numbers = append(numbers, s.Nth("amdgpu/greedy/gfx900", k))
-			}
-		}
-		slices.Sort(numbers)
-		if want := []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}; !slices.Equal(numbers, want) {
-			t.Errorf("shards from %d run %v", first, numbers)
-		}
-	}
-	for _, bad := range []string{"", "1", "5/4", "-1/4", "0/0", "a/b", "1/2/3", "1/99999999999"} {
-		if _, err := ParseShard(bad); err == nil {
-			t.Errorf("ParseShard(%q) gave no error", bad)
-		}
-	}
-}
-
-func TestRanSeesOtherShards(t *testing.T) {
-	state := open(t, t.TempDir()).State
-	shard := Shard{Index: 1, Of: 3}
-	state.Own(7, shard).Tracks["t"] = &Track{Done: Ranges{{0, 2}}}
-	for i := range 12 {
-		want := i == shard.Nth("t", 0) || i == shard.Nth("t", 1)
-		if state.Ran(7, "t", i) != want || state.Ran(8, "t", i) {
-			t.Errorf("Ran is wrong for function %d", i)
-		}
-	}
+func merge(t testing.TB, s *Store, other *Campaign) {
+	t.Helper()
+	_, err := s.Merge(other)
+	must(t, err)
 }
 
 func TestTimelineStaysShortAndEven(t *testing.T) {
@@ -116,7 +69,7 @@ func TestTimelineStaysShortAndEven(t *testing.T) {
 // campaign stores a campaign with a finding for each signature, whose test has that many instructions.
 func campaign(t *testing.T, functions int, sizes map[string]int) *Campaign {
 	s := open(t, t.TempDir())
-	series := s.State.Own(1, Shard{Of: 1})
+	series := s.Own("1")
 	series.Pipelines["p"] = &Counts{Functions: functions}
 	for signature, size := range sizes {
 		series.Hits[ID(signature)] = &Hits{Count: 10}
@@ -124,7 +77,7 @@ func campaign(t *testing.T, functions int, sizes map[string]int) *Campaign {
 			Reason: fmt.Sprint(functions), Seconds: float64(functions), Found: time.Unix(int64(functions), 0).UTC()}
 		must(t, s.Add(f, "original", fmt.Sprintf("%d instructions from %d", size, functions)))
 	}
-	must(t, (&Input{Pipeline: "p", Choices: []uint32{uint32(functions)}}).Save(s.InputsDir()))
+	must(t, s.AddInput(&Input{Pipeline: "p", Choices: []uint32{uint32(functions)}}))
 	must(t, s.SaveState())
 	c, err := Read(s.Dir)
 	must(t, err)
@@ -135,20 +88,18 @@ func TestMergeInAnyOrderAndTwice(t *testing.T) {
 	a := campaign(t, 100, map[string]int{"x": 5, "tie": 4})
 	b := campaign(t, 200, map[string]int{"x": 3, "y": 9, "tie": 4})
 	c := campaign(t, 400, map[string]int{"tie": 4})
-	merge := func(all ...*Campaign) *Campaign {
+	merged := func(all ...*Campaign) *Campaign {
 		s := open(t, t.TempDir())
 		for _, other := range all {
-			must(t, s.Merge(other))
+			merge(t, s, other)
 		}
-		merged, err := Read(s.Dir)
-		must(t, err)
-		return merged
+		return read(t, s.Dir)
 	}
-	want := merge(a, b, c)
+	want := merged(a, b, c)
 	if f := want.Findings[ID("x")]; f.Instructions != 3 || f.Count != 20 || f.Seconds != 100 || len(want.Findings) != 3 {
 		t.Errorf("merged into %d findings, and x is %+v", len(want.Findings), f)
 	}
-	for _, got := range []*Campaign{merge(c, b, a), merge(b, a, c, a, b), merge(merge(c, a), merge(b, c), want)} {
+	for _, got := range []*Campaign{merged(c, b, a), merged(b, a, c, a, b), merged(merged(c, a), merged(b, c), want)} {
 		if diff := cmp.Diff(want.Findings, got.Findings) + cmp.Diff(want.State.Series, got.State.Series); diff != "" {
 			t.Error(diff)
 		}
@@ -159,7 +110,7 @@ func TestMergeInAnyOrderAndTwice(t *testing.T) {
 				t.Errorf("kept %q, want %q", text, wantText)
 			}
 		}
-		if inputs, _ := ReadInputs(got.InputsDir()); len(inputs) != 3 {
+		if inputs, _ := got.Inputs(); len(inputs) != 3 {
 			t.Errorf("%d inputs, want 3", len(inputs))
 		}
 	}
@@ -169,12 +120,13 @@ func TestMergeTakesTheLaterStateOfASeries(t *testing.T) {
 	early := campaign(t, 100, nil)
 	late, err := Read(early.Dir)
 	must(t, err)
-	series := late.State.Own(1, Shard{Of: 1})
-	series.Revision++
-	series.Pipelines["p"].Functions = 1000
+	for _, series := range late.State.Series {
+		series.Revision++
+		series.Pipelines["p"].Functions = 1000
+	}
 	s := open(t, t.TempDir())
 	for _, c := range []*Campaign{early, late, early} {
-		must(t, s.Merge(c))
+		merge(t, s, c)
 	}
 	for _, series := range s.State.Series {
 		if n := series.Pipelines["p"].Functions; n != 1000 || len(s.State.Series) != 1 {
@@ -200,6 +152,7 @@ func TestDamagedFilesAreNamedAndLeftAlone(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n\"version\": 1,\n,}":         "campaign.json:3: invalid character",
 		"":                               "campaign.json:1: unexpected end",
+		`{"version": 1, "mine": 2}`:      "is not a campaign's",
 		`{"version": 99}`:                "has format version 99",
 		`{"version": 1, "series": true}`: "campaign.json: json: cannot unmarshal",
 	} {
@@ -246,8 +199,7 @@ func FuzzRead(f *testing.F) {
 		dir := t.TempDir()
 		must(t, os.WriteFile(filepath.Join(dir, stateFile), []byte(text), 0o666))
 		if c, err := Read(dir); err == nil {
-			c.State.Ran(0, "t", 1)
-			must(t, open(t, t.TempDir()).Merge(c))
+			merge(t, open(t, t.TempDir()), c)
 		}
 	})
 }

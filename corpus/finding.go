@@ -10,7 +10,7 @@ import (
 	"mirfuzz/verdict"
 )
 
-// The reproducers in a finding's folder. Each begins with a RUN line that holds llc's whole command.
+// The tests in a finding's folder. Each begins with a RUN line that holds llc's whole command.
 const (
 	Original = "original.mir"
 	Reduced  = "reduced.mir"
@@ -21,11 +21,11 @@ const (
 type Finding struct {
 	Version int    `json:"version,omitempty"`
 	ID      string `json:"id"`
-	// Cause is what the symptoms share: the first pass at fault and a shape that tells, or else the
+	// Cause is what the symptoms share: the first pass at fault and a trait of the test, or else the
 	// signature of the first thing that goes wrong. It is "" until the test is reduced.
 	Cause     string `json:"cause,omitempty"`
 	Signature string `json:"signature"`
-	// Family is the signature less what holds for one build only: the place of a crash, a miscompile's shape.
+	// Family is the signature less what holds for one build only: the place of a crash, a miscompile's trait.
 	Family string       `json:"family"`
 	Kind   verdict.Kind `json:"kind"`
 	Pass   string       `json:"pass"`
@@ -51,8 +51,11 @@ type Finding struct {
 	Reduced              bool `json:"reduced"`
 	Instructions         int  `json:"instructions"`
 	OriginalInstructions int  `json:"original_instructions"`
-	// Shape is the most telling thing in the reduced test, such as "an identity copy", or "" if nothing stands out.
-	Shape string `json:"shape,omitempty"`
+	// Digest and OriginalDigest are the IDs of the two tests' texts as mirfuzz wrote them, or "" if that is not known.
+	Digest         string `json:"digest,omitempty"`
+	OriginalDigest string `json:"original_digest,omitempty"`
+	// Trait is what stands out most in the reduced test, such as "an identity copy", or "" if nothing does.
+	Trait string `json:"shape,omitempty"`
 	// FlagOnly says that a miscompile's output would be right without its killed and dead flags.
 	FlagOnly bool `json:"flag_only,omitempty"`
 	// Reason says what goes wrong, and Stderr is what llc printed.
@@ -93,6 +96,11 @@ func ID(text string) string {
 // Failures returns f and its other symptoms.
 func (f *Finding) Failures() []*Finding { return append([]*Finding{f}, f.Symptoms...) }
 
+// Shows reports whether one of f's failures has this signature.
+func (f *Finding) Shows(signature string) bool {
+	return slices.ContainsFunc(f.Failures(), func(s *Finding) bool { return s.Signature == signature })
+}
+
 // TestOf returns the name, in f's folder, of the reduced test of one of f's failures.
 func (f *Finding) TestOf(failure *Finding) string {
 	if failure.Signature == f.Signature {
@@ -115,7 +123,7 @@ func (f *Finding) Severity() int {
 }
 
 // compareReproducers puts first the one to keep: a reduced one beats an unreduced one, then a worse
-// failure a lesser, then one from the stock pipeline a hand-made shape, then a smaller one a larger.
+// failure a lesser, then one from the stock pipeline any other, then a smaller one a larger.
 func compareReproducers(a, b *Finding) int {
 	return cmp.Or(
 		trueFirst(a.Reduced, b.Reduced),

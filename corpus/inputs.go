@@ -25,52 +25,63 @@ type Input struct {
 // inputPrefix starts the name of each input's file, so that other files in the folder are left alone.
 const inputPrefix = "input-"
 
-// ReadInputs reads the inputs in a folder, which need not exist.
-func ReadInputs(dir string) ([]*Input, error) {
+func isInputFile(name string) bool {
+	return strings.HasPrefix(name, inputPrefix) && filepath.Ext(name) == ".json"
+}
+
+// Inputs reads the campaign's inputs, and lists the files that it cannot read.
+func (c *Campaign) Inputs() (inputs []*Input, damaged []Damage) {
+	dir := filepath.Join(c.Dir, inputsDir)
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		damaged = append(damaged, Damage{Err: err})
 	}
-	var inputs []*Input
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), inputPrefix) || filepath.Ext(entry.Name()) != ".json" {
+		if !isInputFile(entry.Name()) {
 			continue
 		}
 		in := new(Input)
-		if err := readJSON(filepath.Join(dir, entry.Name()), in); errors.Is(err, fs.ErrNotExist) {
-			continue // another campaign has just dropped it
-		} else if err != nil {
-			return nil, err
+		switch err := readJSON(dir, entry.Name(), in); {
+		case err == nil:
+			inputs = append(inputs, in)
+		case !errors.Is(err, fs.ErrNotExist): // a running campaign drops old inputs
+			damaged = append(damaged, Damage{Err: err})
 		}
-		inputs = append(inputs, in)
 	}
-	return inputs, nil
+	return inputs, damaged
 }
 
-// Save stores the input under a name made from its content, so campaigns may share a folder.
-func (in *Input) Save(dir string) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+// AddInput stores an input under a name made from its content. A file that has the name already stays.
+func (s *Store) AddInput(in *Input) error {
+	path := s.inputPath(in)
+	if exists(path) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	in.Version = Version
-	text, err := json.Marshal(in)
+	stored := *in
+	stored.Version = Version
+	text, err := json.Marshal(stored)
 	if err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(in.path(dir), text, 0o666, renameio.WithTempDir(dir)); err != nil {
-		return fmt.Errorf("saving %s: %w", in.path(dir), err)
+	// The folder may be a link to another file system than that of the scratch folder.
+	if err := renameio.WriteFile(path, text, 0o666, renameio.WithTempDir(filepath.Dir(path))); err != nil {
+		return fmt.Errorf("saving %s: %w", path, err)
 	}
 	return nil
 }
 
-// Remove deletes the input's file, if it is there.
-func (in *Input) Remove(dir string) error {
-	if err := os.Remove(in.path(dir)); !errors.Is(err, fs.ErrNotExist) {
-		return err
+// RemoveInput deletes an input's file, unless that is missing or damaged.
+func (s *Store) RemoveInput(in *Input) error {
+	dir, name := filepath.Split(s.inputPath(in))
+	if readJSON(dir, name, new(Input)) == nil {
+		return os.Remove(dir + name)
 	}
 	return nil
 }
 
-func (in *Input) path(dir string) string {
-	return filepath.Join(dir, inputPrefix+ID(fmt.Sprint(in.Pipeline, in.Features, in.Choices))+".json")
+func (s *Store) inputPath(in *Input) string {
+	return filepath.Join(s.Dir, inputsDir, inputPrefix+ID(fmt.Sprint(in.Pipeline, in.Features, in.Choices))+".json")
 }

@@ -31,8 +31,8 @@ func TestSymptomsJoinInAnyOrder(t *testing.T) {
 			text := fmt.Sprint(f.Signature, " ", f.Instructions)
 			must(t, shards[min(1, i/(1+seed%len(order)))].Add(&f, "from "+text, text))
 		}
-		must(t, shards[0].Merge(shards[1].Campaign))
-		must(t, shards[0].Merge(shards[1].Campaign))
+		merge(t, shards[0], shards[1].Campaign)
+		merge(t, shards[0], shards[1].Campaign)
 
 		got := map[string]string{}
 		tests, err := filepath.Glob(filepath.Join(shards[0].FindingDir("id"), "*.mir"))

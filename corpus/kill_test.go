@@ -21,7 +21,7 @@ func TestWriteUntilKilled(t *testing.T) {
 	for i := len(s.Findings); ; i++ {
 		// Every other write replaces a finding that is there.
 		for _, n := range []int{i, i / 2} {
-			f := &Finding{ID: ID(fmt.Sprint(n))}
+			f := &Finding{ID: ID(fmt.Sprint(n)), Signature: "crash", Instructions: -i}
 			must(t, s.Add(f, textOf(f.ID), textOf(f.ID)))
 			fmt.Println(f.ID)
 		}

@@ -33,26 +33,36 @@ func ReadKnown(path string) (Known, error) {
 	return known, nil
 }
 
-// Has reports whether a signature is known, by its text or by its ID.
-func (k Known) Has(signature string) bool { return k[squeeze(signature)] || k[ID(signature)] }
+// has reports whether a signature is known, by its text or by its ID.
+func (k Known) has(signature string) bool { return k[squeeze(signature)] || k[ID(signature)] }
 
 // Covers reports whether a finding is known: by its ID, by its cause, or by the signature or family of each symptom.
 func (k Known) Covers(f *Finding) bool {
-	if k[f.ID] || f.Cause != "" && k.Has(f.Cause) {
+	if k[f.ID] || f.Cause != "" && k.has(f.Cause) {
 		return true
 	}
 	return !slices.ContainsFunc(f.Failures(), func(failure *Finding) bool { return !k.lists(failure) })
 }
 
+// CoversID reports whether a finding of which nothing but the ID is left is known: by that, or by the text that it was made from.
+func (k Known) CoversID(id string) bool {
+	for line := range k {
+		if line == id || ID(line) == id {
+			return true
+		}
+	}
+	return false
+}
+
 // lists reports whether one failure is known. A miscompile that is not reduced yet has only its
 // family to go by, and is covered by any signature of that family.
 func (k Known) lists(f *Finding) bool {
-	if k.Has(f.Signature) || k.Has(f.Family) {
+	if k.has(f.Signature) || k.has(f.Family) {
 		return true
 	}
 	if !f.Reduced {
 		for signature := range k {
-			if strings.HasPrefix(signature, f.Signature+ShapeSeparator) {
+			if strings.HasPrefix(signature, f.Signature+TraitSeparator) {
 				return true
 			}
 		}
@@ -60,8 +70,8 @@ func (k Known) lists(f *Finding) bool {
 	return false
 }
 
-// ShapeSeparator stands in a miscompile's signature between its family and the shape of the reduced test.
-const ShapeSeparator = ", with "
+// TraitSeparator stands in a miscompile's signature between its family and the trait of the reduced test.
+const TraitSeparator = ", with "
 
 // squeeze makes each run of white space one space, and trims the ends.
 func squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }

@@ -3,41 +3,111 @@ package corpus
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 )
 
-// Merge adds another campaign's findings, counts and inputs to s, and saves the result.
-func (s *Store) Merge(other *Campaign) error {
+// Merge adds another campaign's findings, counts and inputs to s, and saves the result. A damaged
+// finding is copied as it is, to a folder of its own. Damaged inputs are returned, and not copied.
+func (s *Store) Merge(other *Campaign) ([]Damage, error) {
 	for key, series := range other.State.Series {
-		own := s.State.Series[key]
-		if own == nil || cmp.Or(cmp.Compare(series.Revision, own.Revision), compareJSON(series, own)) > 0 {
-			s.State.Series[key] = series
-		}
+		s.State.Series[key] = later(s.State.Series[key], series)
 	}
 	for _, suspect := range other.State.Suspects {
 		if !slices.ContainsFunc(s.State.Suspects, func(own *Suspect) bool { return own.Original == suspect.Original }) {
 			s.State.Suspects = append(s.State.Suspects, suspect)
 		}
 	}
+	// What was read of this very folder may be out of date by now.
+	if sameFile(s.Dir, other.Dir) {
+		return nil, s.SaveState()
+	}
 	for _, id := range sortedKeys(other.Findings) {
 		read := func(name string) (string, error) { return other.Reproducer(id, name) }
 		if err := s.join(other.Findings[id], read); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	inputs, err := ReadInputs(other.InputsDir())
-	if err != nil {
-		return err
+	for _, d := range other.Damaged {
+		if d.Finding == "" {
+			continue
+		}
+		if err := s.copyDamaged(d.Finding, filepath.Join(other.Dir, findingsDir, d.folder)); err != nil {
+			return nil, err
+		}
 	}
+	inputs, damaged := other.Inputs()
 	for _, in := range inputs {
-		if err := in.Save(s.InputsDir()); err != nil {
-			return err
+		if err := s.AddInput(in); err != nil {
+			return damaged, err
 		}
 	}
 	if err := s.SaveState(); err != nil {
+		return damaged, err
+	}
+	return damaged, s.SaveCounts()
+}
+
+func sameFile(a, b string) bool {
+	x, errA := os.Stat(a)
+	y, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(x, y)
+}
+
+// later returns the later of two states of one series. The first may be nil.
+//
+// Two copies of a folder can both have gone on with one series, if [Store.Own] could not tell them
+// apart. They have then run the same functions, each as far as it got, so the greater of each count holds.
+func later(a, b *Series) *Series {
+	if a == nil {
+		return b
+	}
+	if cmp.Or(cmp.Compare(a.Revision, b.Revision), compareJSON(a, b)) < 0 {
+		a, b = b, a
+	}
+	diverged := false
+	for name, counts := range b.Pipelines {
+		if own := a.Pipelines[name]; own == nil || own.Functions < counts.Functions {
+			a.Pipelines[name], diverged = counts, true
+		}
+	}
+	for id, hits := range b.Hits {
+		if own := a.Hits[id]; diverged && (own == nil || own.Count < hits.Count) {
+			a.Hits[id] = hits
+		}
+	}
+	return a
+}
+
+// copyDamaged copies the files that can be read from a damaged finding's folder, under a name made from them.
+func (s *Store) copyDamaged(id, from string) error {
+	entries, _ := os.ReadDir(from) // the damage has been reported
+	var files []file
+	for _, entry := range entries {
+		if text, err := readFile(from, entry.Name()); err == nil {
+			files = append(files, file{entry.Name(), string(text)})
+		}
+	}
+	folder := id + ".damaged-" + ID(fmt.Sprint(files))
+	draft, final := filepath.Join(s.scratch(), folder), filepath.Join(s.Dir, findingsDir, folder)
+	if exists(final) {
+		return nil
+	}
+	if err := os.MkdirAll(draft, 0o777); err != nil {
 		return err
 	}
-	return s.SaveCounts()
+	for _, f := range files {
+		if err := s.write(filepath.Join(draft, f.name), []byte(f.text)); err != nil {
+			return err
+		}
+	}
+	if err := os.Rename(draft, final); err != nil {
+		return err
+	}
+	s.readFinding(folder)
+	return nil
 }
 
 // compareJSON orders values that are otherwise tied, so that the order of merging cannot matter.

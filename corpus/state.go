@@ -1,11 +1,11 @@
 package corpus
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
-	"hash/fnv"
+	"maps"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // State is what a campaign knows besides its findings.
@@ -22,78 +22,79 @@ type State struct {
 
 // A Series is the work of the runs that share a folder, a seed and a shard.
 type Series struct {
-	Seed  uint64 `json:"seed"`
-	Shard Shard  `json:"shard"`
+	Seed uint64 `json:"seed"`
 	// Revision grows with each save. Of two copies of a series, the later has the greater.
-	Revision int     `json:"revision"`
-	Seconds  float64 `json:"seconds"`
-	LLCs     []LLC   `json:"llcs"`
-	// Count is the --count that the tracks' Owed were dealt from.
-	Count int `json:"count,omitempty"`
-	// Tracks are keyed by "target/pipeline/cpu", and Pipelines by "target/pipeline".
-	Tracks    map[string]*Track  `json:"tracks"`
+	Revision int `json:"revision"`
+	// Seconds is how long it has run. Start is how long the series that it continues had run; see [Store.Own].
+	Seconds float64 `json:"seconds"`
+	Start   float64 `json:"start"`
+	LLCs    []LLC   `json:"llcs"`
+	// Pipelines are keyed by "target/pipeline".
 	Pipelines map[string]*Counts `json:"pipelines"`
 	// Hits are keyed by the finding's ID or, while a signature waits for its first reduction, by that signature's.
 	Hits     map[string]*Hits `json:"hits"`
 	Timeline []Sample         `json:"timeline"`
-	// Lessons are keyed by "target/form/signature".
-	Lessons map[string]*Lesson `json:"lessons"`
-	// Pay is how much each pipeline has lately turned up.
-	Pay map[string]float64 `json:"pay"`
-	// Sampled counts, for each sort of hit of a stored signature, the reductions that showed no new
-	// cause. Sampling is the seconds that such reductions have taken.
-	Sampled  map[string]int `json:"sampled"`
-	Sampling float64        `json:"sampling"`
+	// Scheduler holds all other members of the series' JSON object. They belong to whoever runs the campaign.
+	Scheduler Opaque `json:"-"`
 }
 
-// Own returns this folder's series for a seed and a shard, starting one if need be.
-func (s *State) Own(seed uint64, shard Shard) *Series {
-	key := fmt.Sprintf("%s/%d/%v", s.Origin, seed, shard)
-	if s.Series[key] == nil {
-		s.Series[key] = &Series{Seed: seed, Shard: shard}
-		s.Series[key].fill()
+// End is how long the series and those that it continues have run.
+func (s *Series) End() float64 { return s.Start + s.Seconds }
+
+// seriesFields is a Series without its methods for JSON.
+type seriesFields Series
+
+// MarshalJSON writes the fields and the scheduler's members as one object.
+func (s *Series) MarshalJSON() ([]byte, error) {
+	all := Opaque{}
+	maps.Copy(all, s.Scheduler)
+	if err := all.Set((*seriesFields)(s)); err != nil {
+		return nil, err
 	}
-	return s.Series[key]
+	return json.Marshal(all)
 }
 
-// fill makes the maps that a new or hand-edited series lacks.
-func (s *Series) fill() {
-	s.Shard.Of = max(s.Shard.Of, 1)
-	ensure(&s.Tracks)
-	ensure(&s.Pipelines)
-	ensure(&s.Hits)
-	ensure(&s.Lessons)
-	if s.Pay == nil {
-		s.Pay = map[string]float64{}
+// UnmarshalJSON reads what MarshalJSON writes.
+func (s *Series) UnmarshalJSON(text []byte) error {
+	fields := Opaque{}
+	if err := errors.Join(json.Unmarshal(text, (*seriesFields)(s)), json.Unmarshal(text, &s.Scheduler), fields.Set(seriesFields{})); err != nil {
+		return err
 	}
-	if s.Sampled == nil {
-		s.Sampled = map[string]int{}
+	for name := range fields {
+		delete(s.Scheduler, name)
 	}
+	s.Pipelines, s.Hits = withoutNulls(s.Pipelines), withoutNulls(s.Hits)
+	return nil
 }
 
-func ensure[V any](m *map[string]*V) {
-	if *m == nil {
-		*m = map[string]*V{}
+// withoutNulls returns a map that is not nil and holds no nil, whatever the JSON said.
+func withoutNulls[V any](m map[string]*V) map[string]*V {
+	if m == nil {
+		return map[string]*V{}
 	}
-	for key, v := range *m {
-		if v == nil {
-			delete(*m, key)
-		}
-	}
+	maps.DeleteFunc(m, func(_ string, v *V) bool { return v == nil })
+	return m
 }
 
-// Ran reports whether any series has run function i of a track with this seed.
-func (s *State) Ran(seed uint64, track string, i int) bool {
-	for _, series := range s.Series {
-		t := series.Tracks[track]
-		if series.Seed != seed || t == nil {
-			continue
-		}
-		if k := i / series.Shard.Of; series.Shard.Nth(track, k) == i && t.Done.Has(k) {
-			return true
-		}
+// Opaque holds members of a JSON object that this package stores and does not read.
+type Opaque map[string]json.RawMessage
+
+// Get fills the struct that v points to from the members.
+func (o Opaque) Get(v any) error {
+	text, err := json.Marshal(o)
+	if err != nil {
+		return err
 	}
-	return false
+	return json.Unmarshal(text, v)
+}
+
+// Set makes a member of each field of the struct v, and keeps the other members.
+func (o *Opaque) Set(v any) error {
+	text, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, o)
 }
 
 // Hits adds up a finding's hits over all series. A finding has at least one.
@@ -106,76 +107,6 @@ func (s *State) Hits(id string) Hits {
 	}
 	sum.Count = max(sum.Count, 1)
 	return sum
-}
-
-// A Shard is one of Of equal parts of the seed space, numbered from 0.
-type Shard struct {
-	Index int `json:"index"`
-	Of    int `json:"of"`
-}
-
-// ParseShard reads "I/N". N/N is another name for 0/N, so that shards may be numbered from 0 or from 1.
-func ParseShard(text string) (Shard, error) {
-	left, right, _ := strings.Cut(text, "/")
-	i, errI := strconv.Atoi(left)
-	n, errN := strconv.ParseInt(right, 10, 32)
-	if errI != nil || errN != nil || n < 1 || i < 0 || i > int(n) {
-		return Shard{}, fmt.Errorf("shard %q: want I/N with I from 1 to N or from 0 to N-1, such as 2/4", text)
-	}
-	return Shard{Index: i % int(n), Of: int(n)}, nil
-}
-
-func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Of) }
-
-// Nth returns the number of the k-th function of a track that falls to s. Each track starts at
-// another shard, so that a count of less than one function for each shard and track still spreads evenly.
-func (s Shard) Nth(track string, k int) int {
-	h := fnv.New32a()
-	_, _ = h.Write([]byte(track)) // a hash never fails to write
-	return k*s.Of + (s.Index+int(h.Sum32()>>1))%s.Of
-}
-
-// A Track is the sequence of functions for one pipeline on one CPU.
-type Track struct {
-	// Done holds the k of each function that has been counted; see Shard.Nth.
-	Done Ranges `json:"done"`
-	// Owed is how many more functions the run's --count asks for.
-	Owed int `json:"owed,omitempty"`
-}
-
-// Ranges is a set of numbers, as half-open ranges that are sorted and do not touch.
-type Ranges [][2]int
-
-// Has reports whether k is in the set.
-func (r Ranges) Has(k int) bool {
-	return slices.ContainsFunc(r, func(span [2]int) bool { return span[0] <= k && k < span[1] })
-}
-
-// With returns a new set that also holds [lo, hi).
-func (r Ranges) With(lo, hi int) Ranges {
-	var before, after Ranges
-	for _, span := range r {
-		switch {
-		case span[1] < lo:
-			before = append(before, span)
-		case hi < span[0]:
-			after = append(after, span)
-		default:
-			lo, hi = min(lo, span[0]), max(hi, span[1])
-		}
-	}
-	return slices.Concat(before, Ranges{{lo, hi}}, after)
-}
-
-// Gap returns the first range from 0 on that is not in the set, cut to at most n numbers.
-func (r Ranges) Gap(n int) (lo, hi int) {
-	for _, span := range r {
-		if lo < span[0] {
-			return lo, min(lo+n, span[0])
-		}
-		lo = span[1]
-	}
-	return lo, lo + n
 }
 
 // Counts say what became of some functions. Each is rejected, discarded, failed, inconclusive or ok.
@@ -295,20 +226,9 @@ func (s *Series) Record(sample Sample) {
 	}
 }
 
-// A Lesson is what a campaign has learned about the features that hit one signature.
-type Lesson struct {
-	Hits int `json:"hits"`
-	// Used counts, for each feature, the hits that used it. Expected is what that count would be
-	// if the feature had nothing to do with the signature.
-	Used     map[string]int     `json:"used"`
-	Expected map[string]float64 `json:"expected"`
-	// Chance is, for each pipeline, how often a careful batch still lets the features at fault through.
-	Chance map[string]float64 `json:"chance"`
-}
-
 // A Suspect is a failing function that waits to be reduced.
 type Suspect struct {
-	// Draft is the finding that it would be as it stands. A miscompile's signature lacks the shape.
+	// Draft is the finding that it would be as it stands. A miscompile's signature lacks the trait.
 	Draft Finding `json:"draft"`
 	// Original is the function's file, with its RUN line. Text is the same, or a reduction that was cut short.
 	Original string `json:"original"`

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,97 +15,34 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 )
-
-// Version is the version of every stored format.
-const Version = 1
-
-const (
-	stateFile   = "campaign.json"
-	lockFile    = "lock"
-	findingsDir = "findings"
-	findingFile = "finding.json"
-	inputsDir   = "corpus"
-	scratchDir  = ".mirfuzz-tmp"
-)
-
-// A Campaign is the content of a campaign's folder.
-type Campaign struct {
-	Dir   string
-	State *State
-	// Findings are keyed by ID.
-	Findings map[string]*Finding
-}
-
-// Read reads a campaign's folder, which another process may be writing.
-func Read(dir string) (*Campaign, error) {
-	c := &Campaign{Dir: dir, State: &State{Version: Version}, Findings: map[string]*Finding{}}
-	if err := readJSON(filepath.Join(dir, stateFile), c.State); errors.Is(err, fs.ErrNotExist) {
-		// A run that was killed at once leaves only its lock.
-		if _, err := os.Stat(filepath.Join(dir, lockFile)); err != nil {
-			return nil, fmt.Errorf("%s is not a campaign's folder: it has no %s", dir, stateFile)
-		}
-	} else if err != nil {
-		return nil, err
-	}
-	ensure(&c.State.Series)
-	for _, series := range c.State.Series {
-		series.fill()
-	}
-	c.State.Suspects = slices.DeleteFunc(c.State.Suspects, func(s *Suspect) bool { return s == nil })
-
-	entries, err := os.ReadDir(filepath.Join(dir, findingsDir))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	for _, entry := range entries {
-		if !entry.IsDir() {
-			continue
-		}
-		f := new(Finding)
-		if err := readJSON(filepath.Join(c.FindingDir(entry.Name()), findingFile), f); errors.Is(err, fs.ErrNotExist) {
-			continue // a folder of the user's
-		} else if err != nil {
-			return nil, err
-		}
-		f.ID = entry.Name()
-		f.Symptoms = slices.DeleteFunc(f.Symptoms, func(s *Finding) bool { return s == nil })
-		c.Findings[f.ID] = f
-	}
-	return c, nil
-}
-
-// FindingDir returns the folder of a finding.
-func (c *Campaign) FindingDir(id string) string { return filepath.Join(c.Dir, findingsDir, id) }
-
-// InputsDir returns the folder in which a campaign keeps its inputs unless told otherwise.
-func (c *Campaign) InputsDir() string { return filepath.Join(c.Dir, inputsDir) }
-
-// Reproducer returns the text of one of a finding's tests: Original, Reduced, or a symptom's.
-func (c *Campaign) Reproducer(id, name string) (string, error) {
-	text, err := os.ReadFile(filepath.Join(c.FindingDir(id), name))
-	return string(text), err
-}
 
 // A Store is a campaign that this process alone may write. It is not safe for concurrent use.
 type Store struct {
 	*Campaign
+	// Note, if it is set, is told of each test that was set aside in place of being overwritten.
+	Note func(text string)
+
 	lock *flock.Flock
+	// instance tells this folder from any copy of it.
+	instance string
+	// written holds the digests of the tests that this process has stored.
+	written map[string]bool
 }
 
 // Open locks a campaign's folder and reads it, making it if it does not exist.
 func Open(dir string) (_ *Store, err error) {
+	// A folder that is refused is left as it was, without even a lock.
+	if _, err := readState(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	// The lock of a process that was just killed takes a moment to go.
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	lock := flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("%s is in use by another campaign: wait for it to end, or give another --out and merge the two later", dir)
-	} else if err != nil {
-		return nil, fmt.Errorf("locking %s: %w", dir, err)
+	lock, err := lockFolder(dir)
+	if err != nil {
+		return nil, err
 	}
 	defer func() {
 		if err != nil {
@@ -114,13 +50,18 @@ func Open(dir string) (_ *Store, err error) {
 		}
 	}()
 
-	c, err := Read(dir)
-	if err != nil {
+	s := &Store{lock: lock, written: map[string]bool{}}
+	// No copy of a file has both its inode and its time of change.
+	var stat unix.Stat_t
+	if err := unix.Stat(lock.Path(), &stat); err != nil {
+		return nil, fmt.Errorf("%s: %w", lock.Path(), err)
+	}
+	s.instance = ID(fmt.Sprint(stat.Ino, stat.Ctim))
+	if s.Campaign, err = Read(dir); err != nil {
 		return nil, err
 	}
-	s := &Store{Campaign: c, lock: lock}
-	if c.State.Origin == "" {
-		c.State.Origin = strings.ToLower(rand.Text()[:12])
+	if s.State.Origin == "" {
+		s.State.Origin = strings.ToLower(rand.Text()[:12])
 	}
 	if err := os.RemoveAll(s.scratch()); err != nil {
 		return nil, err
@@ -133,12 +74,50 @@ func Open(dir string) (_ *Store, err error) {
 	return s, nil
 }
 
+func lockFolder(dir string) (*flock.Flock, error) {
+	path := filepath.Join(dir, lockFile)
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file, so the folder cannot be locked", path)
+	}
+	// The lock of a process that was just killed takes a moment to go.
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	lock := flock.New(path, flock.SetPermissions(0o666))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("%s is in use by another campaign: wait for it to end, or give another --out and merge the two later", dir)
+	} else if err != nil {
+		return nil, fmt.Errorf("locking %s: %w", dir, err)
+	}
+	return lock, nil
+}
+
 // scratch returns a folder for temporary files, which Open and Close empty.
 func (s *Store) scratch() string { return filepath.Join(s.Dir, scratchDir) }
 
 // Close gives up the folder. It saves nothing.
 func (s *Store) Close() error {
 	return errors.Join(os.RemoveAll(s.scratch()), s.lock.Unlock())
+}
+
+// Own returns the series of this name that only this folder writes, starting it if need be.
+//
+// In a copy of a folder, the series that came along are the original's, which may go on with them. So
+// the copy starts another, which takes over the scheduler's state and counts from zero.
+func (s *Store) Own(name string) *Series {
+	prefix := s.State.Origin + "/" + name
+	key := prefix + "/" + s.instance
+	if s.State.Series[key] != nil {
+		return s.State.Series[key]
+	}
+	before := new(Series)
+	for _, other := range sortedKeys(s.State.Series) {
+		if series := s.State.Series[other]; strings.HasPrefix(other+"/", prefix+"/") && series.End() >= before.End() {
+			before = series
+		}
+	}
+	own := &Series{Start: before.End(), Pipelines: map[string]*Counts{}, Hits: map[string]*Hits{}, Scheduler: before.Scheduler}
+	before.Scheduler, s.State.Series[key] = nil, own
+	return own
 }
 
 // SaveState writes the state.
@@ -150,11 +129,41 @@ func (s *Store) SaveState() error {
 	return s.write(filepath.Join(s.Dir, stateFile), text)
 }
 
-// A file is one of a finding's tests.
+// SaveCounts brings the count in each finding.json up to date.
+func (s *Store) SaveCounts() error {
+	for id, f := range s.Findings {
+		if !exists(s.FindingDir(id)) {
+			delete(s.Findings, id) // the user has thrown it away
+		} else if f.Count != s.State.Hits(id).Count {
+			if err := s.writeFinding(s.FindingDir(id), f, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// A file is one of those in a finding's folder.
 type file struct{ name, text string }
 
-// saveFinding stores a finding, new or not, with those of its tests that have changed.
-func (s *Store) saveFinding(f *Finding, files []file) error {
+// createFinding puts a finding's folder together out of sight, and moves it to a name that is free.
+func (s *Store) createFinding(f *Finding, tests []file) error {
+	draft := filepath.Join(s.scratch(), f.ID)
+	if err := os.MkdirAll(draft, 0o777); err != nil {
+		return err
+	}
+	if err := s.writeFinding(draft, f, tests); err != nil {
+		return err
+	}
+	s.folders[f.ID] = f.ID
+	for n := 2; exists(s.FindingDir(f.ID)); n++ {
+		s.folders[f.ID] = fmt.Sprintf("%s.%d", f.ID, n)
+	}
+	return os.Rename(draft, s.FindingDir(f.ID))
+}
+
+// writeFinding writes some of a finding's tests into dir, and then its finding.json.
+func (s *Store) writeFinding(dir string, f *Finding, tests []file) error {
 	f.Version, f.Count = Version, s.State.Hits(f.ID).Count
 	var text strings.Builder
 	enc := json.NewEncoder(&text)
@@ -163,41 +172,9 @@ func (s *Store) saveFinding(f *Finding, files []file) error {
 	if err := enc.Encode(f); err != nil {
 		return err
 	}
-
-	// A new finding is put together out of sight. In an old one, finding.json is replaced last.
-	final := s.FindingDir(f.ID)
-	dir := final
-	if _, err := os.Stat(final); err != nil {
-		if len(files) == 0 {
-			delete(s.Findings, f.ID) // the user has thrown it away
-			return nil
-		}
-		dir = filepath.Join(s.scratch(), f.ID)
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return err
-		}
-	}
-	for _, file := range append(files, file{findingFile, text.String()}) {
+	for _, file := range append(slices.Clip(tests), file{findingFile, text.String()}) {
 		if err := s.write(filepath.Join(dir, file.name), []byte(file.text)); err != nil {
 			return err
-		}
-	}
-	if dir != final {
-		if err := os.Rename(dir, final); err != nil {
-			return err
-		}
-	}
-	s.Findings[f.ID] = f
-	return nil
-}
-
-// SaveCounts brings the count in each finding.json up to date.
-func (s *Store) SaveCounts() error {
-	for id, f := range s.Findings {
-		if f.Count != s.State.Hits(id).Count {
-			if err := s.saveFinding(f, nil); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
@@ -209,27 +186,3 @@ func (s *Store) write(path string, text []byte) error {
 	}
 	return nil
 }
-
-// readJSON reads a stored file into v, unless it is of another version.
-func readJSON(path string, v any) error {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	var head struct{ Version int }
-	if err := json.Unmarshal(text, &head); err != nil {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			path = fmt.Sprintf("%s:%d", path, 1+strings.Count(string(text[:syntax.Offset]), "\n"))
-		}
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	if head.Version != Version {
-		return fmt.Errorf("%s has format version %d, and this mirfuzz reads version %d", path, head.Version, Version)
-	}
-	if err := json.Unmarshal(text, v); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
-}
-
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

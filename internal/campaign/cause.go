@@ -12,26 +12,25 @@ import (
 	"mirfuzz/corpus"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
-	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
-// addCause gives the finding of a reduced test its shape and its cause, and blames the first pass at fault.
+// addCause gives the finding of a reduced test its trait and its cause, and blames the first pass at fault.
 //
-// Failures of one pass whose tests have the same telling shape have one cause, whatever llc says of
-// them. Without such a shape, the cause is the signature of the first thing that goes wrong.
+// Failures of one pass whose tests have the same trait have one cause, whatever llc says of them,
+// if the trait is one that groups failures. Otherwise the cause is the signature of the first thing that goes wrong.
 func (l *llc) addCause(ctx context.Context, f *corpus.Finding, c mir.Case, result check.Result) error {
 	origin, err := triage.Origin(ctx, &l.Checker, c, result)
 	if err != nil {
 		return err
 	}
-	shape, err := l.shapeOf(ctx, c, origin)
+	name, err := l.traitOfTest(ctx, c, origin)
 	if err != nil {
 		return err
 	}
-	tells := traitOf(shape).weight != hint
-	if shape != plain {
-		f.Shape = shape
+	groups := traitNamed(name).scope != groupsNothing
+	if name != plain {
+		f.Trait = name
 	}
 	f.Cause = f.Signature
 	if origin.Pass != result.Pass {
@@ -39,67 +38,68 @@ func (l *llc) addCause(ctx context.Context, f *corpus.Finding, c mir.Case, resul
 		f.Cause = strings.Replace(f.Cause, ": "+backend.CommonName(result.Pass)+": ", ": "+backend.CommonName(origin.Pass)+": ", 1)
 	}
 	switch {
-	case tells && origin.Pass != "":
-		f.Cause = backend.CommonName(origin.Pass) + corpus.ShapeSeparator + shape
+	case groups && origin.Pass != "":
+		f.Cause = backend.CommonName(origin.Pass) + corpus.TraitSeparator + name
 	case origin.Verdict == verdict.Miscompile:
-		f.Cause += corpus.ShapeSeparator + shape
+		f.Cause += corpus.TraitSeparator + name
 	}
 	if f.Kind == verdict.Miscompile {
-		f.Signature += corpus.ShapeSeparator + shape
+		f.Signature += corpus.TraitSeparator + name
 	}
-	if f.Shape != "" && (tells || f.Kind == verdict.Miscompile) {
-		f.Title = strings.TrimSuffix(f.Title, ".") + corpus.ShapeSeparator + shape
+	if f.Trait != "" && (groups || f.Kind == verdict.Miscompile) {
+		f.Title = strings.TrimSuffix(f.Title, ".") + corpus.TraitSeparator + name
 	}
 	return nil
 }
 
-// shapeOf returns the shape of a reduced test, in which the first thing to go wrong is origin.
-func (l *llc) shapeOf(ctx context.Context, c mir.Case, origin check.Result) (string, error) {
-	tables, input := target.Of(c), c.File.Func(origin.Name)
+// traitOfTest returns the first trait that counts in a reduced test, in which the first thing to go wrong is origin.
+func (l *llc) traitOfTest(ctx context.Context, c mir.Case, origin check.Result) (string, error) {
+	tables, input := backend.TargetOf(c), c.File.Func(origin.Name)
 	if tables == nil || input == nil {
 		return plain, nil
 	}
 	badCode := slices.Contains([]verdict.Kind{verdict.Miscompile, verdict.Lint, verdict.Verifier}, origin.Verdict)
-	for _, shape := range traitsOf(tables, origin.Pass, input, origin.Output) {
-		t := traitOf(shape)
-		if t.weight == sign && !badCode {
+	for _, name := range traitsOf(tables, origin.Pass, input, origin.Output) {
+		t := traitNamed(name)
+		if t.scope == groupsBadCode && !badCode {
 			continue
 		}
-		if t.cure == nil {
-			return shape, nil
+		if t.remove == nil {
+			return name, nil
 		}
-		cured := mir.Case{File: c.File.Clone(), Args: c.Args}
-		t.cure(cured.File.Func(origin.Name))
-		if r, err := l.Blame(ctx, cured); err != nil || !r.Verdict.Failed() && r.Verdict != verdict.Invalid {
-			return shape, err
+		without := mir.Case{File: c.File.Clone(), Args: c.Args}
+		t.remove(without.File.Func(origin.Name))
+		if r, err := l.Blame(ctx, without); err != nil || !r.Verdict.Failed() && r.Verdict != verdict.Invalid {
+			return name, err
 		}
 	}
 	return plain, nil
 }
 
-// neededShape returns the trait that a hit must have to share a failure's cause, or plain.
-func neededShape(f *corpus.Finding) string {
-	if traitOf(f.Shape).weight != proof && f.Kind != verdict.Miscompile {
+// neededTrait returns the trait that a hit must have to share a failure's cause, or plain.
+func neededTrait(f *corpus.Finding) string {
+	if traitNamed(f.Trait).scope != groupsAll && f.Kind != verdict.Miscompile {
 		return plain
 	}
-	return cmp.Or(f.Shape, plain)
+	return cmp.Or(f.Trait, plain)
 }
 
-// home returns the ID of the finding that a reduced failure belongs to, or is to start.
-func (r *run) home(f *corpus.Finding) string {
+// findingFor returns the ID of the finding that a reduced failure belongs to, or is to start.
+func findingFor(f *corpus.Finding, findings map[string]*corpus.Finding) string {
 	id := corpus.ID(f.Cause)
-	if r.exhaustive() {
-		return id
-	}
-	if !f.Regression && r.store.Findings[id] != nil {
+	if !f.Regression && findings[id] != nil {
 		return id
 	}
 	seen := false
-	for _, other := range slices.Sorted(maps.Keys(r.store.Findings)) {
-		g := r.store.Findings[other]
+	for _, other := range slices.Sorted(maps.Keys(findings)) {
+		g := findings[other]
 		for _, s := range g.Failures() {
-			// It takes a proof to give one of llc's messages a second cause.
-			if seen = seen || s.Signature == f.Signature; s.Signature == f.Signature && neededShape(s) == neededShape(f) {
+			if s.Signature != f.Signature {
+				continue
+			}
+			seen = true
+			// Two failures with one message of llc's share a finding, unless they differ in a trait that groups all failures.
+			if neededTrait(s) == neededTrait(f) {
 				return other
 			}
 		}
@@ -116,7 +116,7 @@ func (r *run) home(f *corpus.Finding) string {
 
 // runPassName returns the name that -run-pass takes for a pass of c, which may have it in -passes.
 func runPassName(c mir.Case, pass string) string {
-	if target.Flag(c.Args, "passes") == "" {
+	if !backend.ParseCommand(c.Args).Has("passes") {
 		return pass
 	}
 	return backend.CommonName(pass)

@@ -42,7 +42,7 @@ func checkCauses(t *testing.T, release int, causes map[string]string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	l := newestFirst([]*backend.LLC{found})[0]
+	l := newLLC(found)
 	for name, want := range causes {
 		text, err := os.ReadFile(filepath.Join("testdata", "cause", name+".mir"))
 		if err != nil {
@@ -52,7 +52,7 @@ func checkCauses(t *testing.T, release int, causes map[string]string) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		f, result, err := new(run).examine(t.Context(), l, string(text))
+		f, result, err := examiner{clock: new(clock)}.examine(t.Context(), l, string(text))
 		if err == nil {
 			err = l.addCause(t.Context(), f, c, result)
 		}
@@ -68,61 +68,52 @@ func checkCauses(t *testing.T, release int, causes map[string]string) {
 	}
 }
 
-// runWith returns a run that has searched for some seconds, and holds these findings.
-func runWith(seconds float64, findings ...*corpus.Finding) *run {
-	c := &corpus.Campaign{State: &corpus.State{Series: map[string]*corpus.Series{}}, Findings: map[string]*corpus.Finding{}}
-	for _, f := range findings {
-		c.Findings[f.ID] = f
-	}
-	r := &run{Plan: &Plan{Config: Config{Feedback: true}}, store: &corpus.Store{Campaign: c}, series: c.State.Own(1, corpus.Shard{Of: 1})}
-	r.series.Pipelines["p"] = &corpus.Counts{Seconds: seconds}
-	return r
-}
-
-func TestHome(t *testing.T) {
+func TestFindingFor(t *testing.T) {
 	const identity = "an identity copy"
-	r := runWith(0,
-		&corpus.Finding{ID: corpus.ID("pass, identity"), Cause: "pass, identity", Signature: "a", Shape: identity},
-		&corpus.Finding{ID: "stored unreduced", Cause: "pass, partial", Signature: "b", Shape: "a partial def"})
+	findings := map[string]*corpus.Finding{
+		corpus.ID("pass, identity"): {Cause: "pass, identity", Signature: "a", Trait: identity},
+		"stored unreduced":          {Cause: "pass, partial", Signature: "b", Trait: "a partial def"},
+	}
 	for _, c := range []struct {
 		f    corpus.Finding
 		want string
 	}{
-		{corpus.Finding{Cause: "pass, identity", Signature: "new", Shape: identity}, corpus.ID("pass, identity")},
-		{corpus.Finding{Cause: "pass, partial", Signature: "new", Shape: "a partial def"}, "stored unreduced"},
+		{corpus.Finding{Cause: "pass, identity", Signature: "new", Trait: identity}, corpus.ID("pass, identity")},
+		{corpus.Finding{Cause: "pass, partial", Signature: "new", Trait: "a partial def"}, "stored unreduced"},
 		{corpus.Finding{Cause: "a", Signature: "a"}, corpus.ID("a")},
 		{corpus.Finding{Cause: "b", Signature: "b"}, "stored unreduced"},
-		{corpus.Finding{Cause: "pass, identity", Signature: "new", Shape: identity, Regression: true}, corpus.ID("new")},
+		{corpus.Finding{Cause: "pass, identity", Signature: "new", Trait: identity, Regression: true}, corpus.ID("new")},
 	} {
-		if got := r.home(&c.f); got != c.want {
+		if got := findingFor(&c.f, findings); got != c.want {
 			t.Errorf("%q with the cause %q goes to %s, want %s", c.f.Signature, c.f.Cause, got, c.want)
 		}
 	}
 }
 
 func TestSamplesWaitForTheirCredit(t *testing.T) {
-	known := &corpus.Finding{ID: "id", Kind: verdict.Miscompile, Family: "f", Signature: "f, with a call", Shape: "a call", Reduced: true}
-	r := runWith(0, known)
+	known := &corpus.Finding{ID: "id", Kind: verdict.Miscompile, Family: "f", Signature: "f, with a call", Trait: "a call", Reduced: true}
+	s, q := new(sampler), new(queue)
+	must(t, s.resume(new(corpus.Series)))
 	taken := func(traits ...string) *task {
 		h := &hit{kind: verdict.Miscompile, family: "f", signature: "f", pipeline: &pipeline{}, traits: append(traits, plain)}
-		r.busy++
-		r.match(h)
-		return r.taskFor(h)
+		q.searching++
+		h.match(map[string]*corpus.Finding{known.ID: known})
+		return s.taskFor(h, known, q)
 	}
 	if first, second := taken(), taken(); first == nil || first.sample || second != nil {
-		t.Errorf("hits that lack the finding's shape gave %+v and %+v, want one reduction", first, second)
+		t.Errorf("hits that lack the finding's trait gave %+v and %+v, want one reduction", first, second)
 	}
 	// A hit comes each second for an hour, and its reduction is as long as expected.
 	for second := range 3600 {
-		r.series.Pipelines["p"].Seconds++
+		s.searching++
 		if taken([]string{"a bundle", "a debug value", "a PHI"}[second%3], "a call") != nil {
-			r.series.Sampling += sampleCost
+			s.Seconds += sampleCost
 		}
-		if r.series.Sampling > 0.03*float64(second+1)+1e-6 {
-			t.Fatalf("samples have had %v s of %d", r.series.Sampling, second+1)
+		if s.Seconds > 0.03*float64(second+1)+1e-6 {
+			t.Fatalf("samples have had %v s of %d", s.Seconds, second+1)
 		}
 	}
-	if r.series.Sampling < 60 {
-		t.Errorf("samples had only %v s", r.series.Sampling)
+	if s.Seconds < 60 {
+		t.Errorf("samples had only %v s", s.Seconds)
 	}
 }

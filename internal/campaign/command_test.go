@@ -2,6 +2,7 @@ package campaign_test
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,13 +23,14 @@ import (
 // marker is set for the test binary to act as mirfuzz.
 const marker = "MIRFUZZ_CAMPAIGN_TEST"
 
-// mirfuzz is the path of the test binary.
+// mirfuzz is the program under test: this binary, unless -mirfuzz names another build.
 var mirfuzz, _ = os.Executable()
 
 func TestMain(m *testing.M) {
 	if os.Getenv(marker) != "" {
 		os.Exit(cli.Mirfuzz())
 	}
+	flag.StringVar(&mirfuzz, "mirfuzz", mirfuzz, "the `program` that the tests of commands run")
 	os.Exit(m.Run())
 }
 
@@ -56,10 +58,15 @@ func workDir(t *testing.T) string {
 	return resolved
 }
 
-func startProgram(t *testing.T, program string, args ...string) *process {
-	t.Helper()
+func newProcess(t *testing.T, program string, args ...string) *process {
 	p := &process{Cmd: exec.CommandContext(t.Context(), program, args...), t: t}
 	p.Dir, p.Env, p.Stdout, p.Stderr = workDir(t), append(os.Environ(), marker+"=1"), &p.out, &p.errOut
+	return p
+}
+
+func startProgram(t *testing.T, program string, args ...string) *process {
+	t.Helper()
+	p := newProcess(t, program, args...)
 	must(t, p.Start())
 	return p
 }

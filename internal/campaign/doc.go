@@ -1,21 +1,26 @@
-// Package campaign is the loop of "mirfuzz run": generate a batch, judge it, store and reduce what fails.
+// Package campaign is the loop of "mirfuzz run": make a batch of functions, judge it, store and reduce what fails.
 //
-// Each worker in turn takes a batch to search or a failure to reduce. Reduction gets at most half of
-// the time while there is searching to do, and first call on the last stretch of a timed run.
+// A [Plan] lists the tracks to fuzz. A track is a pipeline on one CPU, or one command on one of the
+// user's files. [Run] starts workers, and each in turn takes a batch to search or a failure to reduce.
+// They share five parts. Each guards its own state, and none holds a lock while llc runs.
 //
-// A function is named by the seed, its track (a pipeline on one CPU) and its number in that track, and
-// draws its own random set of features. So without feedback it does not depend on the batch that it
-// falls into, the number of workers or the shard. Feedback changes three things:
+//	source    makes a batch's functions and runs them     generated.go, mutants.go
+//	schedule  picks the next batch and its size           schedule.go, pace.go
+//	feedback  learns which functions are worth making     feedback.go, backoff.go, pool.go
+//	triager   turns failures into findings                triage.go, queue.go, sample.go
+//	storage   writes the campaign's folder                storage.go
 //
-//   - features that keep hitting a known signature are turned down (lessons.go);
-//   - functions that make a pass do something new are kept and mutated (pool.go);
-//   - pipelines that turn things up get more time (schedule.go).
+// A function is named by the seed, its track and its number in that track, and draws its own random
+// set of features. So without feedback it does not depend on the batch that it falls into, the number
+// of workers or the shard. Feedback changes three things:
+//
+//   - features that keep hitting a known signature are used less often;
+//   - functions that make a pass do something new are kept and mutated;
+//   - pipelines that find something get more time.
 //
 // The first hit of a signature is reduced, and then joins the finding of its cause: the first pass at
-// fault and the shape of the reduced test (cause.go, shape.go). Later hits are counted under the finding
-// whose shape they could have, and a few are reduced to look for another cause behind the first
-// (sample.go). So counts are estimates. A run with a count, no time limit and no feedback reduces every
-// miscompile, and gives each of llc's messages a finding, so that the seed alone decides the findings.
-//
-// One mutex guards the store and all that is learned. It is never held while llc runs.
+// fault and a trait of the reduced test (cause.go, trait.go). Later hits are counted under the finding
+// whose trait they have, and a few are reduced as samples, to look for a second cause. So counts are
+// estimates. A run with a count, no time limit and no feedback is exhaustive: it reduces every
+// miscompile and gives each of llc's messages a finding, so that the seed alone decides the findings.
 package campaign

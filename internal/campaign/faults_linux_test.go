@@ -72,13 +72,18 @@ func TestFiftyKills(t *testing.T) {
 	must(t, err)
 	distinct := 0
 	for _, series := range c.State.Series {
-		for _, track := range series.Tracks {
+		var state struct {
+			Tracks  map[string]struct{ Done [][2]int }
+			Lessons map[string]any
+		}
+		must(t, series.Scheduler.Get(&state))
+		for _, track := range state.Tracks {
 			for _, span := range track.Done {
 				distinct += span[1] - span[0]
 			}
 		}
-		if len(series.Lessons) == 0 {
-			t.Error("no lesson has survived")
+		if len(state.Lessons) == 0 {
+			t.Error("nothing that feedback learned has survived")
 		}
 	}
 	if distinct != before.Functions {
@@ -91,7 +96,7 @@ func TestRunawayLLC(t *testing.T) {
 	t.Parallel()
 	original, before := seeded(t)
 	for name, fault := range map[string]string{
-		"hangs":              "sleep 1000",
+		"hangs":              "while :; do :; done",
 		"eats memory":        "tail /dev/zero",
 		"prints without end": "yes",
 		"logs without end":   "yes >&2",

@@ -1,20 +1,19 @@
 package campaign
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/corpus"
-	"mirfuzz/gen"
-	"mirfuzz/target"
 )
 
 // An llc is one of those under test.
@@ -29,16 +28,10 @@ type llc struct {
 // blamed for going past them is tried alone before it is called a hang.
 var limits = backend.Limits{Time: 4 * time.Second}
 
-// newestFirst orders llcs by version. Of two with one version, the one named last is the newer: a patch after its base.
-func newestFirst(found []*backend.LLC) []*llc {
-	var llcs []*llc
-	for _, f := range slices.Backward(found) {
-		l := &llc{Checker: check.Checker{LLC: f, Limits: limits}}
-		l.build.Store(aboutLLC(f))
-		llcs = append(llcs, l)
-	}
-	slices.SortStableFunc(llcs, func(a, b *llc) int { return slices.Compare(versionOf(b.LLC), versionOf(a.LLC)) })
-	return llcs
+func newLLC(found *backend.LLC) *llc {
+	l := &llc{Checker: check.Checker{LLC: found, Limits: limits}}
+	l.build.Store(aboutLLC(found))
+	return l
 }
 
 func versionOf(l *backend.LLC) []int {
@@ -57,20 +50,59 @@ func aboutLLC(l *backend.LLC) *corpus.LLC {
 
 func (l *llc) about() corpus.LLC { return *l.build.Load() }
 
-// llcAt returns the run's llc with this path, else its newest.
-func (r *run) llcAt(path string) *llc {
-	return r.llcs[max(0, slices.IndexFunc(r.llcs, func(l *llc) bool { return l.LLC.Path == path }))]
+// stopsRun reports whether an error says that llc cannot be run at all, whatever its input.
+func stopsRun(err error) bool {
+	return errors.Is(err, backend.ErrGone) || errors.Is(err, backend.ErrKilled)
 }
 
-func (r *run) noteLLC(about corpus.LLC) {
-	if !slices.Contains(r.series.LLCs, about) {
-		r.series.LLCs = append(r.series.LLCs, about)
+// An llcSet holds the llcs under test. It is safe for concurrent use.
+type llcSet struct {
+	// all are in order of version, the newest first. Of two with one version, the one named last is the newer: a patch after its base.
+	all  []*llc
+	note func(string)
+
+	mu sync.Mutex
+	// seen describes each llc as it was at first, and again after each rebuild.
+	seen []corpus.LLC
+}
+
+func newLLCSet(found []*backend.LLC, note func(string)) *llcSet {
+	s := &llcSet{note: note}
+	for _, f := range slices.Backward(found) {
+		s.all = append(s.all, newLLC(f))
 	}
+	slices.SortStableFunc(s.all, func(a, b *llc) int { return slices.Compare(versionOf(b.LLC), versionOf(a.LLC)) })
+	for _, l := range s.all {
+		s.seen = append(s.seen, l.about())
+	}
+	return s
 }
 
-// noticeRebuilds starts afresh with each llc whose files have changed, as when a developer runs ninja.
-func (r *run) noticeRebuilds(ctx context.Context) error {
-	for _, l := range r.llcs {
+func (s *llcSet) newest() *llc { return s.all[0] }
+
+// withPath returns the llc with this path, else the newest. The path comes from a stored finding, so
+// it only chooses among the llcs that the user has named.
+func (s *llcSet) withPath(path string) *llc {
+	return s.all[max(0, slices.IndexFunc(s.all, func(l *llc) bool { return l.LLC.Path == path }))]
+}
+
+// builds describes every build that the run has used.
+func (s *llcSet) builds() []corpus.LLC {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.seen)
+}
+
+// rebuilds counts the rebuilds that have been noticed.
+func (s *llcSet) rebuilds() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.seen) - len(s.all)
+}
+
+// noticeRebuilds takes note of each llc whose files have changed, as when a developer runs ninja.
+func (s *llcSet) noticeRebuilds(ctx context.Context) error {
+	for _, l := range s.all {
 		n := int64(l.LLC.Stats().Rebuilds)
 		if l.rebuilds.Swap(n) == n {
 			continue
@@ -81,58 +113,22 @@ func (r *run) noticeRebuilds(ctx context.Context) error {
 			return ctx.Err()
 		}
 		l.build.Store(aboutLLC(now))
-		r.display.Note("llc has changed; going on with " + l.about().Name())
-		r.mu.Lock()
-		r.noteLLC(l.about())
-		clear(r.kits)
-		for _, t := range r.tracks() {
-			t.generator = nil
-		}
-		r.mu.Unlock()
+		s.note("llc has changed; going on with " + l.about().Name())
+		s.mu.Lock()
+		s.seen = append(s.seen, l.about())
+		s.mu.Unlock()
 	}
 	return nil
 }
 
-// missingLLC returns an error if an llc has gone, and the run ended while it was waiting for it.
-func (r *run) missingLLC(ctx context.Context) error {
+// missing returns an error if an llc has gone, and the run ended while it was waiting for it.
+func (s *llcSet) missing(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	for _, l := range r.llcs {
+	for _, l := range s.all {
 		if _, err := backend.Find(ctx, l.LLC.Path); err != nil && ctx.Err() == nil {
 			return fmt.Errorf("%w: %w", backend.ErrGone, err)
 		}
 	}
 	return nil
-}
-
-// generatorFor returns a track's generator, which uses only what every llc reads.
-func (r *run) generatorFor(ctx context.Context, t *track) (*gen.Generator, error) {
-	r.mu.Lock()
-	key := t.target.Name + "/" + t.cpu
-	g := t.generator
-	kit := r.kits[key]
-	r.mu.Unlock()
-	if g != nil || t.source != nil {
-		return g, nil
-	}
-	if kit == nil {
-		var all target.Dialect
-		for i, l := range r.llcs {
-			d, err := l.Dialect(ctx, t.target, t.cpu)
-			if err != nil {
-				return nil, err
-			}
-			if i > 0 {
-				d = all.Union(d)
-			}
-			all = d
-		}
-		kit = gen.NewKit(t.target, t.cpu, all)
-	}
-	g = kit.For(t.Pipeline)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.kits[key] = kit
-	t.generator = cmp.Or(t.generator, g)
-	return t.generator, nil
 }

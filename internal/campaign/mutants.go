@@ -2,8 +2,6 @@ package campaign
 
 import (
 	"context"
-	"hash/fnv"
-	"time"
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
@@ -14,131 +12,99 @@ import (
 	"mirfuzz/verdict"
 )
 
-const (
-	// sourceTime is what a batch of mutants is sized to take. It is short, since a tree has thousands of files.
-	sourceTime = time.Second
-	// seedStretch is how many mutants in a row come from one function, where each needs an IR section of its own.
-	seedStretch = 64
-)
+// seedStretch is how many mutants in a row come from one function, where each needs an IR section of its own.
+const seedStretch = 64
 
-// nextSource returns the source that has had the least time, and the size of its next batch. So a file
-// whose mutants keep killing llc gets no more than its share. At least one track must have room.
-func (r *run) nextSource(p *pipeline) (next *track, size int) {
-	// What earlier runs did counts too, so that a resumed run goes on to other files.
-	had := func(t *track) time.Duration {
-		done, _ := t.state.Done.Gap(1)
-		return max(t.source.spent, min(time.Duration(done)*time.Millisecond, sourceTime)) + time.Duration(len(t.running))*sourceTime
-	}
-	for _, t := range p.tracks {
-		if r.room(t) > 0 && (next == nil || had(t) < had(next)) {
-			next = t
-		}
-	}
-	if next.source.size == 0 {
-		next.source.size = firstSize(next.source.File)
-	}
-	return next, next.source.size
+// mutated is the source of mutants of the user's functions.
+type mutated struct {
+	llcs *llcSet
+	// without names the mutations to leave out.
+	without []string
 }
 
-// firstSize guesses from a file's first function how many mutants fit in a batch.
-func firstSize(file *mir.File) int {
-	const fewest, instructions = 4, 8000
-	if !reduce.CanCombine(mir.Case{File: reduce.Extract(file, file.Funcs[0])}) {
-		return fewest
-	}
-	return min(max(instructions/(1+file.Funcs[0].NumInstrs()), fewest), seedStretch)
+// A mutant is a trial, with the function that it was made from.
+type mutant struct {
+	*trial
+	seed *seed
+	// file holds it and its IR section.
+	file *mir.File
 }
 
-func (t *track) hash() uint64 {
-	h := fnv.New64a()
-	_, _ = h.Write([]byte(t.key)) // a hash never fails to write
-	return h.Sum64()
-}
+func (s *mutated) probe(ctx context.Context, t *track) error { return s.prepare(ctx, t) }
 
-// mutants makes and judges a batch of a source's mutants.
-func (r *run) mutants(ctx context.Context, b *batch) (trials []*trial, err error) {
-	s := b.source
-	if err := r.prove(ctx, b.track); err != nil {
-		return nil, err
-	}
-	start := time.Now()
-	defer func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		spent := time.Since(start)
-		s.spent += spent
-		fits := float64(len(b.numbers)) * max(sourceTime, 10*r.latency).Seconds() / spent.Seconds()
-		s.size = int(min(max(fits, 1), float64(8*max(len(b.numbers), seedStretch)), maxBatch))
-	}()
-
-	var seeds []*seed
+func (s *mutated) try(ctx context.Context, b *batch, inspect inspector) (trials []*trial, err error) {
+	var mutants []mutant
 	for _, number := range b.numbers {
 		turn := uint64(number)
-		if s.File.IR != "" {
+		if b.file.File.IR != "" {
 			turn /= seedStretch
 		}
-		seed := s.seeds[(b.hash()>>1+r.series.Seed>>1+turn)%uint64(len(s.seeds))]
+		seed := b.file.seeds[(b.hash()>>1+b.seed>>1+turn)%uint64(len(b.file.seeds))]
 		t := new(trial)
-		t.f, _ = seed.Mutant(gen.Seeded(r.series.Seed, b.hash()+uint64(number)))
-		t.file = &mir.File{IR: seed.file.IR, Funcs: []*mir.Func{t.f}}
-		trials, seeds = append(trials, t), append(seeds, seed)
+		t.f, _ = seed.Mutant(gen.Seeded(b.seed, b.hash()+uint64(number)))
+		trials = append(trials, t)
+		mutants = append(mutants, mutant{t, seed, &mir.File{IR: seed.file.IR, Funcs: []*mir.Func{t.f}}})
 	}
-	for first, end := 0, 0; first < len(trials); first = end {
-		for end++; end < len(trials) && seeds[first].combinesWith(seeds[end]); {
-			end++
+	for len(mutants) > 0 {
+		n := 1
+		for n < len(mutants) && mutants[0].seed.combinesWith(mutants[n].seed) {
+			n++
 		}
-		if err := r.judgeMutants(ctx, s, seeds[first:end], trials[first:end]); err != nil {
+		if err := s.judge(ctx, b.file, mutants[:n], inspect); err != nil {
 			return nil, err
 		}
+		mutants = mutants[n:]
 	}
-	return trials, r.noticeRebuilds(ctx)
+	return trials, s.llcs.noticeRebuilds(ctx)
 }
 
 func (s *seed) combinesWith(other *seed) bool {
 	return s.combines && other.combines && (s == other || s.file.IR == "")
 }
 
-// judgeMutants runs mutants that can share a file on each llc, and looks into their failures.
-func (r *run) judgeMutants(ctx context.Context, s *source, seeds []*seed, trials []*trial) error {
-	c := mir.Case{File: trials[0].file, Args: s.Args}
-	if len(trials) > 1 {
-		cases := make([]mir.Case, len(trials))
-		for i, t := range trials {
-			cases[i].File = t.file
+// judge runs mutants that can share a file on each llc, and has their failures inspected.
+func (s *mutated) judge(ctx context.Context, from *userFile, mutants []mutant, inspect inspector) error {
+	c := mir.Case{File: mutants[0].file, Args: from.Args}
+	if len(mutants) > 1 {
+		cases := make([]mir.Case, len(mutants))
+		for i, m := range mutants {
+			cases[i].File = m.file
 		}
 		c.File = reduce.Combine(cases)
 	}
-	for n, l := range r.llcs {
+	for _, l := range s.llcs.all {
 		results, err := l.Sift(ctx, c, func(int, *mir.Func) {})
-		for i := 0; i < len(results) && err == nil; i++ {
-			if results[i].Verdict.Failed() {
-				results[i], err = r.mutantFailed(ctx, l, s, seeds[i], c, trials[i], results[i])
-			}
-			if n == 0 {
-				trials[i].result = results[i]
-			}
-		}
 		if err != nil {
 			return err
+		}
+		for i, m := range mutants {
+			result := results[i]
+			if result.Verdict.Failed() {
+				f := failure{trial: m.trial, llc: l, path: from.path, reproducer: mir.Case{File: m.file, Args: c.Args}, failed: result}
+				f.pipeline = &pipeline{Pipeline: target.Pipeline{Form: m.seed.Form()}, key: corpusKey, target: backend.TargetOf(from.Case)}
+				if result.Batch != nil {
+					f.reproducer.File = backend.Subset(c.File, result.Batch)
+				}
+				if result, err = s.inspectIfMutants(ctx, m.seed, f, inspect); err != nil {
+					return err
+				}
+			}
+			if l == s.llcs.newest() {
+				m.result = result
+			}
 		}
 	}
 	return nil
 }
 
-// mutantFailed hands a failure to intake, unless it is not the mutation's doing or is no bug. It returns the result to count.
-func (r *run) mutantFailed(ctx context.Context, l *llc, s *source, seed *seed, batch mir.Case, t *trial, result check.Result) (check.Result, error) {
-	if seed.Form() == target.Generic && result.Verdict == verdict.Fatal {
+// inspectIfMutants has a failure inspected, unless it is not the mutation's doing or is no bug. It returns the result to count.
+func (s *mutated) inspectIfMutants(ctx context.Context, seed *seed, f failure, inspect inspector) (check.Result, error) {
+	if seed.Form() == target.Generic && f.failed.Verdict == verdict.Fatal {
 		// It matches patterns, such as a branch on an intrinsic, that a copy may rightly hide.
 		return check.Result{Verdict: verdict.Inconclusive, Reason: "GlobalISel gives up on the mutant"}, nil
 	}
-	if unsound, err := r.unsound(ctx, seed, s.Args); unsound || err != nil {
+	if fails, err := s.failsAlone(ctx, seed, f.reproducer.Args); fails || err != nil {
 		return check.Result{Verdict: verdict.Inconclusive, Reason: failsUnmutated}, err
 	}
-	if result.Batch != nil {
-		defer func(own *mir.File) { t.file = own }(t.file)
-		t.file, result.Batch = backend.Subset(batch.File, result.Batch), nil
-	}
-	p := &pipeline{key: corpusKey, target: target.Of(s.Case), source: s.path}
-	p.Form = seed.Form()
-	return r.intake(ctx, l, p, batch, t, result)
+	return inspect(ctx, f)
 }

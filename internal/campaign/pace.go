@@ -5,13 +5,15 @@ import (
 	"time"
 
 	"mirfuzz/backend"
+	"mirfuzz/mir"
+	"mirfuzz/reduce"
 )
 
-// A pace is how a pipeline's batches of one mood have lately gone.
+// A pace is how a pipeline's batches of one mode have lately gone.
 type pace struct {
 	// size is that of the next batch, or 0 before the first.
 	size int
-	// functions were run and llc died on deaths of them. Both fade, so that they follow the lessons.
+	// functions were run, and llc died on deaths of them. Both decay, so that they follow the backoffs.
 	functions, deaths float64
 	// spent is the time that these batches have had in this run.
 	spent time.Duration
@@ -19,44 +21,50 @@ type pace struct {
 
 const firstBatch, maxBatch = 48, 1000
 
-// The share of a pipeline's time that goes to bold batches: least if it has turned up nothing for long.
-const leastBold, mostBold = 0.45, 0.75
+// The share of a pipeline's time that goes to exploring. It is least if the pipeline has found nothing for long.
+const leastExploring, mostExploring = 0.45, 0.75
 
-// moodOf returns the mood of a pipeline's next batch. One that has no rules to heed counts as bold.
-func (r *run) moodOf(p *pipeline) mood {
-	share := min(mostBold, leastBold*(1+r.series.Pay[p.key]/(signaturePay+findingPay)))
-	if len(p.rules) == 0 || p.paces[bold].spent.Seconds() < share*(p.paces[bold].spent+p.paces[careful].spent).Seconds() {
-		return bold
+// nextMode returns the mode of a pipeline's next batch. With no backoffs the modes are alike, and it counts as exploring.
+func (p *scheduledPipeline) nextMode(a advice) mode {
+	share := min(mostExploring, leastExploring*(1+a.reward/(signatureReward+findingReward)))
+	explored, avoided := p.paces[exploring].spent.Seconds(), p.paces[avoiding].spent.Seconds()
+	if len(a.backoffs) == 0 || explored < share*(explored+avoided) {
+		return exploring
 	}
-	return careful
+	return avoiding
 }
 
-// sizeOf returns the size of a pipeline's next batch. A resumed run starts at the speed that it had.
-func (r *run) sizeOf(p *pipeline, m mood) int {
+// nextSize returns the size of a pipeline's next batch. A resumed run starts at the speed that it had.
+func (p *scheduledPipeline) nextSize(m mode, batchTime time.Duration) int {
 	if size := p.paces[m].size; size > 0 {
 		return size
 	}
-	if c := r.series.Pipelines[p.key]; c != nil && c.Seconds > 0 {
-		return min(max(int(float64(c.Functions)/c.Seconds*r.batchTime().Seconds()), firstBatch), maxBatch)
+	if p.seconds > 0 {
+		return min(max(int(float64(p.functions)/p.seconds*batchTime.Seconds()), firstBatch), maxBatch)
 	}
 	return firstBatch
 }
 
-// batchTime is what a batch is sized to take: long enough that llc's start-up is lost in it, and short
-// enough that lessons come quickly and little is lost at the end.
-func (r *run) batchTime() time.Duration {
-	if r.Time > 0 && r.Time-time.Since(r.start) < 5*time.Second {
+// batchTime is what a batch is sized to take: long enough that llc's start-up hardly counts, and short
+// enough that feedback comes quickly and little is lost at the end.
+func (s *schedule) batchTime() time.Duration {
+	if s.clock.endsWithin(5 * time.Second) {
 		return time.Second
 	}
-	return max(min(time.Second+time.Duration(r.seconds()/60*float64(time.Second)), 4*time.Second), 15*r.latency)
+	return max(min(time.Second+time.Duration(s.clock.seconds()/60*float64(time.Second)), 4*time.Second), 15*s.clock.latency())
+}
+
+// batchTimeout is when a batch is given up, to be run again in smaller parts. Only hangs should take that long.
+func (s *schedule) batchTimeout() time.Duration {
+	return max(20*time.Second, 200*s.clock.latency()) * time.Duration(s.llcs)
 }
 
 // resize sets the size of the next batch from how one went: what fits in the time, and no more than
 // llc is likely to get through.
-func (p *pace) resize(trials []*trial, spent, batchTime, patience time.Duration) {
-	const fade = 0.7
+func (p *pace) resize(trials []*trial, spent, batchTime, timeout time.Duration) {
+	const decay = 0.7
 	n := float64(len(trials))
-	p.functions, p.deaths = p.functions*fade+n, p.deaths*fade
+	p.functions, p.deaths = p.functions*decay+n, p.deaths*decay
 	for _, t := range trials {
 		if t.result.Failure != nil {
 			p.deaths++
@@ -66,10 +74,32 @@ func (p *pace) resize(trials []*trial, spent, batchTime, patience time.Duration)
 		return // a remnant, whose time is mostly start-up
 	}
 	fits := n * batchTime.Seconds() / max(spent.Seconds(), 0.001)
-	if spent < patience/2 {
+	if spent < timeout/2 {
 		fits = max(fits, firstBatch) // each failure costs the same in a smaller batch
 	}
 	// Where deaths are common, a batch of a few windows shares one process for what ran before them.
 	survives := max(4*backend.Window(1), backend.Window(p.deaths/max(1, p.functions)))
 	p.size = min(int(math.Ceil(min(max(fits, n/4), 16*n))), survives, maxBatch)
+}
+
+// fileTime is what a batch of mutants of one file is sized to take. It is short, since a tree has thousands of files.
+const fileTime = time.Second
+
+// nextFileSize returns the size of the next batch of a file's mutants. The first is a guess from its first function.
+func (t *scheduledTrack) nextFileSize() int {
+	const fewest, instructions = 4, 8000
+	if t.size > 0 {
+		return t.size
+	}
+	file := t.file.File
+	if !reduce.CanCombine(mir.Case{File: reduce.Extract(file, file.Funcs[0])}) {
+		return fewest
+	}
+	return min(max(instructions/(1+file.Funcs[0].NumInstrs()), fewest), seedStretch)
+}
+
+// resizeFile sets the size of the next batch of a file's mutants from the time that n of them took.
+func (t *scheduledTrack) resizeFile(n int, spent, latency time.Duration) {
+	fits := float64(n) * max(fileTime, 10*latency).Seconds() / max(spent.Seconds(), 0.001)
+	t.size = int(min(max(fits, 1), float64(8*max(n, seedStretch)), maxBatch))
 }

@@ -4,82 +4,103 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/fnv"
+	"io"
+	"math/rand/v2"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/gen"
+	"mirfuzz/internal/progress"
 	"mirfuzz/target"
 )
+
+// Config says what a run is to do.
+type Config struct {
+	// LLCs all get the same functions. The counts are those of the newest.
+	LLCs []*backend.LLC
+	// Target, Pipelines, CPU and Form narrow what is fuzzed, and Args are added to llc's.
+	Target, CPU, Form string
+	Pipelines, Args   []string
+	// Without names features that are never used.
+	Without []string
+	// The run ends at Time or Count, whichever comes first; 0 is no limit. Count is shared among the shards.
+	Time  time.Duration
+	Count int
+	// Seed is nil for that of the run that is resumed, else a random one, or 0 without Feedback.
+	Seed     *uint64
+	Shard    Shard
+	Jobs     int
+	Feedback bool
+	// Corpus, if set, is a folder of the user's files, which are mutated in place of generated functions.
+	// Passes narrows its commands, and Out is the campaign's folder, which is no part of it.
+	Corpus, Out string
+	Passes      []string
+	Known       corpus.Known
+	// Display shows notes and progress. It may be nil.
+	Display *progress.Display
+}
 
 // A Plan is a Config that has been checked against the targets' tables. It serves one run.
 type Plan struct {
 	Config
-	// llcs are in order of age, the newest first.
-	llcs      []*llc
+	llcs      *llcSet
+	source    source
 	pipelines []*pipeline
-	// refusals are the reasons for which tracks have been dropped.
-	refusals []string
-	// files are those in Corpus, and sources all the tracks that were made of them.
-	files   []string
-	sources []*track
+	refusals  refusalLog
+	// paths are those of the files in Corpus, and files has an entry for each of their commands.
+	paths []string
+	files []*userFile
 	// counted, if set, is shown each batch that has been counted, for a benchmark to run it again.
 	counted func(*track, []*trial)
 }
 
-// A pipeline is one of a target's, and what the run has learned about it.
+// A pipeline is one of a target's, with the tracks to fuzz. It does not change once the run has started.
 type pipeline struct {
 	target.Pipeline
 	target *target.Target
 	// key is "target/pipeline".
 	key    string
 	tracks []*track
-	// source is the user's file that a failing mutant came from, or "".
-	source string
 	// features are the target's, in the order of a gen.Set's bits, and masked those that are never used.
 	features []gen.Feature
 	masked   gen.Set
-
-	// paces are indexed by mood, and turn counts its batches.
-	paces [2]pace
-	turn  int
-	// clock is the time that it has had, divided by its weight.
-	clock float64
-	// rules are replaced and never changed, so a batch may read them without the mutex.
-	rules []rule
-	pool  pool
 }
 
-// A track is a pipeline on one CPU.
+// A track is a sequence of functions: those for a pipeline on one CPU, or the mutants of a file under one command.
 type track struct {
 	*pipeline
 	cpu string
-	// key is "target/pipeline/cpu".
-	key   string
-	state *corpus.Track
-	// running are its batches that are under way.
-	running []*batch
-	// generator is made on first use, and again after a rebuild of llc.
-	generator *gen.Generator
-	// source stands in for the generator where the user's files are mutated.
-	source *source
-	// proven says that every llc has run it on a trivial function.
-	proven atomic.Bool
+	// key is "target/pipeline/cpu", or "corpus/path/command".
+	key string
+	// file is nil for generated functions.
+	file *userFile
 }
 
-// args returns llc's arguments for the track's functions.
-func (t *track) args() []string { return backend.WithVerifiers(t.target.Args(t.Pipeline, t.cpu)) }
+func (t *track) hash() uint64 {
+	h := fnv.New64a()
+	_, _ = h.Write([]byte(t.key)) // a hash never fails to write
+	return h.Sum64()
+}
 
 // NewPlan works out which pipelines a run will fuzz.
 func NewPlan(cfg Config) (*Plan, error) {
-	plan := &Plan{Config: cfg, llcs: newestFirst(cfg.LLCs)}
-	plan.Shard.Of = max(1, plan.Shard.Of)
+	if cfg.Display == nil {
+		cfg.Display = progress.New(io.Discard)
+	}
+	cfg.Shard.Of = max(1, cfg.Shard.Of)
+	if err := cfg.checkArgs(); err != nil {
+		return nil, err
+	}
+	plan := &Plan{Config: cfg, llcs: newLLCSet(cfg.LLCs, cfg.Display.Note)}
 	if plan.Corpus != "" {
+		plan.source = &mutated{llcs: plan.llcs, without: plan.Without}
 		return plan, plan.planCorpus()
 	}
+	plan.source = &generated{llcs: plan.llcs}
 	targets, err := plan.targets()
 	if err != nil {
 		return nil, err
@@ -93,12 +114,41 @@ func NewPlan(cfg Config) (*Plan, error) {
 	return plan, nil
 }
 
+// checkArgs refuses llc's options that contradict one of mirfuzz's own flags.
+func (cfg *Config) checkArgs() error {
+	command := backend.ParseCommand(cfg.Args)
+	if cpu := command.CPU(); cpu != "" && cfg.CPU != "" && cpu != cfg.CPU {
+		return fmt.Errorf("--mcpu %s contradicts -mcpu=%s after '--'; give one of them", cfg.CPU, cpu)
+	}
+	if cfg.Target == "" || command.Arch() == "" {
+		return nil
+	}
+	named, err := target.Named(cfg.Target)
+	if other, _ := target.Named(command.Arch()); err == nil && other != named {
+		return fmt.Errorf("--target %s contradicts the target %s after '--'; give one of them", cfg.Target, command.Arch())
+	}
+	return err
+}
+
+// cpu returns the one CPU to fuzz, or "".
+func (cfg *Config) cpu() string { return cmp.Or(cfg.CPU, backend.ParseCommand(cfg.Args).CPU()) }
+
+// seed returns the seed of a run in a folder with this state.
+func (cfg *Config) seed(state *corpus.State) uint64 {
+	switch {
+	case cfg.Seed != nil:
+		return *cfg.Seed
+	case len(state.Series) == 0 && cfg.Feedback:
+		return uint64(rand.Uint32())
+	}
+	return state.Seed
+}
+
 // targets returns the one that is named, by itself or by a triple or a CPU, else all that every llc has.
 func (plan *Plan) targets() ([]*target.Target, error) {
 	targets := target.All()
-	cpu := cmp.Or(plan.CPU, target.Flag(plan.Args, "mcpu"))
-	arch, _, _ := strings.Cut(cmp.Or(target.Flag(plan.Args, "mtriple"), target.Flag(plan.Args, "march")), "-")
-	if name := cmp.Or(plan.Target, arch); name != "" {
+	cpu := plan.cpu()
+	if name := cmp.Or(plan.Target, backend.ParseCommand(plan.Args).Arch()); name != "" {
 		t, err := target.Named(name)
 		if err != nil {
 			return nil, err
@@ -112,8 +162,8 @@ func (plan *Plan) targets() ([]*target.Target, error) {
 	var present []*target.Target
 	var lacking error
 	for _, t := range targets {
-		if i := slices.IndexFunc(plan.llcs, func(l *llc) bool { return !l.LLC.HasTarget(t.Arches[0]) }); i >= 0 {
-			lacking = errors.Join(lacking, fmt.Errorf("%s was built without the %s target", plan.llcs[i].LLC.Path, t.Name))
+		if i := slices.IndexFunc(plan.llcs.all, func(l *llc) bool { return !l.LLC.HasTarget(t.Arches[0]) }); i >= 0 {
+			lacking = errors.Join(lacking, fmt.Errorf("%s was built without the %s target", plan.llcs.all[i].LLC.Path, t.Name))
 			continue
 		}
 		present = append(present, t)
@@ -133,7 +183,7 @@ func (plan *Plan) selectPipelines(targets []*target.Target) error {
 	for _, names := range requests {
 		var refusals []string
 		for _, t := range targets {
-			chosen, err := t.Select(names, plan.Form, plan.Args)
+			chosen, err := backend.SelectPipelines(t, names, plan.Form, plan.Args)
 			if err != nil {
 				refusals = append(refusals, err.Error())
 			}
@@ -162,7 +212,7 @@ func (plan *Plan) add(t *target.Target, chosen target.Pipeline) {
 		return
 	}
 	cpus := chosen.CPUs
-	if cpu := cmp.Or(target.Flag(plan.Args, "mcpu"), plan.CPU); cpu != "" {
+	if cpu := plan.cpu(); cpu != "" {
 		cpus = []string{cpu}
 	}
 	for _, cpu := range cpus {
@@ -230,26 +280,26 @@ func (p *pipeline) set(names ...string) gen.Set {
 }
 
 // describe is the line with which a run starts.
-func (r *run) describe() string {
+func (plan *Plan) describe(series *corpus.Series) string {
 	var llcs, targets []string
-	for _, l := range r.llcs {
+	for _, l := range plan.llcs.all {
 		llcs = append(llcs, "llc "+l.about().Name())
 	}
-	for _, p := range r.pipelines {
+	for _, p := range plan.pipelines {
 		if !slices.Contains(targets, p.target.Name) {
 			targets = append(targets, p.target.Name)
 		}
 	}
 	text := fmt.Sprintf("fuzzing %s; targets: %s; pipelines: %d; workers: %d; seed: %d", strings.Join(llcs, " against "),
-		strings.Join(targets, ", "), len(r.pipelines), r.Jobs, r.series.Seed)
-	if r.Corpus != "" {
-		text = fmt.Sprintf("fuzzing %s with mutants of %s; workers: %d; seed: %d", strings.Join(llcs, " against "), r.Corpus, r.Jobs, r.series.Seed)
+		strings.Join(targets, ", "), len(plan.pipelines), plan.Jobs, series.Seed)
+	if plan.Corpus != "" {
+		text = fmt.Sprintf("fuzzing %s with mutants of %s; workers: %d; seed: %d", strings.Join(llcs, " against "), plan.Corpus, plan.Jobs, series.Seed)
 	}
-	if r.Shard.Of > 1 {
-		text += fmt.Sprintf("; shard: %v", r.Shard)
+	if plan.Shard.Of > 1 {
+		text += fmt.Sprintf("; shard: %v", plan.Shard)
 	}
-	if r.before > 0 {
-		text += fmt.Sprintf("; resuming after %v", time.Duration(r.before)*time.Second)
+	if series.End() > 0 {
+		text += fmt.Sprintf("; resuming after %v", time.Duration(series.End())*time.Second)
 	}
 	return text
 }

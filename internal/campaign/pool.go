@@ -10,7 +10,7 @@ import (
 
 // A pool holds the inputs that made one pipeline do something new.
 type pool struct {
-	// inputs is replaced or appended to and never changed, so a batch may read it without the mutex.
+	// inputs is replaced or appended to and never changed, so a batch may read it without a lock.
 	inputs []*corpus.Input
 	seen   [effectCount / 64]uint64
 	// counters are the statistics that the pipeline has been seen to raise in this run.
@@ -38,46 +38,28 @@ func (p *pool) fresh(effects []uint32) []uint32 {
 	return fresh
 }
 
-func (r *run) loadPools() error {
-	inputs, err := corpus.ReadInputs(r.store.InputsDir())
-	if err != nil {
-		return err
+// load adds an input that an earlier run has kept, if there is room.
+func (p *pool) load(in *corpus.Input) {
+	p.fresh(in.Effects)
+	if len(p.inputs) < maxInputs {
+		p.inputs = append(p.inputs, in)
 	}
-	for _, p := range r.pipelines {
-		for _, in := range inputs {
-			if in.Pipeline != p.key {
-				continue
-			}
-			if p.pool.fresh(in.Effects); len(p.pool.inputs) < maxInputs {
-				p.pool.inputs = append(p.pool.inputs, in)
-			}
-		}
-	}
-	return nil
 }
 
-// keepInputs adds to a pipeline's pool the trials that had new effects. Those late in a batch are
-// preferred: what they were first to do is rarer.
-func (r *run) keepInputs(p *pipeline, trials []*trial) error {
-	var kept []*corpus.Input
+// keep adds the trials that had new effects, and returns the inputs that have entered and left the
+// pool. Those late in a batch are preferred: what they were first to do is rarer.
+func (p *pool) keep(from *pipeline, trials []*trial) (added, removed []*corpus.Input) {
 	for _, t := range trials {
-		if fresh := p.pool.fresh(t.effects); len(fresh) > 0 {
-			kept = append(kept, &corpus.Input{Pipeline: p.key, Features: p.names(t.set), Choices: t.choices, Effects: fresh})
+		if fresh := p.fresh(t.effects); len(fresh) > 0 {
+			added = append(added, &corpus.Input{Pipeline: from.key, Features: from.names(t.allowed), Choices: t.choices, Effects: fresh})
 		}
 	}
-	for _, in := range kept[max(0, len(kept)-maxKept):] {
-		if err := in.Save(r.store.InputsDir()); err != nil {
-			return err
-		}
-		r.series.Pay[p.key] += inputPay
-		if p.pool.inputs = append(p.pool.inputs, in); len(p.pool.inputs) > maxInputs {
-			if err := p.pool.inputs[0].Remove(r.store.InputsDir()); err != nil {
-				return err
-			}
-			p.pool.inputs = slices.Clone(p.pool.inputs[1:])
-		}
+	added = added[max(0, len(added)-maxKept):]
+	p.inputs = append(p.inputs, added...)
+	if excess := len(p.inputs) - maxInputs; excess > 0 {
+		removed, p.inputs = p.inputs[:excess], slices.Clone(p.inputs[excess:])
 	}
-	return nil
+	return added, removed
 }
 
 // effects hashes what the passes did to a function: for each kind of instruction, whether there are

@@ -5,21 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
-
-	"mirfuzz/backend"
-	"mirfuzz/internal/progress"
 )
 
-// A refusal says why an llc cannot run a track.
-type refusal struct{ error }
-
-// Probe makes sure that the llcs can run some track. A count is shared among the tracks beforehand,
-// so then it tries them all. Otherwise the rest are tried only if a batch of theirs comes to nothing.
-func (plan *Plan) Probe(ctx context.Context, display *progress.Display) error {
+// Probe makes sure that the llcs can run some track, and leaves out those that they refuse. A count
+// is shared among the tracks beforehand, so then it tries them all. Otherwise the rest are tried
+// only if a batch of theirs gives no output.
+func (plan *Plan) Probe(ctx context.Context) error {
 	if plan.Corpus != "" {
-		if err := plan.loadCorpus(ctx, display); err != nil {
+		if err := plan.loadCorpus(ctx); err != nil {
 			return err
 		}
 	}
@@ -34,7 +31,7 @@ func (plan *Plan) Probe(ctx context.Context, display *progress.Display) error {
 		probes.SetLimit(plan.Jobs)
 		for i, t := range tracks {
 			probes.Go(func() error {
-				errs[i] = plan.prove(ctx, t)
+				errs[i] = plan.source.probe(ctx, t)
 				if _, refused := errors.AsType[refusal](errs[i]); refused {
 					return nil
 				}
@@ -45,53 +42,46 @@ func (plan *Plan) Probe(ctx context.Context, display *progress.Display) error {
 			return err
 		}
 		for i, t := range tracks {
-			if errs[i] != nil {
-				notes = append(notes, plan.drop(t, errs[i])...)
+			if errs[i] == nil {
+				continue
+			}
+			t.tracks = slices.DeleteFunc(t.tracks, func(other *track) bool { return other == t })
+			if note := plan.refusals.add(t, errs[i]); note != "" {
+				notes = append(notes, note)
 			}
 		}
+		plan.pipelines = slices.DeleteFunc(plan.pipelines, func(p *pipeline) bool { return len(p.tracks) == 0 })
 		if slices.Contains(errs, nil) {
 			for _, note := range notes {
-				display.Note(note)
+				plan.Display.Note(note)
 			}
 			return nil
 		}
 	}
-	return plan.nothingToRun()
+	reasons := strings.Join(plan.refusals.reasons[:min(len(plan.refusals.reasons), 3)], "; ")
+	if plan.Corpus != "" {
+		return fmt.Errorf("--corpus: no function in %s can be mutated: %s", plan.Corpus, reasons)
+	}
+	return errors.New("nothing to run: " + reasons)
 }
 
-// prove returns a refusal unless every llc runs a track on a trivial function.
-func (plan *Plan) prove(ctx context.Context, t *track) error {
-	if t.source != nil {
-		return plan.prepare(ctx, t.source)
-	}
-	if t.proven.Load() {
-		return nil
-	}
-	for _, l := range plan.llcs {
-		switch err := l.Supports(ctx, t.target, t.Pipeline, t.cpu); {
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case errors.Is(err, backend.ErrGone):
-			return err
-		case err != nil:
-			return refusal{err}
-		}
-	}
-	t.proven.Store(true)
-	return nil
+// A refusalLog holds the distinct reasons for which tracks have been left out. It is safe for concurrent use.
+type refusalLog struct {
+	mu      sync.Mutex
+	reasons []string
 }
 
-// drop leaves a track out. It returns a note for the user, unless they have had one for that reason.
-func (plan *Plan) drop(t *track, why error) (notes []string) {
-	t.tracks = slices.DeleteFunc(t.tracks, func(other *track) bool { return other == t })
-	plan.pipelines = slices.DeleteFunc(plan.pipelines, func(p *pipeline) bool { return len(p.tracks) == 0 })
-	if slices.Contains(plan.refusals, why.Error()) {
-		return nil
+// add logs a refusal. It returns a note for the user, or "" if they have had one for that reason.
+func (l *refusalLog) add(t *track, why error) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if slices.Contains(l.reasons, why.Error()) {
+		return ""
 	}
-	plan.refusals = append(plan.refusals, why.Error())
+	l.reasons = append(l.reasons, why.Error())
 	name := t.key
-	if t.source != nil {
-		name = t.source.path
+	if t.file != nil {
+		name = t.file.path
 	}
-	return []string{fmt.Sprintf("skipping %s and any like it: %v", name, why)}
+	return fmt.Sprintf("skipping %s and any like it: %v", name, why)
 }

@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -12,10 +11,10 @@ import (
 // A task is a reduction that is waiting or under way.
 type task struct {
 	corpus.Suspect
-	// sample says that it is counted under a finding already, and may at best be another bug or a smaller test.
+	// sample says that it runs only on the sampler's credit, after all other tasks.
 	sample bool
-	// stream is the sort of hit that it is, if it is counted under a finding, and traits are those of a hit of this run.
-	stream string
+	// group is the sampler's name for hits like it, or "". traits are known only for a hit of this run.
+	group  string
 	traits []string
 	// started is when its turn began, or zero if it is waiting, and spent the time of its earlier turns.
 	started time.Time
@@ -23,33 +22,40 @@ type task struct {
 	turns   int
 }
 
-// A queue holds the tasks, oldest first.
+// secondLook reports whether a task is counted under a finding already, and may at best be another bug or a smaller test.
+func (t *task) secondLook() bool { return t.CountedAs != "" && t.Draft.ID == "" }
+
+// A queue holds the tasks, oldest first, and shares the workers' time out.
 type queue struct {
 	tasks []*task
-	// taken is the run's busy time when the last sample was taken. That is queued only when its
-	// batch ends, so no other is taken until some job has.
-	taken time.Duration
+	// searching and reducing are the workers' time in this run.
+	searching, reducing time.Duration
 	// lead is how much more time has gone to miscompiles than to other tasks.
 	lead time.Duration
 }
 
-// maxWaiting bounds the tasks for one family of miscompiles that has no finding yet.
-const maxWaiting = 3
+const (
+	// maxWaiting bounds the tasks for one family of miscompiles that has no finding yet.
+	maxWaiting = 3
+	// reduceShare is the share of the workers' time that reduction may have while there is searching to do.
+	reduceShare = 0.5
+)
 
-// wantsFirst reports whether to reduce a hit that has no finding.
-func (r *run) wantsFirst(h *hit) bool {
+func (q *queue) add(t *task) { q.tasks = append(q.tasks, t) }
+
+func (q *queue) remove(t *task) {
+	q.tasks = slices.DeleteFunc(q.tasks, func(other *task) bool { return other == t })
+}
+
+// wants reports whether to reduce a hit that has no finding.
+func (q *queue) wants(h *hit, exhaustive bool) bool {
 	n := 0
-	for _, t := range r.queue.tasks {
+	for _, t := range q.tasks {
 		if t.CountedAs == "" && t.Draft.Signature == h.signature {
 			n++
 		}
 	}
-	return n == 0 || h.kind == verdict.Miscompile && (n < maxWaiting || r.exhaustive())
-}
-
-func (r *run) enqueue(t *task) {
-	r.queue.tasks = append(r.queue.tasks, t)
-	r.finished.Signal()
+	return n == 0 || h.kind == verdict.Miscompile && (n < maxWaiting || exhaustive)
 }
 
 // best returns the task to start next, or nil. One waits while another of its signature is under way,
@@ -90,54 +96,38 @@ func (q *queue) suspects() []*corpus.Suspect {
 	var suspects []*corpus.Suspect
 	for _, t := range q.tasks {
 		if t.Draft.ID == "" {
-			suspects = append(suspects, &t.Suspect)
+			suspects = append(suspects, new(t.Suspect))
 		}
 	}
 	return suspects
 }
 
-// reduceShare is the share of the workers' time that reduction may have while there is searching to do.
-const reduceShare = 0.5
+// busy is the workers' time on the jobs that have ended.
+func (q *queue) busy() time.Duration { return q.searching + q.reducing }
 
-// reductionDue reports whether a task is to start now, in place of a batch.
-func (r *run) reductionDue(t *task) bool {
+// underShare reports whether reduction has had no more than its share of the time.
+func (q *queue) underShare() bool {
 	// Tasks that are under way count as if they had had a second at least.
 	var running time.Duration
-	for _, other := range r.queue.tasks {
-		if !other.started.IsZero() {
-			running += max(time.Second, time.Since(other.started))
+	for _, t := range q.tasks {
+		if !t.started.IsZero() {
+			running += max(time.Second, time.Since(t.started))
 		}
 	}
-	tail := min(r.Time/5, time.Minute)
-	inTail := r.Time > 0 && time.Since(r.start) > r.Time-tail
-	switch {
-	case t.sample && r.credit() < sampleCost:
-		return false
-	case !t.sample && (inTail || r.exhaustive()):
-		return true
-	}
-	return (r.reducing + running).Seconds() <= reduceShare*(r.busy+running).Seconds()
+	return (q.reducing + running).Seconds() <= reduceShare*(q.busy()+running).Seconds()
 }
 
-// loadQueue queues what earlier runs left unreduced.
-func (r *run) loadQueue() error {
-	for _, f := range r.store.Findings {
-		if f.Reduced {
-			continue
-		}
-		original, err := r.store.Reproducer(f.ID, corpus.Original)
-		if err != nil {
-			return err
-		}
-		text, err := r.store.Reproducer(f.ID, corpus.Reduced)
-		if err != nil {
-			return err
-		}
-		r.enqueue(&task{Suspect: corpus.Suspect{Draft: *f, Original: original, Text: text, CountedAs: f.ID}})
+// endTurn ends a task's turn, and returns how long that was.
+func (q *queue) endTurn(t *task) time.Duration {
+	spent := time.Since(t.started)
+	t.started, t.spent, t.turns = time.Time{}, t.spent+spent, t.turns+1
+	q.reducing += spent
+	switch {
+	case t.secondLook():
+	case t.Draft.Kind == verdict.Miscompile:
+		q.lead += spent
+	default:
+		q.lead -= spent
 	}
-	slices.SortFunc(r.queue.tasks, func(a, b *task) int { return cmp.Compare(a.Draft.Seconds, b.Draft.Seconds) })
-	for _, s := range r.store.State.Suspects {
-		r.enqueue(&task{Suspect: *s, sample: s.CountedAs != ""})
-	}
-	return nil
+	return spent
 }

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"errors"
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
@@ -28,16 +29,16 @@ type Replayed struct {
 	Reason  string       `json:"reason"`
 }
 
-// Replay runs a finding's reduced test on an llc. Unless that still fails it runs those of the other
-// symptoms too, since they may not have had the same cause after all.
-func Replay(ctx context.Context, l *backend.LLC, c *corpus.Campaign, id string) (Replayed, error) {
-	f, on := c.Findings[id], newestFirst([]*backend.LLC{l})[0]
+// Replay runs a finding's reduced test on an llc, with args added to its command. Unless that still
+// fails it runs those of the other symptoms too, since they may not have had the same cause after all.
+func Replay(ctx context.Context, l *backend.LLC, c *corpus.Campaign, id string, args []string) (Replayed, error) {
+	f, on := c.Findings[id], newLLC(l)
 	reduced, err := c.Reproducer(id, corpus.Reduced)
 	if err != nil {
 		return Replayed{Unknown, verdict.Invalid, err.Error()}, nil
 	}
 	original, _ := c.Reproducer(id, corpus.Original) // without it there is no second opinion
-	answer, err := on.replay(ctx, f, reduced, original)
+	answer, err := on.replay(ctx, f, reduced, original, args)
 	if err != nil || answer.Verdict.Failed() {
 		return answer, err
 	}
@@ -46,9 +47,12 @@ func Replay(ctx context.Context, l *backend.LLC, c *corpus.Campaign, id string) 
 		if err != nil {
 			continue // the user has thrown it away
 		}
-		other, err := on.replay(ctx, symptom, text, "")
+		other, err := on.replay(ctx, symptom, text, "", args)
 		if err != nil || other.Verdict.Failed() {
 			return Replayed{Changed, other.Verdict, f.TestOf(symptom) + ": " + other.Reason}, err
+		}
+		if other.Verdict == verdict.Invalid && answer.Status == Fixed {
+			answer = Replayed{Unknown, other.Verdict, f.TestOf(symptom) + ": " + other.Reason}
 		}
 	}
 	return answer, nil
@@ -56,9 +60,13 @@ func Replay(ctx context.Context, l *backend.LLC, c *corpus.Campaign, id string) 
 
 // replay runs a finding's reduced test. Reduction may have left it nothing to observe once the bug is
 // gone, so if it gives no answer, the original may still show that the bug is fixed.
-func (l *llc) replay(ctx context.Context, f *corpus.Finding, reduced, original string) (Replayed, error) {
+func (l *llc) replay(ctx context.Context, f *corpus.Finding, reduced, original string, args []string) (Replayed, error) {
 	c, err := parse(corpus.Reduced, reduced)
 	if err != nil {
+		return Replayed{Unknown, verdict.Invalid, err.Error()}, nil
+	}
+	c.Args = backend.Override(c.Args, args)
+	if err := l.LLC.Vet(ctx, c); errors.Is(err, backend.ErrUnsafe) {
 		return Replayed{Unknown, verdict.Invalid, err.Error()}, nil
 	}
 	result, err := l.Blame(ctx, c)
@@ -67,28 +75,11 @@ func (l *llc) replay(ctx context.Context, f *corpus.Finding, reduced, original s
 	}
 	answer := replayed(f, l.about(), result)
 	if answer.Status == Unknown && result.Output != nil && original != "" && original != reduced {
-		if second, err := l.replay(ctx, f, original, ""); err != nil || second.Status == Fixed {
+		if second, err := l.replay(ctx, f, original, "", args); err != nil || second.Status == Fixed {
 			return second, err
 		}
 	}
 	return answer, nil
-}
-
-// compareLLCs runs a finding's reproducer on the run's other llcs.
-func (r *run) compareLLCs(ctx context.Context, own *llc, f *corpus.Finding, reduced, original string) error {
-	f.Regression = own == r.llcs[0] && len(r.llcs) > 1
-	for _, l := range r.llcs {
-		if l == own {
-			continue
-		}
-		there, err := l.replay(ctx, f, reduced, original)
-		if err != nil {
-			return err
-		}
-		f.Others = append(f.Others, corpus.Outcome{LLC: l.about(), Verdict: there.Verdict})
-		f.Regression = f.Regression && there.Status == Fixed
-	}
-	return nil
 }
 
 // replayed says what a result on an llc means for a finding.

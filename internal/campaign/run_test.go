@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"mirfuzz/corpus"
+	"mirfuzz/internal/lit"
 	"mirfuzz/internal/report"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
@@ -95,7 +96,7 @@ func TestFindingsReproduceWithLLCAlone(t *testing.T) {
 			path := filepath.Join(f.Dir, name)
 			text, err := os.ReadFile(path)
 			must(t, err)
-			args := append(mir.Commands(string(text))[0], "-o", os.DevNull, path)
+			args := append(lit.Commands(string(text))[0], "-o", os.DevNull, path)
 			cmd := exec.Command(llc, args...)
 			cmd.Env = append(os.Environ(), "LLVM_DISABLE_SYMBOLIZATION=1")
 			if out, err := cmd.CombinedOutput(); err == nil || f.Kind == verdict.Verifier && !strings.Contains(string(out), f.Title) {

@@ -1,9 +1,9 @@
 package campaign
 
 import (
-	"context"
-	"math"
+	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"mirfuzz/corpus"
@@ -12,66 +12,128 @@ import (
 // A batch is a stretch of one track's functions.
 type batch struct {
 	*track
-	// lo and hi count within the shard; see corpus.Shard.Nth.
+	seed uint64
+	// lo and hi count within the shard; see Shard.nth.
 	lo, hi int
 	// numbers are the functions to run: those of the stretch that no series has run before.
 	numbers []int
-	mood    mood
-	// rules and inputs are what had been learned when the batch was made.
-	rules  []rule
-	inputs []*corpus.Input
-	// wantsStats says that LLVM's statistics are to be read for it.
-	wantsStats bool
+	// turn counts the batches of its pipeline.
+	turn int
+	mode mode
+	// advice is what had been learned when the batch was made.
+	advice
+
+	scheduled *scheduledTrack
 }
 
-// maxLatency bounds run.latency, so that one stall does not stretch every time that follows from it.
-const maxLatency = 2 * time.Second
+// A schedule decides which functions run next. It is safe for concurrent use.
+type schedule struct {
+	clock *clock
+	llcs  int
+	// goal is how many functions the run's count asks of this shard.
+	goal int
+	// others are the folder's other series with this seed.
+	others []scheduleState
 
-// patience is when a batch is given up, to be run again in smaller parts. Only hangs should take that long.
-func (r *run) patience() time.Duration {
-	return max(20*time.Second, 200*r.latency) * time.Duration(len(r.llcs))
+	mu        sync.Mutex
+	state     scheduleState
+	pipelines []*scheduledPipeline
 }
 
-// losePatience calls giveUp unless ctx ends in time. How long that is may change while it waits.
-func (r *run) losePatience(ctx context.Context, giveUp func()) {
-	for start := time.Now(); ; {
-		r.mu.Lock()
-		left := r.patience() - time.Since(start)
-		r.mu.Unlock()
-		if left <= 0 {
-			giveUp()
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(left):
-		}
-	}
+// scheduleState is what a schedule stores.
+type scheduleState struct {
+	Shard Shard `json:"shard"`
+	// Count is the --count from which the tracks' Owed were dealt, or 0 for no limit.
+	Count  int                    `json:"count,omitempty"`
+	Tracks map[string]*trackState `json:"tracks"`
 }
 
-// deal finds each track's state, and shares the run's count among them. A run that was cut short
-// finishes its count. Otherwise the count is of functions beyond those that have been run.
-func (r *run) deal() {
-	tracks := r.tracks()
-	for _, t := range tracks {
-		if r.series.Tracks[t.key] == nil {
-			r.series.Tracks[t.key] = &corpus.Track{}
+type trackState struct {
+	// Done holds the k of each function that has been counted; see Shard.nth.
+	Done ranges `json:"done"`
+	// Owed is how many more functions the count asks for.
+	Owed int `json:"owed,omitempty"`
+}
+
+type scheduledPipeline struct {
+	*pipeline
+	tracks []*scheduledTrack
+	turn   int
+	// charged is the seconds that it has had, each divided by its weight at the time.
+	charged float64
+	// functions were judged in seconds, over all runs of the series.
+	functions int
+	seconds   float64
+	paces     [modes]pace
+}
+
+type scheduledTrack struct {
+	*track
+	*trackState
+	owner   *scheduledPipeline
+	running []*batch
+	// For one of the user's files, spent is the time that it has had in this run, and size that of its next batch.
+	spent time.Duration
+	size  int
+}
+
+// newSchedule schedules a plan's tracks, going on from the series own.
+func newSchedule(plan *Plan, c *clock, own *corpus.Series, others []*corpus.Series) (*schedule, error) {
+	s := &schedule{clock: c, llcs: len(plan.llcs.all)}
+	if err := own.Scheduler.Get(&s.state); err != nil {
+		return nil, err
+	}
+	s.state.Shard, s.state.Tracks = plan.Shard.fromZero(), withoutNulls(s.state.Tracks)
+	for _, series := range others {
+		var state scheduleState
+		if err := series.Scheduler.Get(&state); err != nil {
+			return nil, err
 		}
-		t.state = r.series.Tracks[t.key]
-		r.goal += t.state.Owed
+		if series.Seed == own.Seed && state.Shard.Of > 0 {
+			s.others = append(s.others, state)
+		}
 	}
-	if r.Count > 0 && r.Count == r.series.Count && r.goal > 0 {
-		return
+	for _, p := range plan.pipelines {
+		sp := &scheduledPipeline{pipeline: p}
+		if counts := own.Pipelines[p.key]; counts != nil {
+			sp.functions, sp.seconds = counts.Functions, counts.Seconds
+		}
+		for _, t := range p.tracks {
+			if s.state.Tracks[t.key] == nil {
+				s.state.Tracks[t.key] = new(trackState)
+			}
+			sp.tracks = append(sp.tracks, &scheduledTrack{track: t, trackState: s.state.Tracks[t.key], owner: sp})
+			s.goal += s.state.Tracks[t.key].Owed
+		}
+		s.pipelines = append(s.pipelines, sp)
 	}
-	r.series.Count, r.goal = r.Count, 0
-	for _, state := range r.series.Tracks {
+	// A run that was cut short finishes its count. Otherwise the count is of functions beyond those that have been run.
+	if plan.Count == 0 || plan.Count != s.state.Count || s.goal <= 0 {
+		s.deal(plan.Count)
+	}
+	return s, nil
+}
+
+// withoutNulls returns a map that is not nil and holds no nil, whatever the stored JSON said.
+func withoutNulls[V any](m map[string]*V) map[string]*V {
+	if m == nil {
+		return map[string]*V{}
+	}
+	maps.DeleteFunc(m, func(_ string, v *V) bool { return v == nil })
+	return m
+}
+
+// deal shares a count among the pipelines, their tracks and the shards.
+func (s *schedule) deal(count int) {
+	s.state.Count, s.goal = count, 0
+	for _, state := range s.state.Tracks {
 		state.Owed = 0
 	}
-	for i, p := range r.pipelines {
+	for i, p := range s.pipelines {
 		for j, t := range p.tracks {
-			n := part(part(r.Count, len(r.pipelines), i), len(p.tracks), j)
-			t.state.Owed = part(n, r.Shard.Of, r.Shard.Nth(t.key, 0))
-			r.goal += t.state.Owed
+			n := part(part(count, len(s.pipelines), i), len(p.tracks), j)
+			t.Owed = part(n, s.state.Shard.Of, s.state.Shard.nth(t.key, 0))
+			s.goal += t.Owed
 		}
 	}
 }
@@ -84,75 +146,127 @@ func part(total, n, i int) int {
 	return total / n
 }
 
-// nextBatch returns a batch of the pipeline that is furthest behind, or nil if the count is all dealt out.
-func (r *run) nextBatch() *batch {
-	var next *track
-	for _, p := range r.pipelines {
-		if next != nil && next.clock <= p.clock {
+// next returns a batch of the pipeline that has been charged least, or nil if the count is all handed out.
+func (s *schedule) next(advise func(*pipeline) advice) *batch {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var t *scheduledTrack
+	for _, p := range s.pipelines {
+		if t != nil && t.owner.charged <= p.charged {
 			continue
 		}
 		for i := range p.tracks {
-			if t := p.tracks[(p.turn+i)%len(p.tracks)]; r.room(t) > 0 {
-				next = t
+			if next := p.tracks[(p.turn+i)%len(p.tracks)]; s.room(next) > 0 {
+				t = next
 				break
 			}
 		}
 	}
-	if next == nil {
+	if t == nil {
 		return nil
 	}
-	mood := r.moodOf(next.pipeline)
-	size := r.sizeOf(next.pipeline, mood)
-	if next.source != nil {
-		next, size = r.nextSource(next.pipeline)
+	p := t.owner
+	b := &batch{advice: advise(p.pipeline), turn: p.turn}
+	b.mode = p.nextMode(b.advice)
+	size := p.nextSize(b.mode, s.batchTime())
+	if t.file != nil {
+		t = s.leastServedFile(p)
+		size = t.nextFileSize()
 	}
-	taken := next.state.Done
-	for _, b := range next.running {
-		taken = taken.With(b.lo, b.hi)
+	b.track, b.scheduled = t.track, t
+
+	taken := t.Done
+	for _, other := range t.running {
+		taken = taken.with(other.lo, other.hi)
 	}
-	b := &batch{track: next, mood: mood, rules: next.rules, inputs: next.pool.inputs}
-	b.wantsStats = r.llcs[0].about().Assertions && next.turn%statsEvery == statsEvery/2
-	b.lo, b.hi = taken.Gap(min(size, r.room(next)))
+	b.lo, b.hi = taken.gap(min(size, s.room(t)))
 	for k := b.lo; k < b.hi; k++ {
-		if i := r.Shard.Nth(next.key, k); !r.store.State.Ran(r.series.Seed, next.key, i) {
+		if i := s.state.Shard.nth(t.key, k); !s.ranElsewhere(t.key, i) {
 			b.numbers = append(b.numbers, i)
 		}
 	}
-	next.running = append(next.running, b)
-	next.turn++
-	next.clock += 1e-6 // so that the next worker starts on another
+	t.running = append(t.running, b)
+	p.turn++
+	p.charged += 1e-6 // so that the next worker starts on another
 	return b
 }
 
+// leastServedFile returns the user's file that has had the least time. So a file whose mutants keep
+// killing llc gets no more than its share. At least one track must have room.
+func (s *schedule) leastServedFile(p *scheduledPipeline) (next *scheduledTrack) {
+	// What earlier runs did counts too, so that a resumed run goes on to other files.
+	had := func(t *scheduledTrack) time.Duration {
+		done, _ := t.Done.gap(1)
+		return max(t.spent, min(time.Duration(done)*time.Millisecond, fileTime)) + time.Duration(len(t.running))*fileTime
+	}
+	for _, t := range p.tracks {
+		if s.room(t) > 0 && (next == nil || had(t) < had(next)) {
+			next = t
+		}
+	}
+	return next
+}
+
+// ranElsewhere reports whether another series has run function i of a track.
+func (s *schedule) ranElsewhere(track string, i int) bool {
+	return slices.ContainsFunc(s.others, func(other scheduleState) bool {
+		t, k := other.Tracks[track], i/other.Shard.Of
+		return t != nil && other.Shard.nth(track, k) == i && t.Done.has(k)
+	})
+}
+
 // room returns how many more of a track's functions may be started.
-func (r *run) room(t *track) int {
-	if r.Count == 0 {
+func (s *schedule) room(t *scheduledTrack) int {
+	if s.state.Count == 0 {
 		return maxBatch
 	}
-	room := t.state.Owed
+	room := t.Owed
 	for _, b := range t.running {
 		room -= len(b.numbers)
 	}
 	return room
 }
 
-// What a pipeline earns, and how many seconds of its own time it takes to forget most of that.
-const (
-	signaturePay = 1.0
-	findingPay   = 1.0
-	inputPay     = 0.01
-	payMemory    = 20
-	maxWeight    = 8
-)
+// finish records that a batch has been judged, and sizes the next.
+func (s *schedule) finish(b *batch, trials []*trial, spent time.Duration, weight float64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := b.scheduled
+	t.release(b, spent, weight)
+	t.Done, t.Owed = t.Done.with(b.lo, b.hi), max(0, t.Owed-len(trials))
+	t.owner.functions += len(trials)
+	t.owner.seconds += spent.Seconds()
+	t.owner.paces[b.mode].resize(trials, spent, s.batchTime(), s.batchTimeout())
+	t.resizeFile(len(trials), spent, s.clock.latency())
+}
+
+// retrySmaller hands back a batch that took too long. The next has one function.
+func (s *schedule) retrySmaller(b *batch, spent time.Duration, weight float64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := b.scheduled
+	t.release(b, spent, weight)
+	t.owner.paces[b.mode].size, t.size = 1, 1
+}
+
+// drop hands back a batch whose track cannot be run, and schedules no more of that track.
+func (s *schedule) drop(b *batch) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p := b.scheduled.owner
+	p.tracks = slices.DeleteFunc(p.tracks, func(t *scheduledTrack) bool { return t == b.scheduled })
+}
 
 // release ends a batch, judged or not, and charges its pipeline for the time.
-func (r *run) release(b *batch, spent time.Duration) {
-	b.running = slices.DeleteFunc(b.running, func(other *batch) bool { return other == b })
-	weight := 1.0
-	if r.Feedback {
-		weight = min(maxWeight, 1+r.series.Pay[b.pipeline.key])
-		r.series.Pay[b.pipeline.key] *= math.Exp(-spent.Seconds() / payMemory)
-	}
-	b.clock += spent.Seconds() / weight
-	b.paces[b.mood].spent += spent
+func (t *scheduledTrack) release(b *batch, spent time.Duration, weight float64) {
+	t.running = slices.DeleteFunc(t.running, func(other *batch) bool { return other == b })
+	t.spent += spent
+	t.owner.charged += spent.Seconds() / weight
+	t.owner.paces[b.mode].spent += spent
+}
+
+func (s *schedule) save(to *snapshot) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return to.scheduler.Set(s.state)
 }

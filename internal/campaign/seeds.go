@@ -7,35 +7,30 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/gen/mutate"
-	"mirfuzz/internal/suite"
+	"mirfuzz/internal/lit"
 	"mirfuzz/mir"
 	"mirfuzz/reduce"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
-// A source is one of the user's files and a command to run on its mutants.
-type source struct {
+// A userFile is one of the user's files and a command to run on its mutants.
+type userFile struct {
 	mir.Case
 	path string
 	// form holds the forms of function that are wanted.
 	form target.Form
 
-	// mu is held while the source is prepared, which sets the three fields after it for good.
+	// mu is held while the file is prepared, which sets the three fields after it for good.
 	mu       sync.Mutex
 	prepared bool
 	seeds    []*seed
 	// skipped has a reason for each function that is no seed.
 	skipped []string
-
-	// spent is the time that its batches have had in this run, and size that of the next. The run's mutex guards them.
-	spent time.Duration
-	size  int
 }
 
 // A seed is a function to mutate.
@@ -54,12 +49,13 @@ type seed struct {
 // failsUnmutated is why a function is no seed, and why a failure of its mutant does not count.
 const failsUnmutated = "it fails without any mutation; 'mirfuzz check' shows how"
 
-// prepare finds the functions of a source that can be mutated, and returns a refusal if there is none.
-func (plan *Plan) prepare(ctx context.Context, s *source) error {
+// prepare finds the functions of a file that can be mutated, and returns a refusal if there is none.
+func (src *mutated) prepare(ctx context.Context, t *track) error {
+	s := t.file
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.prepared {
-		seeds, reasons, err := plan.screen(ctx, s)
+		seeds, reasons, err := src.screen(ctx, s)
 		if err != nil {
 			return err
 		}
@@ -82,11 +78,11 @@ func (plan *Plan) prepare(ctx context.Context, s *source) error {
 	return nil
 }
 
-// screen returns for each function of a source a seed that still has the whole file, or the reason to skip it.
-func (plan *Plan) screen(ctx context.Context, s *source) (seeds []*seed, reasons []string, err error) {
+// screen returns for each function of a file a seed that still has the whole file, or the reason to skip it.
+func (src *mutated) screen(ctx context.Context, s *userFile) (seeds []*seed, reasons []string, err error) {
 	seeds, reasons = make([]*seed, len(s.File.Funcs)), make([]string, len(s.File.Funcs))
-	for _, l := range plan.llcs {
-		results, err := l.Case(ctx, s.Case)
+	for _, l := range src.llcs.all {
+		results, err := l.ownResults(ctx, s.Case)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -97,7 +93,7 @@ func (plan *Plan) screen(ctx context.Context, s *source) (seeds []*seed, reasons
 	if !slices.Contains(reasons, "") {
 		return seeds, reasons, nil
 	}
-	l := plan.llcs[0]
+	l := src.llcs.newest()
 	c, err := l.withSuccessors(ctx, s.Case)
 	if err != nil {
 		return nil, nil, err
@@ -111,32 +107,61 @@ func (plan *Plan) screen(ctx context.Context, s *source) (seeds []*seed, reasons
 		if reasons[i] != "" {
 			continue
 		}
-		switch m, err := mutate.New(c, f, passes, plan.Without); {
+		switch m, err := mutate.New(c, f, passes, src.without); {
 		case err != nil:
 			reasons[i] = err.Error()
 		case m.Form()&s.form == 0:
 			reasons[i] = "it has another form"
 		default:
-			if seeds[i] = (&seed{Mutator: m, file: c.File}); m.Form() == target.Virtual {
+			seeds[i] = &seed{Mutator: m, file: c.File}
+			if m.Form() == target.Virtual {
 				virtual = append(virtual, i)
 			}
 		}
 	}
-	// Its mutants will have to pass this gate.
-	outcomes, err := l.batch(ctx, mir.Case{File: backend.Subset(c.File, virtual), Args: gateFor(c.Args, target.Virtual)})
+	// Its mutants will have to pass this check.
+	outcomes, err := l.batch(ctx, mir.Case{File: backend.Subset(c.File, virtual), Args: verifierArgs(c.Args, target.Virtual)})
 	for k, o := range outcomes {
-		if o.Failure != nil {
+		if o.Failure == nil {
+			continue
+		}
+		one := mir.Case{File: backend.Subset(c.File, virtual[k:k+1]), Args: c.Args}
+		if rejection, err := l.verifyInput(ctx, one, target.Virtual); err != nil {
+			return nil, nil, err
+		} else if rejection != nil {
 			reasons[virtual[k]] = "the verifier rejects its live intervals"
 		}
 	}
 	return seeds, reasons, err
 }
 
+// ownResults judges the user's functions as they stand. A failure that the passes have on any function at
+// all is left out: it is no fault of this one, and its mutants are to show it as a finding.
+func (l *llc) ownResults(ctx context.Context, c mir.Case) ([]check.Result, error) {
+	results, err := l.Case(ctx, c)
+	always := map[string]bool{}
+	for i, result := range results {
+		if result.Failure == nil {
+			continue
+		}
+		family := result.Failure.Family
+		if _, asked := always[family]; !asked {
+			if always[family], err = l.failsOnAnyFunction(ctx, c, result.Failure); err != nil {
+				return nil, err
+			}
+		}
+		if always[family] {
+			results[i] = check.Result{Verdict: verdict.Inconclusive}
+		}
+	}
+	return results, err
+}
+
 // whyUnfit returns why a function with this result is not to be mutated, or "".
 func whyUnfit(result check.Result) string {
 	switch {
 	case result.Failure.Refused():
-		return suite.Refusal(result.Failure).Reason
+		return lit.Refusal(result.Failure).Reason
 	case result.Verdict.Failed():
 		return failsUnmutated
 	case result.Verdict == verdict.Invalid:
@@ -145,14 +170,6 @@ func whyUnfit(result check.Result) string {
 		return "it runs out of registers"
 	}
 	return ""
-}
-
-// gateFor returns the arguments under which llc's verifier says whether a function of a form is well-formed.
-func gateFor(args []string, form target.Form) []string {
-	if args = backend.WithPasses(args); form == target.Virtual {
-		return backend.WithPasses(args, "liveintervals")
-	}
-	return args
 }
 
 func (l *llc) batch(ctx context.Context, c mir.Case) ([]backend.Outcome, error) {
@@ -203,14 +220,14 @@ func (l *llc) withSuccessors(ctx context.Context, c mir.Case) (mir.Case, error) 
 	return c, err
 }
 
-// unsound reports whether a seed fails as it stands, now that it is without the rest of its file.
-func (plan *Plan) unsound(ctx context.Context, s *seed, args []string) (bool, error) {
+// failsAlone reports whether a seed fails as it stands, now that it is without the rest of its file.
+func (src *mutated) failsAlone(ctx context.Context, s *seed, args []string) (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.failsAlone == nil {
 		fails := false
-		for _, l := range plan.llcs {
-			results, err := l.Case(ctx, mir.Case{File: s.file, Args: args})
+		for _, l := range src.llcs.all {
+			results, err := l.ownResults(ctx, mir.Case{File: s.file, Args: args})
 			if err != nil {
 				return false, err
 			}

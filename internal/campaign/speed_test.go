@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"flag"
-	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -18,7 +17,6 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/gen"
-	"mirfuzz/internal/progress"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
 )
@@ -61,6 +59,7 @@ type measured struct {
 	own, llc, wall               time.Duration
 	// survivors are the functions that llc got through.
 	survivors map[*track][]recipe
+	source    *generated
 }
 
 func (m measured) perCPUSecond() float64 { return float64(m.functions) / (m.own + m.llc).Seconds() }
@@ -76,22 +75,24 @@ func (m measured) report(b *testing.B) {
 
 // maskKnown does what --without would, for each pipeline. For each failure that has recurred there
 // it masks the rarest feature that nearly all hits used, and failing that its culprits.
-func maskKnown(plan *Plan, state *corpus.State) {
+func maskKnown(b *testing.B, plan *Plan, state *corpus.State) {
 	for _, series := range state.Series {
+		var learned feedbackState
+		must(b, series.Scheduler.Get(&learned))
 		for _, p := range plan.pipelines {
-			for _, key := range slices.Sorted(maps.Keys(series.Lessons)) {
-				lesson := series.Lessons[key]
-				if _, here := lesson.Chance[p.key]; !here {
+			for _, key := range slices.Sorted(maps.Keys(learned.Signatures)) {
+				stats := learned.Signatures[key]
+				if _, here := stats.Chance[p.key]; !here {
 					continue
 				}
-				always := slices.DeleteFunc(slices.Sorted(maps.Keys(lesson.Used)), func(name string) bool {
-					return float64(lesson.Used[name]) < needed*float64(lesson.Hits)
+				always := slices.DeleteFunc(slices.Sorted(maps.Keys(stats.Used)), func(name string) bool {
+					return float64(stats.Used[name]) < needed*float64(stats.Hits)
 				})
 				if len(always) == 0 {
-					names, _ := culprits(lesson)
+					names, _ := stats.culprits()
 					p.masked |= p.set(names...)
 				} else if p.masked&p.set(always...) == 0 {
-					p.masked |= p.set(slices.MinFunc(always, func(a, b string) int { return cmp.Compare(lesson.Expected[a], lesson.Expected[b]) }))
+					p.masked |= p.set(slices.MinFunc(always, func(a, b string) int { return cmp.Compare(stats.Expected[a], stats.Expected[b]) }))
 				}
 			}
 		}
@@ -114,20 +115,20 @@ func measure(b *testing.B, dir string, cfg Config, masked bool) measured {
 	}
 	defer store.Close() //nolint:errcheck // the folder is a temporary one
 	if masked {
-		maskKnown(plan, store.State)
+		maskKnown(b, plan, store.State)
 	}
-	m := measured{survivors: map[*track][]recipe{}}
+	m := measured{survivors: map[*track][]recipe{}, source: plan.source.(*generated)}
 	plan.counted = func(t *track, trials []*trial) {
 		m.functions += len(trials)
 		for _, trial := range trials {
 			if m.failed += len(trial.hits); trial.result.Failure == nil {
-				m.survivors[t] = append(m.survivors[t], recipe{trial.set, slices.Clone(trial.choices)})
+				m.survivors[t] = append(m.survivors[t], recipe{trial.allowed, slices.Clone(trial.choices)})
 			}
 		}
 	}
 	own, llc := cpuTime(b)
 	start := time.Now()
-	if err := Run(b.Context(), plan, store, progress.New(io.Discard)); err != nil {
+	if _, err := Run(b.Context(), plan, store); err != nil {
 		b.Fatal(err)
 	}
 	m.wall, m.processes = time.Since(start), int(cfg.LLCs[0].Stats().Processes)
@@ -157,10 +158,12 @@ func bareLLC(b *testing.B, m measured) float64 {
 	var spent time.Duration
 	functions := 0
 	for t, recipes := range m.survivors {
+		g, err := m.source.generator(b.Context(), t)
+		must(b, err)
 		for chunk := range slices.Chunk(recipes, size) {
 			funcs := make([]*mir.Func, len(chunk))
 			for i, r := range chunk {
-				funcs[i], _ = t.generator.Func("f"+strconv.Itoa(i), r.set, gen.Record(r.choices, gen.Bytes(nil)))
+				funcs[i], _ = g.Func("f"+strconv.Itoa(i), r.set, gen.Record(r.choices, gen.Bytes(nil)))
 			}
 			cpu := run(t, funcs)
 			if cpu < 0 {

@@ -10,46 +10,63 @@ import (
 	"mirfuzz/mir"
 )
 
-// statsEvery is one over the share of batches that run a second time, for LLVM's statistics.
+// On a build with assertions, one batch in statsEvery runs a second time, for LLVM's statistics.
 const statsEvery = 16
 
 // addStatistics gives an effect to a trial that raises a counter of -stats which the pipeline has not
 // raised before. llc prints the counters once for all functions, so that trial is found by bisection.
 // What a pipeline's first batch raises is too common to be worth that.
-func (r *run) addStatistics(ctx context.Context, p *pipeline, args []string, trials []*trial) error {
-	raised, err := r.llcs[0].counters(ctx, args, trials)
+func (f *feedback) addStatistics(ctx context.Context, l *llc, b *batch, trials []*trial) error {
+	if !f.enabled || b.file != nil || !l.about().Assertions || b.turn%statsEvery != statsEvery/2 {
+		return nil
+	}
+	trials = slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return !t.passed() })
+	if len(trials) == 0 {
+		return nil
+	}
+	args := b.args()
+	raised, err := l.counters(ctx, args, trials)
 	if err != nil {
 		return err
 	}
-	r.mu.Lock()
-	fresh := slices.IndexFunc(raised, func(name string) bool { return !p.pool.counters[name] })
-	if p.pool.counters == nil {
-		p.pool.counters, fresh = map[string]bool{}, -1
-		for _, name := range raised {
-			p.pool.counters[name] = true
-		}
-	} else if fresh >= 0 {
-		p.pool.counters[raised[fresh]] = true
-	}
-	r.mu.Unlock()
-	if fresh < 0 {
+	f.mu.Lock()
+	fresh := f.pipelines[b.pipeline.key].pool.freshCounter(raised)
+	f.mu.Unlock()
+	if fresh == "" {
 		return nil
 	}
 
 	for len(trials) > 1 {
 		first, second := trials[:len(trials)/2], trials[len(trials)/2:]
-		names, err := r.llcs[0].counters(ctx, args, first)
+		names, err := l.counters(ctx, args, first)
 		if err != nil {
 			return err
 		}
-		if trials = second; slices.Contains(names, raised[fresh]) {
+		trials = second
+		if slices.Contains(names, fresh) {
 			trials = first
 		}
 	}
 	h := fnv.New32a()
-	_, _ = h.Write([]byte(raised[fresh])) // a hash never fails to write
+	_, _ = h.Write([]byte(fresh)) // a hash never fails to write
 	trials[0].effects = append(trials[0].effects, h.Sum32()%effectCount)
 	return nil
+}
+
+// freshCounter returns one of the counters that the pool has not seen, and marks it, or returns "". The first call marks them all.
+func (p *pool) freshCounter(raised []string) string {
+	first := p.counters == nil
+	if first {
+		p.counters = map[string]bool{}
+	}
+	for _, name := range raised {
+		seen := p.counters[name]
+		p.counters[name] = true
+		if !seen && !first {
+			return name
+		}
+	}
+	return ""
 }
 
 // counter matches a line of -stats: "  12 regalloc  - Number of copies eliminated".

@@ -5,8 +5,11 @@ import (
 	"testing"
 
 	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
+	"mirfuzz/verdict"
 )
 
 func TestANewStatisticIsTracedToItsFunction(t *testing.T) {
@@ -15,20 +18,24 @@ func TestANewStatisticIsTracedToItsFunction(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Function 2 has a dead copy, if any does.
-	batch := func(dead string) (trials []*trial) {
+	trialsWith := func(dead string) (trials []*trial) {
 		for i, body := range []string{"", "", dead, "", ""} {
 			file, err := mir.Parse("test", fmt.Sprintf("---\nname: f%d\nbody: |\n  bb.0:\n    %s\n    S_ENDPGM 0\n...\n", i, body))
 			if err != nil {
 				t.Fatal(err)
 			}
-			trials = append(trials, &trial{f: file.Funcs[0]})
+			trials = append(trials, &trial{f: file.Funcs[0], result: check.Result{Verdict: verdict.OK}})
 		}
 		return trials
 	}
-	r, p := &run{Plan: &Plan{llcs: newestFirst([]*backend.LLC{found})}}, new(pipeline)
+	plan, err := NewPlan(Config{LLCs: []*backend.LLC{found}, Target: "amdgpu", CPU: "gfx900", Form: "physical", Args: []string{"-run-pass=machine-cp"}})
+	must(t, err)
+	f, err := newFeedback(true, plan.pipelines, new(corpus.Series), nil)
+	must(t, err)
+	b := &batch{track: plan.tracks()[0], turn: statsEvery / 2}
 	for round, dead := range []string{"", "$vgpr0 = COPY $vgpr1", "$vgpr0 = COPY $vgpr1"} {
-		trials := batch(dead)
-		if err := r.addStatistics(t.Context(), p, []string{"-mtriple=amdgcn", "-mcpu=gfx900", "-run-pass=machine-cp"}, trials); err != nil {
+		trials := trialsWith(dead)
+		if err := f.addStatistics(t.Context(), plan.llcs.newest(), b, trials); err != nil {
 			t.Fatal(err)
 		}
 		for i, trial := range trials {

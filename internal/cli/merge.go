@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +17,8 @@ func mergeCommand() *cobra.Command {
 		Use:   "merge --out DIR DIR...",
 		Short: "Join campaigns' folders into one",
 		Long: `Join campaigns' folders into one, keeping each finding once with its best reproducer.
-The order does not matter, and merging a folder again adds only what it has gained since.`,
+The order does not matter, and merging a folder again adds only what it has gained since.
+A test that you have edited is kept, and a damaged finding is named and copied as it is.`,
 		Args: operands(1, many, "the folders to merge"),
 		RunE: func(_ *cobra.Command, dirs []string) (err error) {
 			if out == "" {
@@ -34,8 +37,13 @@ The order does not matter, and merging a folder again adds only what it has gain
 				return err
 			}
 			defer func() { err = errors.Join(err, store.Close()) }()
+			store.Note = note
 			for _, c := range campaigns {
-				if err := store.Merge(c); err != nil {
+				inputs, err := store.Merge(c)
+				for _, d := range slices.Concat(c.Damaged, inputs) {
+					note(fmt.Sprintf("damaged, and left alone: %v", d.Err))
+				}
+				if err != nil {
 					return err
 				}
 			}

@@ -11,6 +11,7 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/internal/campaign"
+	"mirfuzz/internal/lit"
 	"mirfuzz/internal/report"
 	"mirfuzz/verdict"
 )
@@ -19,14 +20,19 @@ func replayCommand() *cobra.Command {
 	var spec string
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "replay [flags] DIR",
+		Use:   "replay [flags] DIR [-- ARGS]",
 		Short: "Say which of a campaign's findings still fail",
 		Long: `Run each finding's reduced test, and say whether it still fails, fails in another way (changed),
 is fixed, or cannot be judged on this llc (unknown). The folder is left as it is.
-The exit status is 1 if any test still fails.`,
+ARGS are added to each test's command. An option that a file may not give, such as -load, must be given here again.
+The exit status is 1 if any test still fails, 2 if one cannot be run, and 3 if one cannot be judged.`,
 		Args: operands(1, 1, "one campaign's folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := corpus.Read(args[0])
+			if err := refuseEmpty(cmd); err != nil {
+				return err
+			}
+			dirs, llcArgs := splitArgs(cmd, args)
+			c, err := corpus.Read(dirs[0])
 			if err != nil {
 				return err
 			}
@@ -34,6 +40,7 @@ The exit status is 1 if any test still fails.`,
 			if err != nil {
 				return err
 			}
+			noteDamage(r.Damaged)
 			llc, err := backend.Find(cmd.Context(), spec)
 			if err != nil {
 				return err
@@ -44,12 +51,15 @@ The exit status is 1 if any test still fails.`,
 			for i, f := range r.Findings {
 				workers.Go(func() (err error) {
 					rows[i] = replayRow{ID: f.ID, Kind: f.Kind, Pass: f.Pass, Title: f.Title}
-					rows[i].Replayed, err = campaign.Replay(ctx, llc, c, f.ID)
+					rows[i].Replayed, err = campaign.Replay(ctx, llc, c, f.ID, lit.Options(llcArgs))
 					return err
 				})
 			}
 			if err := workers.Wait(); err != nil {
 				return err
+			}
+			for _, id := range r.DamagedFindings() {
+				rows = append(rows, replayRow{ID: id, Replayed: campaign.Replayed{Status: campaign.Unknown, Verdict: verdict.Invalid, Reason: "the finding is damaged"}})
 			}
 			return printReplay(llc, rows, asJSON)
 		},

@@ -3,11 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"mirfuzz/corpus"
+	"mirfuzz/internal/escape"
 	"mirfuzz/internal/report"
 )
 
@@ -20,7 +21,13 @@ func reportCommand() *cobra.Command {
 		Long: `Show a campaign's findings, the worst first, and what became of each pipeline's functions.
 It also writes DIR/report.html, one page that needs no other file. The campaign may still be running.`,
 		Args: operands(1, 1, "one campaign's folder"),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := refuseEmpty(cmd); err != nil {
+				return err
+			}
+			if markdown != "" && knownFile != "" {
+				return errors.New("--known changes nothing in the bug report of --markdown; leave it out")
+			}
 			if signatures && markdown != "" || (signatures || markdown != "") && (asJSON || page != "") {
 				return errors.New("--signatures and --markdown print nothing else, so neither goes with the other, --json or --html")
 			}
@@ -32,6 +39,7 @@ It also writes DIR/report.html, one page that needs no other file. The campaign 
 			if err != nil {
 				return err
 			}
+			noteDamage(r.Damaged)
 			switch {
 			case signatures:
 				return printText(r.Signatures())
@@ -45,11 +53,15 @@ It also writes DIR/report.html, one page that needs no other file. The campaign 
 			if err != nil {
 				return err
 			}
-			if page != "" {
-				return r.WritePage(page)
+			if page == "" {
+				savePage(r)
+				return nil
 			}
-			writePage(r)
-			return nil
+			backup, err := r.SavePageAs(page)
+			if backup != "" {
+				note("what " + page + " held is kept as " + backup)
+			}
+			return err
 		},
 	}
 	flags := cmd.Flags()
@@ -78,19 +90,40 @@ func readKnown(path string) (corpus.Known, error) {
 
 func findingsText(r *report.Report) string { return r.Totals() + "\n\n" + r.FindingsTable() }
 
-// printFindings ends a command that has changed a campaign: it prints the findings and renews the page.
+// refuseEmpty returns an error if a flag was given an empty value, as by an unset variable of the shell.
+// That would otherwise count as if the flag had been left out.
+func refuseEmpty(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if value := flag.Value.String(); value == "" || value == "[]" {
+			err = fmt.Errorf("--%s was given an empty value", flag.Name)
+		}
+	})
+	return err
+}
+
+// note prints a line for the user that is no part of the result.
+func note(text string) { _, _ = fmt.Fprintln(stderr, escape.Line(text)) }
+
+func noteDamage(damaged []report.Damage) {
+	for _, d := range damaged {
+		note("damaged, and left alone: " + d.Error)
+	}
+}
+
+// printFindings ends a command that has changed a campaign: it renews the page and prints the findings.
 func printFindings(r *report.Report) error {
-	defer writePage(r)
+	noteDamage(r.Damaged)
+	defer savePage(r)
 	return printText(findingsText(r))
 }
 
-// writePage writes a campaign's page into its folder. A folder that cannot be written still gets its table.
-func writePage(r *report.Report) {
-	if err := r.WritePage(r.PagePath()); err != nil {
-		fmt.Fprintf(os.Stderr, "no HTML page: %v\n", err)
-		return
+// savePage writes a campaign's page into its folder. A folder that cannot be written still gets its table.
+func savePage(r *report.Report) {
+	if path, err := r.SavePage(); err != nil {
+		note("no HTML page: " + err.Error())
+	} else {
+		note("HTML page: " + path)
 	}
-	fmt.Fprintf(os.Stderr, "HTML page: %s\n", r.PagePath())
 }
 
 func printMarkdown(r *report.Report, id string) error {

@@ -5,16 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"runtime"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/internal/campaign"
+	"mirfuzz/internal/lit"
 	"mirfuzz/internal/progress"
 	"mirfuzz/internal/report"
-	"mirfuzz/internal/suite"
 )
 
 // runFlags are the flags of "run" that are not fields of a campaign.Config as they stand.
@@ -73,6 +76,9 @@ failed and nothing could be compared.`,
 
 // apply checks the command line, and completes cfg from it.
 func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Config) (err error) {
+	if err := refuseEmpty(cmd); err != nil {
+		return err
+	}
 	given := cmd.Flags().Changed
 	_, cfg.Args = splitArgs(cmd, args)
 	switch {
@@ -82,13 +88,9 @@ func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Conf
 		return errors.New("--count must be at least 1")
 	case cfg.Jobs < 1:
 		return errors.New("-j must be at least 1")
-	case cfg.Out == "":
-		return errors.New("--out must name a folder")
-	case given("corpus") && cfg.Corpus == "":
-		return errors.New("--corpus must name a folder")
 	case given("pass") && (cfg.Corpus == "" || given("pipeline")):
 		return errors.New("--pass selects among the RUN lines of --corpus, which --pipeline replaces; to run passes of your own, give '-- -run-pass=...'")
-	case !given("out") && suite.Within(cfg.Out, cfg.Corpus):
+	case !given("out") && lit.Within(cfg.Out, cfg.Corpus):
 		return fmt.Errorf("the campaign's folder, %s, would be inside the corpus; name one with --out", cfg.Out)
 	}
 	if given("count") && !given("time") {
@@ -98,7 +100,7 @@ func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Conf
 		cfg.Seed = &own.seed
 	}
 	cfg.Feedback = !own.noFeedback
-	if cfg.Shard, err = corpus.ParseShard(own.shard); err != nil {
+	if cfg.Shard, err = campaign.ParseShard(own.shard); err != nil {
 		return err
 	}
 	if cfg.Known, err = readKnown(own.known); err != nil {
@@ -109,8 +111,21 @@ func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Conf
 }
 
 func runCampaign(ctx context.Context, cfg campaign.Config) error {
+	// When a terminal closes, the other end of "| tee log" dies with it. A write to it must fail, and not kill us.
+	brokenPipe := make(chan os.Signal, 1)
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipe)
+
+	cfg.Display = progress.New(os.Stderr)
 	plan, err := campaign.NewPlan(cfg)
 	if err != nil {
+		return err
+	}
+	if !anyAssertions(cfg.LLCs) {
+		cfg.Display.Note("note: without assertions, llc lets through broken invariants that would name a bug at its source; 'mirfuzz llvm build' makes one that has them")
+	}
+	// The folder is made only once there is something to run.
+	if err := plan.Probe(ctx); err != nil {
 		return err
 	}
 	store, err := corpus.Open(cfg.Out)
@@ -118,36 +133,28 @@ func runCampaign(ctx context.Context, cfg campaign.Config) error {
 		return err
 	}
 	defer store.Close() //nolint:errcheck // the lock ends with the process
-
-	display := progress.New(os.Stderr)
-	if !anyAssertions(cfg.LLCs) {
-		display.Note("note: without assertions, llc lets through broken invariants that would name a bug at its source; 'mirfuzz llvm build' makes one that has them")
-	}
-	if err := plan.Probe(ctx, display); err != nil && ctx.Err() == nil {
-		return err
-	}
-	var stopped error
-	if ctx.Err() == nil {
-		stopped = campaign.Run(ctx, plan, store, display)
-	}
-	display.Close()
+	store.Note = cfg.Display.Note
+	summary, stopped := campaign.Run(ctx, plan, store)
+	cfg.Display.Close()
 
 	r, err := report.New(store.Campaign, cfg.Known)
 	if err != nil {
 		return errors.Join(stopped, err)
 	}
 	printed := printFindings(r)
+	why := "this says why: " + backend.Quote("mirfuzz", "report", cfg.Out)
+	// Findings count for the whole folder. But only this run can show that this llc was tested.
 	switch {
 	case stopped != nil:
 		return fmt.Errorf("%w\nThe campaign stopped early. What it had stored is safe, and the same command resumes it", stopped)
-	case printed != nil:
+	case printed != nil && ctx.Err() == nil: // after a signal, the terminal may be gone
 		return printed
 	case r.Unknown() > 0:
 		return exitFailure
-	case r.Functions > 0 && r.Rejected == r.Functions:
-		return fmt.Errorf("llc rejected every function; 'mirfuzz report %s' says why", cfg.Out)
-	case r.Compared == 0 && r.Failed == 0 && (r.Functions > 0 || cfg.Count == 0):
-		fmt.Fprintf(os.Stderr, "llc did not fail, but no output was compared, so wrong code would have gone unseen; 'mirfuzz report %s' says why\n", cfg.Out)
+	case summary.Functions > 0 && summary.Rejected == summary.Functions:
+		return errors.New("llc rejected every function; " + why)
+	case summary.Compared == 0 && summary.Failed == 0 && !summary.Idle:
+		note("llc did not fail, but no output was compared, so wrong code would have gone unseen; " + why)
 		return exitInconclusive
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"mirfuzz/internal/report"
+	"mirfuzz/internal/escape"
 )
 
 // A Status is where a run stands.
@@ -63,7 +63,7 @@ func (d *Display) Note(text string) {
 	if d.bar != nil {
 		_ = d.bar.Clear()
 	}
-	_, _ = fmt.Fprintln(d.out, report.Printable(text))
+	_, _ = fmt.Fprintln(d.out, escape.Line(text))
 }
 
 // Update shows a status. In a log the lines grow sparser, from one in five seconds to one in five minutes.

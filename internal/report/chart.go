@@ -26,7 +26,7 @@ type tick struct {
 func (r *Report) chart() chart {
 	end := 1.0
 	for _, series := range r.campaign.State.Series {
-		end = max(end, series.Seconds)
+		end = max(end, series.End())
 	}
 	var all, wrong []float64
 	for _, f := range r.Findings {
@@ -36,6 +36,7 @@ func (r *Report) chart() chart {
 			wrong = append(wrong, f.Seconds)
 		}
 	}
+	end = min(end, 1e9) // whatever a damaged file says, the axis has few ticks
 	yStep := step(len(all), 5, []int{1, 2, 5, 10, 20, 50, 100, 200, 500})
 	top := max(1, (len(all)+yStep-1)/yStep) * yStep
 	x := func(seconds float64) int { return plotLeft + int(seconds/end*(plotRight-plotLeft)) }

@@ -3,10 +3,12 @@ package report
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"mirfuzz/backend"
 	"mirfuzz/corpus"
-	"mirfuzz/mir"
+	"mirfuzz/internal/escape"
 	"mirfuzz/verdict"
 )
 
@@ -48,7 +50,7 @@ func (r *Report) Markdown(f Finding) (string, error) {
 		fmt.Fprintf(&b, "A similar test fails with %s.\n", code(fmt.Sprintf("%s: %s", other.Kind, other.Title)))
 	}
 	for _, o := range s.Others {
-		fmt.Fprintf(&b, "With LLVM %s the verdict is `%s`.\n", release(o.LLC), o.Verdict)
+		fmt.Fprintf(&b, "With LLVM %s the verdict is %s.\n", release(o.LLC), code(string(o.Verdict)))
 	}
 	b.WriteString("Found by mirfuzz.\n")
 	return b.String(), nil
@@ -56,33 +58,39 @@ func (r *Report) Markdown(f Finding) (string, error) {
 
 // command is the shell command that shows a finding, from within its folder.
 func command(f *corpus.Finding) string {
-	return "llc " + mir.QuoteShell(f.Args) + " " + corpus.Reduced + " -o -"
+	return backend.Quote(slices.Concat([]string{"llc"}, f.Args, []string{corpus.Reduced, "-o", "-"})...)
 }
 
 func release(llc corpus.LLC) string {
-	if llc.Assertions {
-		return llc.Version + " (with assertions)"
+	version := llc.Version
+	if strings.Trim(version, "0123456789.") != "" {
+		version = code(version)
 	}
-	return llc.Version
+	if llc.Assertions {
+		return version + " (with assertions)"
+	}
+	return version
 }
 
 // ticks returns a run of at least n backticks that is longer than any in text.
 func ticks(text string, n int) string {
-	for strings.Contains(text, strings.Repeat("`", n)) {
-		n++
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
+		n = max(n, len(run)+1)
 	}
 	return strings.Repeat("`", n)
 }
 
+// code and fence are how a stored text enters the Markdown. Nothing in it can end them.
 func code(text string) string {
 	t := ticks(text, 1)
-	if len(t) > 1 {
+	if len(t) > 1 || text == "" {
 		text = " " + text + " "
 	}
-	return t + Printable(text) + t
+	return t + escape.Line(text) + t
 }
 
 func fence(language, text string) string {
 	t := ticks(text, 3)
-	return t + language + "\n" + strings.TrimRight(text, "\n") + "\n" + t + "\n\n"
+	text = strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	return t + language + "\n" + escape.Text(text) + "\n" + t + "\n\n"
 }

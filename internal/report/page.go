@@ -1,17 +1,14 @@
 package report
 
 import (
-	"bytes"
 	_ "embed"
-	"fmt"
 	"html/template"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"mirfuzz/corpus"
+	"mirfuzz/internal/escape"
 	"mirfuzz/verdict"
 )
 
@@ -44,16 +41,13 @@ type row struct {
 	Command, Markdown string
 }
 
-// PagePath is where a campaign's page goes unless the user names another place.
-func (r *Report) PagePath() string { return filepath.Join(r.Dir, "report.html") }
-
-// WritePage writes the HTML page.
-func (r *Report) WritePage(path string) error {
+// page returns the HTML page.
+func (r *Report) page() (string, error) {
 	p := page{Report: r, Name: filepath.Base(r.Dir), Style: template.CSS(pageStyle), Chart: r.chart()}
 	for _, f := range r.Findings {
 		markdown, err := r.Markdown(f)
 		if err != nil {
-			return err
+			markdown = "The test cannot be read: " + err.Error()
 		}
 		p.Rows = append(p.Rows, row{Finding: f, Stored: f.stored, Command: command(f.stored), Markdown: markdown})
 		if f.Kind == verdict.Miscompile {
@@ -66,14 +60,9 @@ func (r *Report) WritePage(path string) error {
 	for _, pipeline := range r.Pipelines {
 		p.TopRate = max(p.TopRate, pipeline.Rate())
 	}
-	var b bytes.Buffer
-	if err := pageTemplate.Execute(&b, p); err != nil {
-		return err
-	}
-	if err := renameio.WriteFile(path, b.Bytes(), 0o666, renameio.WithTempDir(filepath.Dir(path))); err != nil {
-		return fmt.Errorf("saving %s: %w", path, err)
-	}
-	return nil
+	var b strings.Builder
+	err := pageTemplate.Execute(&b, p)
+	return escape.Text(b.String()), err
 }
 
 // A line is a line of a listing, cut around its mark.

@@ -23,10 +23,18 @@ type Report struct {
 	// Waiting holds the signatures of the failures that will be findings or symptoms once they are reduced.
 	Waiting   []string   `json:"waiting"`
 	Pipelines []Pipeline `json:"pipelines"`
-	// Timelines has one timeline for each seed and shard.
+	// Timelines has one timeline for each series.
 	Timelines [][]corpus.Sample `json:"timelines"`
+	Damaged   []Damage          `json:"damaged"`
 
 	campaign *corpus.Campaign
+	known    corpus.Known
+}
+
+// A Damage is a stored file that cannot be used; see corpus.Damage.
+type Damage struct {
+	Finding string `json:"finding,omitempty"`
+	Error   string `json:"error"`
 }
 
 // Counts say what became of some functions; see corpus.Counts.
@@ -105,9 +113,14 @@ func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	c = &corpus.Campaign{Dir: dir, State: c.State, Findings: c.Findings}
-	r := &Report{Version: corpus.Version, Dir: dir, campaign: c,
+	c = new(*c)
+	c.Dir = dir
+	r := &Report{Version: corpus.Version, Dir: dir, campaign: c, known: known, Damaged: []Damage{},
 		Seeds: []uint64{}, LLCs: []corpus.LLC{}, Findings: []Finding{}, Waiting: []string{}, Pipelines: []Pipeline{}, Timelines: [][]corpus.Sample{}}
+
+	for _, d := range c.Damaged {
+		r.Damaged = append(r.Damaged, Damage{d.Finding, d.Err.Error()})
+	}
 
 	var total corpus.Counts
 	pipelines := map[string]corpus.Counts{}
@@ -184,28 +197,25 @@ func countsOf(c corpus.Counts) Counts {
 func rank(findings []Finding) {
 	order := func(a, b Finding) int { return cmp.Or(slices.Compare(a.key(), b.key()), cmp.Compare(a.ID, b.ID)) }
 	slices.SortFunc(findings, order)
-	type kin struct {
+	type group struct {
 		cause             string
 		known, regression bool
 	}
-	first := map[kin]string{}
+	first := map[group]string{}
 	for i, f := range findings {
-		k := kin{f.Cause, f.Known, f.Regression}
-		if findings[i].Like = first[k]; first[k] == "" && k.cause != "" {
+		k := group{f.Cause, f.Known, f.Regression}
+		findings[i].Like = first[k]
+		if first[k] == "" && k.cause != "" {
 			first[k] = f.ID
 		}
 	}
 	// One that is not reduced has no cause yet, but another shard may have found that of its signature.
 	for i, f := range findings {
-		if k := slices.IndexFunc(findings, func(g Finding) bool { return !f.Reduced && g.Reduced && g.shows(f.Signature) }); k >= 0 {
+		if k := slices.IndexFunc(findings, func(g Finding) bool { return !f.Reduced && g.Reduced && g.stored.Shows(f.Signature) }); k >= 0 {
 			findings[i].Like = findings[k].ID
 		}
 	}
 	slices.SortFunc(findings, order)
-}
-
-func (f Finding) shows(signature string) bool {
-	return slices.ContainsFunc(f.stored.Failures(), func(s *corpus.Finding) bool { return s.Signature == signature })
 }
 
 // key is a finding's place: new before known and unlike before like, then wrong values, wrong flags, regressions,
@@ -235,24 +245,26 @@ func (f Finding) Tags() []string {
 	return tags
 }
 
-// alike counts the findings that are like another.
-func (r *Report) alike() int {
-	n := 0
+func (r *Report) count(holds func(Finding) bool) (n int) {
 	for _, f := range r.Findings {
-		if f.Like != "" {
+		if holds(f) {
 			n++
 		}
 	}
 	return n
 }
 
-// Unknown counts the findings that are not known.
-func (r *Report) Unknown() int {
-	n := 0
-	for _, f := range r.Findings {
-		if !f.Known {
-			n++
+// DamagedFindings returns the IDs of the findings of which no folder can be read.
+func (r *Report) DamagedFindings() (ids []string) {
+	for _, d := range r.Damaged {
+		if d.Finding != "" && r.campaign.Findings[d.Finding] == nil && !slices.Contains(ids, d.Finding) {
+			ids = append(ids, d.Finding)
 		}
 	}
-	return n
+	return ids
+}
+
+// Unknown counts the findings that are not known. A damaged finding is still a finding.
+func (r *Report) Unknown() int {
+	return r.count(func(f Finding) bool { return !f.Known }) + len(slices.DeleteFunc(r.DamagedFindings(), r.known.CoversID))
 }

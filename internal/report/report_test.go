@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -24,8 +25,8 @@ func must(t *testing.T, err error) {
 // reportOn stores findings, each with its title for a signature, and reports on them.
 func reportOn(t *testing.T, known corpus.Known, test string, findings ...corpus.Finding) *Report {
 	c := &corpus.Campaign{Dir: t.TempDir(), State: &corpus.State{Series: map[string]*corpus.Series{}}, Findings: map[string]*corpus.Finding{}}
-	series := c.State.Own(1, corpus.Shard{Of: 1})
-	series.Seconds = 36000
+	series := &corpus.Series{Seconds: 36000, Pipelines: map[string]*corpus.Counts{}}
+	c.State.Series["only"] = series
 	series.Pipelines["amdgpu/greedy"] = &corpus.Counts{Functions: 1000, Rejected: 5, Discarded: 15, Failed: 90, Died: 80, Compared: 855, Inconclusive: 45, Seconds: 2}
 	for _, f := range findings {
 		f.ID, f.Signature = corpus.ID(f.Title), f.Title
@@ -92,6 +93,7 @@ var kinds = []verdict.Kind{verdict.Miscompile, verdict.Crash, verdict.Assertion,
 func hostileFinding(i int) corpus.Finding {
 	listing := corpus.Listing{Lines: []string{hostile, "  INLINEASM 9, %1.sub0"}, Line: 2, Start: 15, End: 22, Note: hostile}
 	return corpus.Finding{Title: fmt.Sprint(i, hostile), Kind: kinds[i%len(kinds)], Pass: hostile, Reason: hostile, Stderr: hostile,
+		LLC: corpus.LLC{Version: hostile}, Others: []corpus.Outcome{{Verdict: hostile}}, Source: hostile,
 		Args: []string{hostile}, Seconds: float64(i * i / 8), Input: listing, Output: listing,
 		Cause: fmt.Sprint(hostile, i), Symptoms: []*corpus.Finding{{Kind: verdict.Lint, Title: hostile, Signature: hostile}}}
 }
@@ -106,19 +108,26 @@ func TestPercentDoesNotRoundToAllOrNone(t *testing.T) {
 
 func TestTextStaysText(t *testing.T) {
 	r := reportOn(t, nil, hostile, hostileFinding(0))
-	must(t, r.WritePage(r.PagePath()))
-	page, err := os.ReadFile(r.PagePath())
+	path, err := r.SavePage()
+	must(t, err)
+	page, err := os.ReadFile(path)
 	must(t, err)
 	if strings.Count(string(page), "<script>") != 1 || strings.Count(string(page), "<mark>%1.sub0</mark>") != 2 {
 		t.Errorf("the page has a second script, or lacks a mark:\n%s", page)
 	}
-	if strings.Contains(r.FindingsTable()+r.Signatures(), "\x1b") {
-		t.Error("an escape reaches the terminal")
-	}
 	markdown, err := r.Markdown(r.Findings[0])
 	must(t, err)
-	if !strings.Contains(markdown, "````yaml\n"+hostile+"\n````\n") {
-		t.Errorf("the test can end its own fence:\n%s", markdown)
+	if strings.Contains(r.FindingsTable()+r.Signatures()+markdown+string(page), "\x1b") {
+		t.Error("an escape reaches the terminal")
+	}
+	prose := regexp.MustCompile("(?s)\n````[a-z]*\n.*?\n````\n|```` [^\n]*? ````").ReplaceAllString(markdown, "")
+	if !strings.Contains(markdown, "````yaml\n</pre>") || strings.Contains(prose, "<") {
+		t.Errorf("text gets out of its fence:\n%s", markdown)
+	}
+	path = filepath.Join(t.TempDir(), "known.txt")
+	must(t, os.WriteFile(path, []byte(r.Signatures()), 0o666))
+	if known, err := corpus.ReadKnown(path); err != nil || !known.Covers(r.Findings[0].stored) {
+		t.Errorf("the list of signatures does not cover its own finding: %v", err)
 	}
 }
 
@@ -133,14 +142,15 @@ func TestPageInChromium(t *testing.T) {
 		findings = append(findings, hostileFinding(i))
 	}
 	r := reportOn(t, nil, hostile, findings...)
-	must(t, r.WritePage(r.PagePath()))
-	page, err := os.ReadFile(r.PagePath())
+	path, err := r.SavePage()
+	must(t, err)
+	page, err := os.ReadFile(path)
 	must(t, err)
 	const user = `<script>
 		kind.value = "hang"; kind.dispatchEvent(new Event("change"));
 		document.body.dataset.overflow = document.documentElement.scrollWidth > innerWidth;
 	</script></body>`
-	must(t, os.WriteFile(r.PagePath(), []byte(strings.Replace(string(page), "</body>", user, 1)), 0o666))
+	must(t, os.WriteFile(path, []byte(strings.Replace(string(page), "</body>", user, 1)), 0o666))
 
 	linked := r.Findings[slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Kind == verdict.Hang })].ID
 	args := []string{"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
@@ -148,7 +158,7 @@ func TestPageInChromium(t *testing.T) {
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
 	}
-	dom, err := exec.CommandContext(t.Context(), chromium, append(args, "file://"+r.PagePath()+"#"+linked)...).Output()
+	dom, err := exec.CommandContext(t.Context(), chromium, append(args, "file://"+path+"#"+linked)...).Output()
 	must(t, err)
 	for _, want := range []string{"<title>mirfuzz: 500 findings", ">71 of 500<", `id="` + linked + `" data-kind="hang" open`, `data-overflow="false"`} {
 		if !strings.Contains(string(dom), want) {

@@ -7,10 +7,12 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"mirfuzz/corpus"
+	"mirfuzz/internal/escape"
 )
 
 // Totals is one line on what became of the campaign's functions.
@@ -22,6 +24,13 @@ func (r *Report) Totals() string {
 
 // FindingsTable is the table of findings, in order of rank.
 func (r *Report) FindingsTable() string {
+	damaged := ""
+	if n := len(r.DamagedFindings()); n > 0 {
+		damaged = fmt.Sprintf("Damaged, and not listed: %s.\n", plural(n, "finding"))
+	}
+	if len(r.Findings) == 0 && damaged != "" {
+		return damaged + r.waiting()
+	}
 	if len(r.Findings) == 0 {
 		return "No findings.\n" + r.waiting()
 	}
@@ -37,13 +46,13 @@ func (r *Report) FindingsTable() string {
 		}
 	}
 	summary := plural(len(r.Findings), "finding")
-	if like := r.alike(); like > 0 {
+	if like := r.count(func(f Finding) bool { return f.Like != "" }); like > 0 {
 		summary += fmt.Sprintf(" (%d like another)", like)
 	}
-	if known := len(r.Findings) - r.Unknown(); known > 0 {
+	if known := r.count(func(f Finding) bool { return f.Known }); known > 0 {
 		summary += fmt.Sprintf(" (%d known)", known)
 	}
-	return Table(rows) + fmt.Sprintf("%s, each in %s\n", summary, r.campaign.FindingDir("ID")) + r.waiting()
+	return Table(rows) + fmt.Sprintf("%s, each in %s\n", summary, escape.Line(r.campaign.FindingDir("ID"))) + damaged + r.waiting()
 }
 
 // waiting is a line on the failures of a campaign that is running, or was killed.
@@ -92,14 +101,26 @@ func (p Pipeline) Rate() int {
 // Signatures lists the findings in the format of a --known file.
 func (r *Report) Signatures() string {
 	var b strings.Builder
+	line := func(signature string) {
+		// One that cannot be printed as it is goes by its ID.
+		text := strings.Join(strings.Fields(signature), " ")
+		if escape.Line(text) != text {
+			text = corpus.ID(signature)
+		}
+		fmt.Fprintln(&b, text)
+	}
 	for _, f := range r.Findings {
-		fmt.Fprintf(&b, "# %s\n", f.ID)
-		if f.Cause != "" && !f.shows(f.Cause) {
-			fmt.Fprintln(&b, Printable(f.Cause))
+		fmt.Fprintf(&b, "# %s\n", escape.Line(f.ID))
+		if f.Cause != "" && !f.stored.Shows(f.Cause) {
+			line(f.Cause)
 		}
 		for _, s := range f.stored.Failures() {
-			fmt.Fprintln(&b, Printable(s.Signature))
+			line(s.Signature)
 		}
+	}
+	for _, id := range r.DamagedFindings() {
+		fmt.Fprintln(&b, "# damaged")
+		line(id)
 	}
 	return b.String()
 }
@@ -111,22 +132,12 @@ func Table(rows [][]string) string {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = Printable(cell)
+			cells[i] = escape.Line(cell)
 		}
 		_, _ = fmt.Fprintln(w, strings.Join(cells, "\t")) // a Builder takes every write
 	}
 	_ = w.Flush()
 	return b.String()
-}
-
-// Printable replaces control characters, so that llc's words cannot steer a terminal or break a line.
-func Printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, s)
 }
 
 func shorten(s string, n int) string {

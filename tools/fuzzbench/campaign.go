@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -12,7 +11,6 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/internal/campaign"
-	"mirfuzz/internal/progress"
 	"mirfuzz/internal/report"
 )
 
@@ -59,7 +57,10 @@ func (b *bench) fuzz(ctx context.Context, llc *backend.LLC, seed uint64, feedbac
 	defer spent()
 	start, before := time.Now(), cpuTime()
 	ended := make(chan error, 1)
-	go func() { ended <- campaign.Run(within, plan, store, progress.New(io.Discard)) }()
+	go func() {
+		_, err := campaign.Run(within, plan, store)
+		ended <- err
+	}()
 	r := &run{stored: store.Campaign, clock: [][2]time.Duration{{}}}
 	for tick := time.Tick(100 * time.Millisecond); ; {
 		select {

@@ -89,7 +89,7 @@ func (t *tally) add(ctx context.Context, r *run, newest *backend.LLC) error {
 		if !f.Reduced || f.Like != "" {
 			continue // a large test may pass by chance
 		}
-		now, err := campaign.Replay(ctx, newest, r.stored, f.ID)
+		now, err := campaign.Replay(ctx, newest, r.stored, f.ID, nil)
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,40 +9,40 @@ import (
 	"mirfuzz/target"
 )
 
-// A weight says how much a trait tells of a failure's cause.
-type weight int
+// A scope says which failures of one pass have the same cause if their reduced tests share a trait.
+type scope int
 
 const (
-	// A hint only tells one miscompile from another.
-	hint weight = iota
-	// A sign gives one cause to all the bad code that a pass makes of it: miscompiles, lints and the verifier's errors.
-	sign
-	// A proof gives one cause to all the failures of a pass, crashes and assertions too.
-	proof
+	// groupsNothing traits only tell one miscompile from another.
+	groupsNothing scope = iota
+	// groupsBadCode traits give one cause to miscompiles, lints and the verifier's errors.
+	groupsBadCode
+	// groupsAll traits give one cause to those, and to crashes and assertions too.
+	groupsAll
 )
 
 // A trait is something in a test that can set one bug of a pass apart from another.
 type trait struct {
 	// name is "" if find gives it.
-	name   string
-	weight weight
+	name  string
+	scope scope
 	// passes are those for which it counts, or nil for all. In others it is as a rule only a means to an
 	// end: a call is one of many ways to force a spill.
 	passes []string
 	// find returns "" for an instruction that does not have the trait.
 	find func(s *subject, in *target.Instr) string
-	// cure takes the trait out of a function. A trait that reduction brings in wherever it can has one,
+	// remove takes the trait out of a function. A trait that reduction brings in wherever it can has one,
 	// and counts only if the failure then goes away.
-	cure func(*mir.Func)
+	remove func(*mir.Func)
 }
 
-func (t trait) curedBy(cure func(*mir.Func)) trait {
-	t.cure = cure
+func (t trait) removedBy(remove func(*mir.Func)) trait {
+	t.remove = remove
 	return t
 }
 
-func is(name string, w weight, passes string, has func(*subject, *target.Instr) bool) trait {
-	return trait{name: name, weight: w, passes: strings.Fields(passes), find: func(s *subject, in *target.Instr) string {
+func is(name string, sc scope, passes string, has func(*subject, *target.Instr) bool) trait {
+	return trait{name: name, scope: sc, passes: strings.Fields(passes), find: func(s *subject, in *target.Instr) string {
 		if has(s, in) {
 			return name
 		}
@@ -51,57 +50,57 @@ func is(name string, w weight, passes string, has func(*subject, *target.Instr) 
 	}}
 }
 
-// traits are in order, the most telling first. Reduction removes all that a bug does not need, so the
-// first trait that is left is the reduced test's shape.
+// traits are in order, the most specific first. Reduction removes all that a bug does not need, so the
+// first trait that is left describes the bug. The names are part of findings' IDs and of --known lists, and must not change.
 //
 // They are coarse on purpose: one bug has many minimal tests, which differ in their blocks, classes
 // and subregisters. Undefined values come late, since reduction itself puts them in place of others.
 var traits = []trait{
-	is("a debug value", sign, "", func(_ *subject, in *target.Instr) bool { return in.IsDebug() }),
-	is("a bundle", sign, "", func(_ *subject, in *target.Instr) bool { return in.Bundled }),
-	is("an identity copy", proof, "register-coalescer", identityCopy),
-	is("overlapping physical registers", proof, "livevars", (*subject).overlaps),
-	is("a physical register that is copied and then overwritten", sign, "register-coalescer peephole-opt machine-sink", (*subject).overwritten),
-	is("IMPLICIT_DEF and subregisters", proof, "register-coalescer", func(s *subject, in *target.Instr) bool {
+	is("a debug value", groupsBadCode, "", func(_ *subject, in *target.Instr) bool { return in.IsDebug() }),
+	is("a bundle", groupsBadCode, "", func(_ *subject, in *target.Instr) bool { return in.Bundled }),
+	is("an identity copy", groupsAll, "register-coalescer", identityCopy),
+	is("overlapping physical registers", groupsAll, "livevars", (*subject).overlaps),
+	is("a physical register that is copied and then overwritten", groupsBadCode, "register-coalescer peephole-opt machine-sink", (*subject).overwritten),
+	is("IMPLICIT_DEF and subregisters", groupsAll, "register-coalescer", func(s *subject, in *target.Instr) bool {
 		return in.Opcode == "IMPLICIT_DEF" && s.has(operand(func(o mir.Operand) bool { return o.Sub != "" }))
-	}).curedBy(defineOpaquely),
-	is("a partial def from a physical register", sign, "machine-scheduler", func(s *subject, in *target.Instr) bool {
+	}).removedBy(defineOpaquely),
+	is("a partial def from a physical register", groupsBadCode, "machine-scheduler", func(s *subject, in *target.Instr) bool {
 		return partialDef(s, in) && in.Opcode == "COPY" && len(in.Ops) > 1 && in.Ops[1].Kind == mir.Phys
 	}),
-	is("a partial def", sign, "machine-scheduler greedy", partialDef),
-	is("part of a constant", sign, "si-fold-operands twoaddressinstruction peephole-opt", (*subject).readsPartOfConstant),
-	is("an early-clobber def", sign, "", flagged(mir.EarlyClobber)),
-	is("tied operands", sign, "regallocfast twoaddressinstruction machine-cp", tied),
-	is("a dead flag", sign, "peephole-opt machine-cse machine-sink virtregrewriter", flagged(mir.Dead)),
-	is("a kill flag", sign, "peephole-opt machine-cse machine-sink si-fold-operands", flagged(mir.Killed)),
-	is("implicit operands on a copy", sign, "", func(_ *subject, in *target.Instr) bool { return in.Opcode == "COPY" && len(in.Ops) > 2 }),
-	is("a copy of an undef operand", sign, "peephole-opt machine-cse machine-sink si-fold-operands machine-cp", func(_ *subject, in *target.Instr) bool {
+	is("a partial def", groupsBadCode, "machine-scheduler greedy", partialDef),
+	is("part of a constant", groupsBadCode, "si-fold-operands twoaddressinstruction peephole-opt", (*subject).readsPartOfConstant),
+	is("an early-clobber def", groupsBadCode, "", flagged(mir.EarlyClobber)),
+	is("tied operands", groupsBadCode, "regallocfast twoaddressinstruction machine-cp", tied),
+	is("a dead flag", groupsBadCode, "peephole-opt machine-cse machine-sink virtregrewriter", flagged(mir.Dead)),
+	is("a kill flag", groupsBadCode, "peephole-opt machine-cse machine-sink si-fold-operands", flagged(mir.Killed)),
+	is("implicit operands on a copy", groupsBadCode, "", func(_ *subject, in *target.Instr) bool { return in.Opcode == "COPY" && len(in.Ops) > 2 }),
+	is("a copy of an undef operand", groupsBadCode, "peephole-opt machine-cse machine-sink si-fold-operands machine-cp", func(_ *subject, in *target.Instr) bool {
 		return in.Opcode == "COPY" && len(in.Ops) > 1 && in.Ops[1].Has(mir.Undef)
 	}),
-	is("an undef operand that has no def", proof, "peephole-opt machine-cse machine-sink early-machinelicm si-fold-operands", func(s *subject, in *target.Instr) bool {
+	is("an undef operand that has no def", groupsAll, "peephole-opt machine-cse machine-sink early-machinelicm si-fold-operands", func(s *subject, in *target.Instr) bool {
 		return slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return lacksDef(s.Func, o) })
-	}).curedBy(supplyDefs),
-	is("a comparison of a subregister", hint, "peephole-opt", func(s *subject, in *target.Instr) bool {
+	}).removedBy(supplyDefs),
+	is("a comparison of a subregister", groupsNothing, "peephole-opt", func(s *subject, in *target.Instr) bool {
 		return in.Op != nil && in.Op.Kind == target.Real && in.NumDefs == 0 && operand(func(o mir.Operand) bool { return o.Sub != "" })(s, in)
 	}),
-	is("a partial IMPLICIT_DEF", hint, "regallocfast", func(s *subject, in *target.Instr) bool { return in.Opcode == "IMPLICIT_DEF" && partialDef(s, in) }),
-	is("a call", hint, "", operand(func(o mir.Operand) bool { return o.Kind == mir.RegMask })),
+	is("a partial IMPLICIT_DEF", groupsNothing, "regallocfast", func(s *subject, in *target.Instr) bool { return in.Opcode == "IMPLICIT_DEF" && partialDef(s, in) }),
+	is("a call", groupsNothing, "", operand(func(o mir.Operand) bool { return o.Kind == mir.RegMask })),
 	{find: func(s *subject, in *target.Instr) string { return s.rewritten(in, false) }},
 	{find: func(s *subject, in *target.Instr) string { return s.rewritten(in, true) }},
-	is("SUBREG_TO_REG", hint, "", opcode("SUBREG_TO_REG")),
-	is("an undefined value", hint, "register-coalescer detect-dead-lanes rename-independent-subregs processimpdefs", func(s *subject, in *target.Instr) bool {
+	is("SUBREG_TO_REG", groupsNothing, "", opcode("SUBREG_TO_REG")),
+	is("an undefined value", groupsNothing, "register-coalescer detect-dead-lanes rename-independent-subregs processimpdefs", func(s *subject, in *target.Instr) bool {
 		return opcode("IMPLICIT_DEF")(s, in) || operand(func(o mir.Operand) bool { return o.IsUse() && o.Has(mir.Undef) })(s, in)
 	}),
 	{find: (*subject).expanded},
-	is("a PHI", hint, "", opcode("PHI", "G_PHI")),
+	is("a PHI", groupsNothing, "", opcode("PHI", "G_PHI")),
 }
 
-// plain is the shape of a test that has none of the traits.
+// plain stands for the trait of a test that has none.
 const plain = "plain code"
 
-// traitOf returns the row of a shape. That of an opcode is the zero trait, a hint.
-func traitOf(shape string) trait {
-	if i := slices.IndexFunc(traits, func(t trait) bool { return t.name == shape }); i >= 0 {
+// traitNamed returns a trait's row. One that is named after an opcode has the zero row, which groups nothing.
+func traitNamed(name string) trait {
+	if i := slices.IndexFunc(traits, func(t trait) bool { return t.name == name }); i >= 0 {
 		return traits[i]
 	}
 	return trait{}
@@ -247,13 +246,10 @@ func (s *subject) expanded(in *target.Instr) string {
 	return ""
 }
 
-// variant is what follows the operation in an opcode: "_F32_e64" in V_MAC_F32_e64, "Wrr" in ADDWrr, "32rr" in TEST32rr.
-var variant = regexp.MustCompile(`(_[A-Z]?\d|\d|_?[WX]?[a-z]).*`)
-
 // mirrors are the operations that a pass treats as it does their mirror image.
 var mirrors = strings.NewReplacer("G_ROTR", "G_ROTL", "G_FSHR", "G_FSHL")
 
-func stem(opcode string) string { return mirrors.Replace(variant.ReplaceAllString(opcode, "")) }
+func stem(opcode string) string { return mirrors.Replace(target.Operation(opcode)) }
 
 func opcode(names ...string) func(*subject, *target.Instr) bool {
 	return func(_ *subject, in *target.Instr) bool { return slices.Contains(names, in.Opcode) }

@@ -13,13 +13,12 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/gen/mutate"
-	"mirfuzz/internal/progress"
-	"mirfuzz/internal/suite"
+	"mirfuzz/internal/lit"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 )
 
-// corpusKey is the key of the one pipeline of a run that mutates the user's files. It has a track for each source.
+// corpusKey is the key of the one pipeline of a run that mutates the user's files. It has a track for each file and command.
 const corpusKey = "corpus"
 
 // shownSkips is how many reasons for skipping are shown.
@@ -53,11 +52,11 @@ func (plan *Plan) planCorpus() (err error) {
 			return err
 		}
 	}
-	if plan.files, err = suite.Walk(plan.Corpus); err != nil {
+	if plan.paths, err = lit.Walk(plan.Corpus); err != nil {
 		return fmt.Errorf("--corpus: %w", err)
 	}
-	plan.files = slices.DeleteFunc(plan.files, func(path string) bool { return suite.Within(path, plan.Out) })
-	if len(plan.files) == 0 {
+	plan.paths = slices.DeleteFunc(plan.paths, func(path string) bool { return lit.Within(path, plan.Out) })
+	if len(plan.paths) == 0 {
 		return fmt.Errorf("--corpus: there is no .mir file in %s", plan.Corpus)
 	}
 	return nil
@@ -71,64 +70,68 @@ func (plan *Plan) form() (target.Form, error) {
 }
 
 // loadCorpus reads the user's files, and makes a track of each command that is to run on one.
-func (plan *Plan) loadCorpus(ctx context.Context, display *progress.Display) error {
+func (plan *Plan) loadCorpus(ctx context.Context) error {
 	p := &pipeline{key: corpusKey, target: &target.Target{Name: corpusKey}}
-	skipped := suite.Tally{}
-	for _, path := range plan.files {
-		var sources []*source
+	skipped := lit.Tally{}
+	for _, path := range plan.paths {
+		var files []*userFile
 		err := contain(func() (err error) {
-			sources, err = plan.sourcesOf(ctx, path)
+			files, err = plan.commandsOf(ctx, path)
 			return err
 		})
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if err != nil && suite.AsSkip(err) == "" {
-			display.Note(fmt.Sprintf("skipping a file: %v", err))
-			err = suite.Skip{Reason: "cannot be read"}
+		if stopsRun(err) {
+			return err
+		}
+		if err != nil && lit.AsSkip(err) == "" {
+			plan.Display.Note(fmt.Sprintf("skipping a file: %v", err))
+			err = lit.Skip{Reason: "cannot be read"}
 		}
 		if err != nil {
 			skipped.Add(err.Error())
 		}
 		// The key does not depend on where the folder is, so that shards on other machines agree.
 		name, _ := filepath.Rel(plan.Corpus, path) // it is inside
-		for _, s := range sources {
-			key := corpusKey + "/" + filepath.ToSlash(name) + "/" + corpus.ID(mir.QuoteArgs(s.Args))
-			p.tracks = append(p.tracks, &track{pipeline: p, key: key, source: s})
+		for _, s := range files {
+			key := corpusKey + "/" + filepath.ToSlash(name) + "/" + corpus.ID(lit.Quote(s.Args))
+			p.tracks = append(p.tracks, &track{pipeline: p, key: key, file: s})
+			plan.files = append(plan.files, s)
 		}
 	}
 	reasons := strings.TrimSuffix(skipped.Top(shownSkips), "\n")
 	if len(p.tracks) == 0 {
 		return fmt.Errorf("--corpus: none of the files in %s can be used:\n%s", plan.Corpus, reasons)
 	}
-	display.Note(fmt.Sprintf("corpus: files to mutate: %d; commands: %d; files skipped: %d", len(plan.files)-skipped.Total(), len(p.tracks), skipped.Total()))
-	noteLines(display, reasons)
+	plan.Display.Note(fmt.Sprintf("corpus: files to mutate: %d; commands: %d; files skipped: %d", len(plan.paths)-skipped.Total(), len(p.tracks), skipped.Total()))
+	plan.noteLines(reasons)
 	// A short run gets a sample of the whole tree.
 	slices.SortFunc(p.tracks, func(a, b *track) int { return cmp.Compare(a.hash(), b.hash()) })
-	plan.pipelines, plan.sources = []*pipeline{p}, slices.Clone(p.tracks)
+	plan.pipelines = []*pipeline{p}
 	return nil
 }
 
-func noteLines(display *progress.Display, text string) {
+func (plan *Plan) noteLines(text string) {
 	for line := range strings.Lines(text) {
-		display.Note(strings.TrimSuffix(line, "\n"))
+		plan.Display.Note(strings.TrimSuffix(line, "\n"))
 	}
 }
 
-// sourcesOf returns a file's commands: its RUN lines, or in their place the passes or pipelines that were asked for.
-func (plan *Plan) sourcesOf(ctx context.Context, path string) (sources []*source, err error) {
-	selection := suite.Selection{LLC: plan.llcs[0].LLC, Passes: plan.Passes}
+// commandsOf returns a file's commands: its RUN lines, or in their place the passes or pipelines that were asked for.
+func (plan *Plan) commandsOf(ctx context.Context, path string) (files []*userFile, err error) {
+	selection := lit.Selection{LLC: plan.llcs.newest().LLC, Passes: plan.Passes}
 	if plan.Target != "" {
 		selection.Target, _ = target.Named(plan.Target) // planCorpus has checked it
 	}
 	extra := slices.Clone(plan.Args)
-	if plan.CPU != "" && target.Flag(extra, "mcpu") == "" {
+	if plan.CPU != "" && backend.ParseCommand(extra).CPU() == "" {
 		extra = append(extra, "-mcpu="+plan.CPU)
 	}
 	switch {
 	case len(plan.Pipelines) > 0:
 		selection.Args, selection.Passes = backend.WithPasses(extra), nil
-	case slices.ContainsFunc([]string{"run-pass", "passes", "start-before", "start-after"}, func(name string) bool { return target.Flag(extra, name) != "" }):
+	case backend.ParseCommand(extra).NamesPasses():
 		selection.Args = extra
 	}
 	cases, err := selection.Load(ctx, path)
@@ -137,11 +140,11 @@ func (plan *Plan) sourcesOf(ctx context.Context, path string) (sources []*source
 	}
 	// CHECK lines are most of a test, and llc would read them with every mutant.
 	cases[0].File.DropComments()
-	cases[0].File.DropDefaults()
+	mir.DropDefaults(cases[0].File, target.IsInfoDefault)
 	add := func(c mir.Case, form target.Form) {
 		c.Args = backend.WithVerifiers(c.Args)
-		if !slices.ContainsFunc(sources, func(s *source) bool { return slices.Equal(s.Args, c.Args) }) {
-			sources = append(sources, &source{Case: c, path: path, form: form})
+		if !slices.ContainsFunc(files, func(s *userFile) bool { return slices.Equal(s.Args, c.Args) }) {
+			files = append(files, &userFile{Case: c, path: path, form: form})
 		}
 	}
 	for _, c := range cases {
@@ -149,40 +152,49 @@ func (plan *Plan) sourcesOf(ctx context.Context, path string) (sources []*source
 			form, _ := plan.form() // planCorpus has checked it
 			add(c, form)
 		}
-		t := target.Of(c)
+		t := backend.TargetOf(c)
 		for i := 0; t != nil && i < len(plan.Pipelines); i++ {
-			if chosen, err := t.Select(plan.Pipelines[i:i+1], plan.Form, nil); err == nil {
+			if chosen, err := backend.SelectPipelines(t, plan.Pipelines[i:i+1], plan.Form, nil); err == nil {
 				args := slices.DeleteFunc(slices.Clone(c.Args), func(arg string) bool { return arg == "-run-pass=none" })
 				add(mir.Case{File: c.File, Args: backend.Override(chosen[0].Args, args)}, chosen[0].Form)
 			}
 		}
 	}
-	if len(sources) == 0 {
-		return nil, suite.Skip{Reason: "its target has no such pipeline"}
+	if len(files) == 0 {
+		return nil, lit.Skip{Reason: "its target has no such pipeline"}
 	}
-	return sources, nil
+	return plan.safe(ctx, files)
 }
 
-// noteSkips says how many functions have turned out to be of no use, and why.
-func (plan *Plan) noteSkips(display *progress.Display) {
-	skipped, used := suite.Tally{}, 0
-	for _, t := range plan.sources {
-		used += len(t.source.seeds)
-		for _, reason := range t.source.skipped {
+// safe returns the commands that do nothing but compile, and names the others. If none is left, the error is a Skip.
+func (plan *Plan) safe(ctx context.Context, files []*userFile) (kept []*userFile, err error) {
+	for _, file := range files {
+		switch err := plan.llcs.newest().LLC.Vet(ctx, file.Case); {
+		case errors.Is(err, backend.ErrUnsafe):
+			plan.Display.Note(fmt.Sprintf("skipping a command of %s: %v", file.path, err))
+		case err != nil:
+			return nil, err
+		default:
+			kept = append(kept, file)
+		}
+	}
+	if len(kept) == 0 {
+		return nil, lit.Skip{Reason: "it asks llc for something that a file may not"}
+	}
+	return kept, nil
+}
+
+// noteSkippedFunctions says how many functions have turned out to be of no use, and why.
+func (plan *Plan) noteSkippedFunctions() {
+	skipped, used := lit.Tally{}, 0
+	for _, file := range plan.files {
+		used += len(file.seeds)
+		for _, reason := range file.skipped {
 			skipped.Add(reason)
 		}
 	}
-	if len(plan.sources) > 0 {
-		display.Note(fmt.Sprintf("corpus: functions taken up: %d; skipped: %d", used, skipped.Total()))
-		noteLines(display, skipped.Top(shownSkips))
+	if len(plan.files) > 0 {
+		plan.Display.Note(fmt.Sprintf("corpus: functions taken up: %d; skipped: %d", used, skipped.Total()))
+		plan.noteLines(skipped.Top(shownSkips))
 	}
-}
-
-// nothingToRun is the error of a plan whose every track has been dropped.
-func (plan *Plan) nothingToRun() error {
-	reasons := strings.Join(plan.refusals[:min(len(plan.refusals), 3)], "; ")
-	if plan.Corpus != "" {
-		return fmt.Errorf("--corpus: no function in %s can be mutated: %s", plan.Corpus, reasons)
-	}
-	return errors.New("nothing to run: " + reasons)
 }

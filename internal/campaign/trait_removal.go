@@ -11,7 +11,7 @@ var opaqueDef, _ = mir.ParseInstr(`INLINEASM &"", 1, 10`) // TestCause fails if 
 
 // defineOpaquely puts inline asm in the place of each IMPLICIT_DEF.
 //
-//	%0:vreg_64 = IMPLICIT_DEF   =>   INLINEASM &"", 1, 10, def %0:vreg_64
+//	%0 = IMPLICIT_DEF   =>   INLINEASM &"", 1, 10, def %0
 func defineOpaquely(f *mir.Func) {
 	for in := range f.Instrs {
 		if in.Opcode == "IMPLICIT_DEF" && len(in.Ops) == 1 {

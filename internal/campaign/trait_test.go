@@ -8,7 +8,7 @@ import (
 	"mirfuzz/target"
 )
 
-func TestShape(t *testing.T) {
+func TestTraits(t *testing.T) {
 	function := func(body string) *mir.Func {
 		file, err := mir.Parse("test", "---\nname: f\nbody: |\n  bb.0:\n    "+strings.ReplaceAll(body, "; ", "\n    ")+"\n...\n")
 		if err != nil {

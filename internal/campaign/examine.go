@@ -1,0 +1,230 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/internal/lit"
+	"mirfuzz/internal/paste"
+	"mirfuzz/internal/triage"
+	"mirfuzz/mir"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
+)
+
+// An examiner does the part of triage that runs llc: it confirms, reduces and describes failures. It keeps no state.
+type examiner struct {
+	llcs  *llcSet
+	clock *clock
+}
+
+// confirm checks that the verifier accepts a failing case, and that the file to be stored fails too.
+// If so it returns the draft of a finding. If not, the result says why.
+func (e examiner) confirm(ctx context.Context, f failure) (check.Result, *corpus.Suspect, error) {
+	l, first := f.llc, f.failed
+	c, err := l.LLC.Translate(ctx, f.reproducer)
+	if err != nil {
+		return first, nil, err
+	}
+	start := time.Now()
+	rejection, err := l.verifyInput(ctx, c, f.pipeline.Form)
+	if err != nil {
+		return first, nil, err
+	}
+	e.clock.addLatency(time.Since(start))
+	if rejection != nil {
+		return check.Result{Name: first.Name, Verdict: verdict.Invalid, Reason: rejection.Title}, nil, nil
+	}
+
+	draft, result := e.draft(l, c, first), first
+	// A hang has been seen alone already, and would take as long again.
+	if first.Verdict != verdict.Hang {
+		if draft, result, err = e.examine(ctx, l, string(triage.Render(c, first))); err != nil {
+			return first, nil, err
+		}
+		if !result.Verdict.Failed() {
+			return check.Result{Name: first.Name, Verdict: verdict.Inconclusive, Reason: "a failure did not recur: " + first.Title}, nil, nil
+		}
+	}
+	draft.Pipeline, draft.Stock, draft.Source, draft.OriginalInstructions = f.pipeline.key, f.pipeline.Stock, f.path, draft.Instructions
+	text := string(triage.Render(c, result))
+	if err := e.compareLLCs(ctx, l, draft, text, text); err != nil {
+		return first, nil, err
+	}
+	return result, &corpus.Suspect{Draft: *draft, Original: text, Text: text}, nil
+}
+
+// verifyInput returns how llc rejects a case's functions, or nil if they are well-formed.
+func (l *llc) verifyInput(ctx context.Context, c mir.Case, form target.Form) (*backend.Failure, error) {
+	c.Args = verifierArgs(c.Args, form)
+	ran, err := l.LLC.Run(ctx, c, l.Limits)
+	if err != nil || ran.Failure == nil || form != target.Virtual {
+		return ran.Failure, err
+	}
+	// Live intervals that fail on every function say nothing about this one.
+	if broken, err := l.failsOnAnyFunction(ctx, c, ran.Failure); err != nil || !broken {
+		return ran.Failure, err
+	}
+	return l.verifyInput(ctx, c, target.AnyForm)
+}
+
+// verifierArgs returns the arguments under which llc's verifier says whether a function of a form is well-formed.
+func verifierArgs(args []string, form target.Form) []string {
+	if args = backend.WithPasses(args); form == target.Virtual {
+		return backend.WithPasses(args, "liveintervals")
+	}
+	return args
+}
+
+// failsOnAnyFunction reports whether the passes of c, and not llc's reading of a file, fail as in f on a function with no instructions.
+func (l *llc) failsOnAnyFunction(ctx context.Context, c mir.Case, f *backend.Failure) (bool, error) {
+	if f == nil || !f.Kind.Failed() {
+		return false, nil
+	}
+	empty, err := mir.Parse("an empty function", "---\nname: f\nbody: |\n  bb.0:\n...\n")
+	if err != nil {
+		return false, err
+	}
+	args := backend.CommandOf(c).Args()
+	ran, err := l.batch(ctx, mir.Case{File: empty, Args: args})
+	if err != nil || ran[0].Failure == nil || ran[0].Failure.Family != f.Family {
+		return false, err
+	}
+	read, err := l.batch(ctx, mir.Case{File: empty, Args: backend.WithPasses(args)})
+	return err == nil && read[0].Failure == nil, err
+}
+
+// examine runs a test as a user would, from its text and its RUN line, and describes what it shows.
+func (e examiner) examine(ctx context.Context, l *llc, text string) (*corpus.Finding, check.Result, error) {
+	c, err := parse("the reproducer", text)
+	if err != nil {
+		return nil, check.Result{}, err
+	}
+	result, err := l.Blame(ctx, c)
+	if err != nil {
+		return nil, result, err
+	}
+	return e.draft(l, c, result), result, nil
+}
+
+// draft describes a case's failure as a finding that has no ID yet.
+func (e examiner) draft(l *llc, c mir.Case, result check.Result) *corpus.Finding {
+	f := &corpus.Finding{
+		Signature: signatureOf(result), Family: triage.Family(result), Kind: result.Verdict, Pass: runPassName(c, result.Pass), Title: result.Title,
+		Found: time.Now().UTC().Truncate(time.Second), Seconds: e.clock.seconds(),
+		LLC: l.about(), Args: c.Args, Instructions: c.File.NumInstrs(), Reason: result.Reason,
+		FlagOnly: result.Mismatch != nil && result.Mismatch.FlagOnly,
+	}
+	addEvidence(f, c, result)
+	return f
+}
+
+// A reduction gets turns of growing length, so that a slow one holds up no other. What it has after
+// reduceTime counts as reduced. Both stretch for an llc that is slow to start.
+const firstTurn, reduceTime = 10 * time.Second, 3 * time.Minute
+
+// turn returns how long a task that has had some time may run now, and whether that is its last turn.
+func (e examiner) turn(spent time.Duration, exhaustive bool) (limit time.Duration, last bool) {
+	most := max(reduceTime, 1000*e.clock.latency())
+	limit = min(max(firstTurn, 150*e.clock.latency())+2*spent, most-spent)
+	if exhaustive {
+		limit = most // where a turn ends depends on the machine
+	}
+	if e.clock.limit > 0 {
+		limit = min(limit, e.clock.limit-e.clock.elapsed())
+	}
+	return limit, spent+limit >= most
+}
+
+// shrink reduces a task's test for one turn, and returns the finding that the result shows, and its text.
+// The finding is nil if this run's llc does not fail in the same way.
+func (e examiner) shrink(ctx context.Context, t *task, exhaustive bool) (*corpus.Finding, string, error) {
+	l := e.llcs.withPath(t.Draft.LLC.Path)
+	c, err := parse(corpus.Reduced, t.Text)
+	if err != nil {
+		return nil, "", err
+	}
+	// The test may have been stored by someone else.
+	if err := l.LLC.Vet(ctx, c); err != nil {
+		return nil, "", err
+	}
+	limit, last := e.turn(t.spent, exhaustive)
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	best, err := triage.Reduce(limited, triage.Options{LLC: l.LLC, Jobs: 1}, c)
+	text := string(best.Text)
+	finished := limited.Err() == nil || last
+	switch {
+	case ctx.Err() != nil:
+		return nil, "", ctx.Err()
+	case stopsRun(err):
+		return nil, "", err
+	case err != nil && !finished:
+		return new(t.Draft), t.Text, nil
+	case err != nil:
+		return nil, "", err
+	}
+
+	f, result, err := e.examine(ctx, l, text)
+	if err != nil || result.Verdict != t.Draft.Kind || f.Kind != verdict.Miscompile && f.Family != t.Draft.Family {
+		return nil, "", err
+	}
+	f.Found, f.Seconds, f.Reduced = t.Draft.Found, t.Draft.Seconds, finished
+	f.Pipeline, f.Stock, f.Source, f.OriginalInstructions = t.Draft.Pipeline, t.Draft.Stock, t.Draft.Source, t.Draft.OriginalInstructions
+	if c, err = parse("the reduced test", text); err != nil {
+		return nil, "", err
+	}
+	if f.Kind != verdict.Miscompile {
+		f.Signature = t.Draft.Signature // a shorter command may move a crash
+	}
+	if !finished {
+		f.Others, f.Regression = t.Draft.Others, t.Draft.Regression
+		return f, text, nil
+	}
+	if err := l.addCause(ctx, f, c, result); err != nil {
+		return nil, "", err
+	}
+	return f, text, e.compareLLCs(ctx, l, f, text, t.Original)
+}
+
+// compareLLCs runs a finding's test on the run's other llcs.
+func (e examiner) compareLLCs(ctx context.Context, own *llc, f *corpus.Finding, reduced, original string) error {
+	f.Regression = own == e.llcs.newest() && len(e.llcs.all) > 1
+	for _, l := range e.llcs.all {
+		if l == own {
+			continue
+		}
+		there, err := l.replay(ctx, f, reduced, original, nil)
+		if err != nil {
+			return err
+		}
+		f.Others = append(f.Others, corpus.Outcome{LLC: l.about(), Verdict: there.Verdict})
+		f.Regression = f.Regression && there.Status == Fixed
+	}
+	return nil
+}
+
+// signatureOf returns a failure's signature. That of a miscompile lacks its trait.
+func signatureOf(result check.Result) string {
+	if result.Failure != nil {
+		return result.Signature
+	}
+	return triage.Family(result)
+}
+
+// parse reads a reproducer and its RUN line.
+func parse(name, text string) (mir.Case, error) {
+	file, err := paste.Read(name, []byte(text))
+	if err != nil {
+		return mir.Case{}, err
+	}
+	commands := lit.Commands(text)
+	if len(commands) == 0 || len(file.Funcs) == 0 {
+		return mir.Case{}, fmt.Errorf("%s: a reproducer needs a RUN line and a function", name)
+	}
+	return mir.Case{File: file, Args: commands[0]}, nil
+}

@@ -1,0 +1,205 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"mirfuzz/backend"
+	"mirfuzz/gen"
+	"mirfuzz/mir"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
+)
+
+// generated is the source of generated functions.
+type generated struct {
+	llcs *llcSet
+
+	// probed holds the tracks that every llc is known to run.
+	probed sync.Map
+	// kits holds a *gen.Kit and generators a *gen.Generator for each buildKey.
+	kits, generators sync.Map
+}
+
+// A buildKey names something that was made for the llcs as they were after some number of rebuilds.
+type buildKey struct {
+	name     string
+	rebuilds int
+}
+
+func (s *generated) probe(ctx context.Context, t *track) error {
+	if _, ok := s.probed.Load(t); ok {
+		return nil
+	}
+	for _, l := range s.llcs.all {
+		switch err := l.Supports(ctx, t.target, t.Pipeline, t.cpu); {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case stopsRun(err):
+			return err
+		case err != nil:
+			return refusal{err}
+		}
+	}
+	s.probed.Store(t, true)
+	return nil
+}
+
+func (s *generated) prepare(ctx context.Context, t *track) error {
+	_, err := s.generator(ctx, t)
+	return err
+}
+
+// generator returns a track's generator, which uses only what every llc reads.
+func (s *generated) generator(ctx context.Context, t *track) (*gen.Generator, error) {
+	rebuilds := s.llcs.rebuilds()
+	return memoize(&s.generators, buildKey{t.key, rebuilds}, func() (*gen.Generator, error) {
+		kit, err := memoize(&s.kits, buildKey{t.target.Name + "/" + t.cpu, rebuilds}, func() (*gen.Kit, error) { return s.newKit(ctx, t) })
+		if err != nil {
+			return nil, err
+		}
+		return kit.For(t.Pipeline), nil
+	})
+}
+
+// memoize returns the value that m has for key, which it makes if there is none. It forgets the one of the build before.
+func memoize[V any](m *sync.Map, key buildKey, build func() (V, error)) (V, error) {
+	if v, ok := m.Load(key); ok {
+		return v.(V), nil
+	}
+	v, err := build()
+	if err == nil {
+		m.Store(key, v)
+		m.Delete(buildKey{key.name, key.rebuilds - 1})
+	}
+	return v, err
+}
+
+func (s *generated) newKit(ctx context.Context, t *track) (*gen.Kit, error) {
+	var all target.Dialect
+	for i, l := range s.llcs.all {
+		d, err := l.Dialect(ctx, t.target, t.cpu)
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			d = all.Union(d)
+		}
+		all = d
+	}
+	return gen.NewKit(t.target, t.cpu, all), nil
+}
+
+func (s *generated) try(ctx context.Context, b *batch, inspect inspector) ([]*trial, error) {
+	g, err := s.generator(ctx, b.track)
+	if err != nil || len(b.numbers) == 0 {
+		return nil, err
+	}
+	trials := generate(g, b)
+	for _, l := range s.llcs.all {
+		if err := s.judge(ctx, l, b, trials, inspect); err != nil {
+			return nil, err
+		}
+	}
+	for _, t := range trials {
+		if !t.passed() {
+			t.effects = nil
+		}
+	}
+	return trials, nil
+}
+
+// passed reports whether a trial was right on the newest llc, and failed on none.
+func (t *trial) passed() bool { return t.result.Verdict == verdict.OK && len(t.hits) == 0 }
+
+// One function in mutantEvery is a mutant of an input from the pool. That is few, since a
+// mutant of a function that passed fails about half as often as a new function does.
+const mutantEvery = 10
+
+// Debug values cost a batch an IR section and a second llc, so they are kept to one stretch of a track's functions in debugEvery.
+const debugStretch, debugEvery = 1024, 10
+
+func generate(g *gen.Generator, b *batch) []*trial {
+	hash := b.hash()
+	debug := b.set("debug-values")
+	trials := make([]*trial, len(b.numbers))
+	for i, number := range b.numbers {
+		t := new(trial)
+		ch := gen.Seeded(b.seed, hash+uint64(number))
+		var script gen.Recording
+		if len(b.inputs) > 0 && ch.Intn(mutantEvery) == 0 {
+			parent, other := b.inputs[ch.Intn(len(b.inputs))], b.inputs[ch.Intn(len(b.inputs))]
+			t.allowed, script = b.set(parent.Features...)&g.Usable(), gen.Mutate(parent.Choices, other.Choices, ch)
+		} else {
+			t.allowed = g.Swarm(ch)
+		}
+		t.allowed &^= debug
+		if (hash+uint64(number/debugStretch))%debugEvery == 0 && ch.Intn(3) == 0 {
+			t.allowed |= debug & g.Usable()
+		}
+		t.allowed = backOff(t.allowed&^b.masked, b.backoffs, b.mode, ch)
+		recorder := gen.Record(script, ch)
+		t.f, t.used = g.Func(fmt.Sprintf("f%d", number), t.allowed, recorder)
+		t.choices, trials[i] = recorder.Recording(), t
+	}
+	return trials
+}
+
+// judge runs the trials on one llc, and has their failures inspected.
+func (s *generated) judge(ctx context.Context, l *llc, b *batch, trials []*trial, inspect inspector) error {
+	c := mir.Case{File: fileOf(trials), Args: b.args()}
+	newest, printed := l == s.llcs.newest(), false
+	bulk := l.Checker
+	bulk.Limits.Roomy = true
+	results, err := bulk.Sift(ctx, c, func(i int, output *mir.Func) {
+		printed = true
+		if newest && b.wantsEffects {
+			trials[i].effects = effects(trials[i].f, output)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if err := s.llcs.noticeRebuilds(ctx); err != nil {
+		return err
+	}
+	if !printed {
+		if err := s.probe(ctx, b.track); err != nil {
+			return err
+		}
+	}
+	for i, t := range trials {
+		result := results[i]
+		if result.Verdict.Failed() {
+			needed := []*trial{t}
+			if result.Batch != nil {
+				needed = nil
+				for _, k := range result.Batch {
+					needed = append(needed, trials[k])
+				}
+			}
+			reproducer := mir.Case{File: fileOf(needed), Args: c.Args}
+			if result, err = inspect(ctx, failure{trial: t, llc: l, pipeline: b.pipeline, reproducer: reproducer, failed: result}); err != nil {
+				return err
+			}
+		}
+		if newest {
+			t.result = result
+		}
+	}
+	return nil
+}
+
+func fileOf(trials []*trial) *mir.File {
+	funcs := make([]*mir.Func, len(trials))
+	for i, t := range trials {
+		funcs[i] = t.f
+	}
+	return gen.File(funcs...)
+}
+
+// args returns llc's arguments for a track's generated functions.
+func (t *track) args() []string {
+	return backend.WithVerifiers(backend.PipelineArgs(t.target, t.Pipeline, t.cpu))
+}

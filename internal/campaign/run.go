@@ -1,0 +1,247 @@
+package campaign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/internal/progress"
+	"mirfuzz/verdict"
+)
+
+const (
+	// grace is how long work that is under way may run past the time limit.
+	grace = 2 * time.Second
+	// The state is saved after a hundredth of the time so far, within these bounds.
+	minSave, maxSave = 2 * time.Second, 10 * time.Second
+)
+
+// A Summary is what one run did, apart from earlier runs in its folder.
+type Summary struct {
+	corpus.Counts
+	// Idle says that it had nothing to do: none of the count fell to its shard.
+	Idle bool
+}
+
+// A run connects the parts of a campaign for one call of Run.
+type run struct {
+	plan     *Plan
+	clock    *clock
+	schedule *schedule
+	feedback *feedback
+	triager  *triager
+	storage  *storage
+	jobs     *dispatcher
+
+	// checkpoint is held to count a batch and to save, so that a save has all of a batch or none of it.
+	checkpoint sync.Mutex
+}
+
+// Run carries out a plan in a store, until the plan's limits or the end of ctx. An interrupt is no
+// error. Whatever ends the run, the store holds all that could be saved.
+func Run(ctx context.Context, plan *Plan, store *corpus.Store) (Summary, error) {
+	r, err := resume(plan, store)
+	if err != nil {
+		return Summary{}, err
+	}
+	collector := paceCollector(plan.Jobs)
+	defer collector.restore()
+	if plan.Time > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, r.clock.start.Add(plan.Time+grace))
+		defer cancel()
+	}
+
+	workers, workCtx := errgroup.WithContext(ctx)
+	done := make(chan struct{})
+	var working sync.WaitGroup
+	for range plan.Jobs {
+		working.Add(1)
+		workers.Go(func() error {
+			defer working.Done()
+			return r.jobs.work(workCtx)
+		})
+	}
+	workers.Go(func() error { return r.watch(done, collector) })
+	working.Wait()
+	close(done)
+	err = workers.Wait()
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		err = plan.llcs.missing(context.WithoutCancel(ctx))
+	}
+	plan.noteSkippedFunctions()
+	if closing := r.close(); err == nil {
+		err = closing
+	}
+	return Summary{Counts: r.storage.counted(), Idle: plan.Count > 0 && r.schedule.goal == 0}, err
+}
+
+// resume sets up a run that goes on from what the store holds.
+func resume(plan *Plan, store *corpus.Store) (_ *run, err error) {
+	r := &run{plan: plan, storage: newStorage(store, plan.seed(store.State), plan.Shard)}
+	own, others := r.storage.series, r.storage.otherSeries()
+	r.clock = &clock{start: time.Now(), limit: plan.Time, before: own.End()}
+	r.jobs = newDispatcher(r.clock.expired, r.nextJob)
+
+	var errs [3]error
+	r.schedule, errs[0] = newSchedule(plan, r.clock, own, others)
+	r.feedback, errs[1] = newFeedback(plan.Feedback, plan.pipelines, own, others)
+	r.triager, errs[2] = newTriager(plan, r.clock, r.storage)
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, fmt.Errorf("cannot resume from the campaign.json in %s: %w", store.Dir, err)
+	}
+	r.triager.reward = r.feedback.reward
+	r.triager.onSuspect = func() error {
+		r.jobs.wake()
+		return r.save()
+	}
+	if plan.Feedback {
+		inputs, damaged := store.Inputs()
+		for _, d := range damaged {
+			plan.Display.Note(fmt.Sprintf("damaged, and left alone: %v", d.Err))
+		}
+		r.feedback.addInputs(inputs)
+	}
+	plan.Display.Note(plan.describe(own))
+	return r, r.save()
+}
+
+// nextJob returns a reduction if one is due, else a batch, else any reduction that is left, else nil.
+func (r *run) nextJob() job {
+	t := r.triager.take(true)
+	if t == nil {
+		if b := r.schedule.next(r.feedback.advise); b != nil {
+			b.seed = r.storage.series.Seed
+			return func(ctx context.Context) error { return r.search(ctx, b) }
+		}
+		t = r.triager.take(false)
+	}
+	if t == nil {
+		return nil
+	}
+	return func(ctx context.Context) error { return r.triager.reduce(ctx, t) }
+}
+
+// search runs a batch and counts it. A batch that does not end is not counted at all.
+func (r *run) search(ctx context.Context, b *batch) error {
+	var trials []*trial
+	start := time.Now()
+	err := contain(func() error { return r.plan.source.prepare(ctx, b.track) })
+	if err == nil {
+		start = time.Now()
+		trials, err = r.try(ctx, b)
+	}
+	if bug, ok := errors.AsType[ownBug](err); ok && len(b.numbers) > 0 {
+		r.plan.Display.Note(fmt.Sprintf("skipping functions %d to %d of %s: %v", b.numbers[0], b.numbers[len(b.numbers)-1], b.key, bug))
+		skipped := &trial{result: check.Result{Verdict: verdict.Inconclusive, Reason: bug.Error()}}
+		trials, err = slices.Repeat([]*trial{skipped}, len(b.numbers)), nil
+	}
+	spent := time.Since(start)
+	weight := r.feedback.spend(b.pipeline, spent)
+	r.triager.searched(spent)
+
+	_, refused := errors.AsType[refusal](err)
+	switch {
+	case err == nil:
+		return r.commit(b, trials, spent, weight)
+	case refused:
+		r.schedule.drop(b)
+		if note := r.plan.refusals.add(b.track, err); note != "" {
+			r.plan.Display.Note(note)
+		}
+		return nil
+	case ctx.Err() == nil && errors.Is(err, context.Canceled):
+		r.schedule.retrySmaller(b, spent, weight)
+		return nil
+	}
+	return err
+}
+
+// try runs a batch, and cancels it if it has several functions and takes too long.
+func (r *run) try(ctx context.Context, b *batch) (trials []*trial, err error) {
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	if len(b.numbers) > 1 {
+		go afterTimeout(ctx, r.schedule.batchTimeout, giveUp)
+	}
+	err = contain(func() error {
+		if trials, err = r.plan.source.try(ctx, b, r.triager.inspect); err != nil {
+			return err
+		}
+		return r.feedback.addStatistics(ctx, r.plan.llcs.newest(), b, trials)
+	})
+	return trials, err
+}
+
+// commit counts a batch, and learns from it.
+func (r *run) commit(b *batch, trials []*trial, spent time.Duration, weight float64) error {
+	r.checkpoint.Lock()
+	defer r.checkpoint.Unlock()
+	r.storage.count(b.pipeline.key, trials, spent)
+	r.triager.count(trials)
+	r.schedule.finish(b, trials, spent, weight)
+	if r.plan.counted != nil {
+		r.plan.counted(b.track, trials)
+	}
+	return r.storage.changeInputs(r.feedback.learn(b, trials))
+}
+
+// watch shows progress and saves the state until done is closed.
+func (r *run) watch(done <-chan struct{}, collector *collector) error {
+	tick := time.NewTicker(250 * time.Millisecond)
+	defer tick.Stop()
+	for saved := time.Now(); ; {
+		select {
+		case <-done:
+			return nil
+		case <-tick.C:
+		}
+		r.plan.Display.Update(r.status())
+		collector.leaveRoom()
+		if time.Since(saved) >= min(max(minSave, r.clock.elapsed()/100), maxSave) {
+			saved = time.Now()
+			if err := r.save(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (r *run) status() progress.Status {
+	s := progress.Status{Elapsed: r.clock.elapsed(), Functions: r.storage.counted().Functions,
+		Findings: len(r.storage.findings()), Waiting: r.triager.waiting()}
+	if r.clock.limit > 0 {
+		s.Done = s.Elapsed.Seconds() / r.clock.limit.Seconds()
+	}
+	if r.schedule.goal > 0 {
+		s.Done = max(s.Done, float64(s.Functions)/float64(r.schedule.goal))
+	}
+	return s
+}
+
+// save writes the state of every part.
+func (r *run) save() error {
+	r.checkpoint.Lock()
+	defer r.checkpoint.Unlock()
+	s := &snapshot{seconds: r.clock.seconds(), llcs: r.plan.llcs.builds()}
+	if err := errors.Join(r.schedule.save(s), r.feedback.save(s), r.triager.save(s)); err != nil {
+		return err
+	}
+	return r.storage.save(s)
+}
+
+// close saves all that the workers have left.
+func (r *run) close() error {
+	stored := r.triager.storeUnreduced()
+	if err := r.save(); err != nil {
+		return err
+	}
+	return errors.Join(stored, r.storage.saveCounts())
+}
