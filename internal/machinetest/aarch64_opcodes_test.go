@@ -2,6 +2,7 @@ package machinetest
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -25,10 +26,7 @@ const (
 	statePointer = dataAddr + 32
 )
 
-const (
-	statesPerOpcode    = 32
-	instancesPerOpcode = 2
-)
+const statesPerOpcode = 32
 
 // TestAArch64OpcodesAgreeWithQEMU runs each opcode that the generator does not use, by itself.
 func TestAArch64OpcodesAgreeWithQEMU(t *testing.T) {
@@ -39,18 +37,17 @@ func TestAArch64OpcodesAgreeWithQEMU(t *testing.T) {
 	h.cpu = "generic"
 	random := rand.New(rand.NewPCG(*seed, 0))
 	file, opcodes := &mir.File{Funcs: []*mir.Func{nil}}, 0
+	var mustChange []bool // an immediate at its limit may make an instruction do nothing
 	for _, s := range h.target.Shapes {
-		if s.Needs != "unselected" {
+		// qemu 7 wrongly extends the sign of FCVTZSh's result.
+		if s.Needs != "unselected" || strings.Contains(s.Text, "FCVTZSh") {
 			continue
 		}
 		opcodes++
-		var texts []string
-		for range instancesPerOpcode {
-			texts = append(texts, instantiate(s.Text, random))
-		}
-		for _, text := range slices.Compact(texts) {
+		for i, text := range slices.Compact([]string{instantiate(s.Text, false, random), instantiate(s.Text, true, random)}) {
+			mustChange = append(mustChange, i == 0)
 			f := mir.NewFunc(fmt.Sprint("f", len(file.Funcs)))
-			f.Set("tracksRegLiveness", "true")
+			f.Set("tracksRegLiveness", "false")
 			f.Blocks = []*mir.Block{{Instrs: target.ParseShape(text + "\nRET undef $lr")}}
 			file.Funcs = append(file.Funcs, f)
 		}
@@ -64,8 +61,11 @@ func TestAArch64OpcodesAgreeWithQEMU(t *testing.T) {
 	file.Funcs[0].Blocks = []*mir.Block{{Instrs: target.ParseShape(assembly(stateDriver(subjects, len(input))...))}}
 	output := h.execute(file, input, len(subjects)*len(input))
 	for i, f := range subjects {
-		if err := agreeOnStates(h.target, f, input, output[i*len(input):]); err != nil {
+		switch changed, err := agreeOnStates(h.target, f, input, output[i*len(input):]); {
+		case err != nil:
 			t.Errorf("%s: %v", f.Blocks[0].Instrs[0], err)
+		case !changed && mustChange[i]:
+			t.Errorf("%s: no run changed a defined bit", f.Blocks[0].Instrs[0])
 		}
 	}
 	if opcodes < 1000 {
@@ -76,13 +76,16 @@ func TestAArch64OpcodesAgreeWithQEMU(t *testing.T) {
 
 var hole = regexp.MustCompile(`%\w+(:\w+)?|range\(.*?\)|oneof\(.*?\)`)
 
-// instantiate gives a shape physical registers and immediates.
-func instantiate(shape string, random *rand.Rand) string {
+// instantiate gives a shape physical registers and immediates, which are at their limits or within them.
+func instantiate(shape string, atLimits bool, random *rand.Rand) string {
 	registers, next := map[string]string{"%p": "$x6"}, map[bool]int{}
 	text := hole.ReplaceAllStringFunc(shape, func(hole string) string {
 		var low, high int
 		if _, err := fmt.Sscanf(hole, "range(%d, %d)", &low, &high); err == nil {
-			return strconv.Itoa([]int{low, high, low + random.IntN(high-low+1), low + random.IntN(high-low+1)}[random.IntN(4)])
+			if atLimits || high-low < 2 {
+				return strconv.Itoa([]int{low, high}[random.IntN(2)])
+			}
+			return strconv.Itoa(low + 1 + random.IntN(high-low-1))
 		}
 		if list, ok := strings.CutPrefix(hole, "oneof("); ok {
 			options := strings.Split(strings.TrimSuffix(list, ")"), " | ")
@@ -101,10 +104,11 @@ func instantiate(shape string, random *rand.Rand) string {
 	})
 	var lines []string
 	for line := range strings.SplitSeq(text, "\n") {
-		if line, _, _ = strings.Cut(line, " ::"); strings.Contains(line, " F") || strings.Contains(line, "CVTF") || line[0] == 'F' {
+		// Which opcodes must list FPCR differs between releases, and any may.
+		if line, _, _ = strings.Cut(line, " ::"); strings.Contains(line[strings.IndexByte(line, '=')+1:], "$") {
 			line += ", implicit $fpcr"
 		}
-		lines = append(lines, strings.Replace(line, "FMOVH0,", "FMOVH0", 1))
+		lines = append(lines, line)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -179,29 +183,26 @@ func (w window) Store(addr uint64, from target.Value) {
 	w.bytes.Slice(int(addr-dataAddr), len(from.Bits)).Copy(from)
 }
 
-// agreeOnStates interprets f on each state of the input. Some run must change a defined bit.
-func agreeOnStates(t *target.Target, f *mir.Func, input, output []byte) error {
-	instrs, changed := t.Resolve(f).Blocks[0].Instrs, false
+// agreeOnStates interprets f on each state of the input. It reports whether any run changed a defined bit.
+func agreeOnStates(t *target.Target, f *mir.Func, input, output []byte) (changed bool, err error) {
+	instrs := t.Resolve(f).Blocks[0].Instrs
 	for at := 0; at < len(input); at += stateSize {
 		state := target.NewValue(stateSize)
 		before, after := input[at:at+stateSize], output[at:at+stateSize]
 		copy(state.Bits, before)
 		for i := range instrs[:len(instrs)-1] {
 			if fault := step(&instrs[i], state); fault != "" {
-				return fmt.Errorf("%s", fault)
+				return false, errors.New(fault)
 			}
 		}
 		for i, b := range state.Bits {
 			if gap := i >= stateFlags+8 && i < stateVectors; !gap && (b^after[i])&^state.Poison[i] != 0 {
-				return fmt.Errorf("byte %d differs\nbefore      %x\ninterpreter %x\nmachine     %x", i, before, state.Bits, after)
+				return false, fmt.Errorf("byte %d differs\nbefore      %x\ninterpreter %x\nmachine     %x", i, before, state.Bits, after)
 			}
 			changed = changed || (b^before[i])&^state.Poison[i] != 0
 		}
 	}
-	if !changed {
-		return fmt.Errorf("no run changed a defined bit")
-	}
-	return nil
+	return changed, nil
 }
 
 // step runs one instruction on a state.

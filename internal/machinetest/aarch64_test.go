@@ -72,7 +72,7 @@ func aarch64Driver(calls []call, addr, size int) []string {
 
 func aarch64Relocation(kind uint32, at, to int) (bits int, ok bool) {
 	switch elf.R_AARCH64(kind) {
-	case elf.R_AARCH64_CALL26:
+	case elf.R_AARCH64_CALL26, elf.R_AARCH64_JUMP26:
 		return (to - at) >> 2 & (1<<26 - 1), true
 	case elf.R_AARCH64_ADR_PREL_PG_HI21:
 		pages := to>>12 - at>>12

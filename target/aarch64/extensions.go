@@ -30,17 +30,16 @@ func addExtensions(isa *target.ISA) {
 	})
 }
 
-// addShortSequences adds FEAT_CSSC.
+// addShortSequences adds FEAT_CSSC, which qemu 7 cannot run.
 func addShortSequences(isa *target.ISA, r gprSize) {
 	for _, op := range []word.NamedUnary{{Name: "ABS", F: word.Absolute}, {Name: "CNT", F: word.CountOnes}, {Name: "CTZ", F: word.TrailingZeros}} {
-		define(isa, op.Name+r.letter+"r", r.text("%d:R = # %a:R"), func(x *target.Exec) { x.Set(0, op.F(x.Get(1), r.bits)) })
+		isa.Define(target.Opcode{Operands: 2, Eval: func(x *target.Exec) { x.Set(0, op.F(x.Get(1), r.bits)) }}, op.Name+r.letter+"r")
 	}
 	for _, op := range []word.NamedOp{
 		{Name: "SMAX", F: word.SignedMax}, {Name: "SMIN", F: word.SignedMin}, {Name: "UMAX", F: word.UnsignedMax}, {Name: "UMIN", F: word.UnsignedMin},
 	} {
 		eval := func(x *target.Exec) { x.Set(0, op.F(x.Get(1), x.Get(2).Zext(r.bits), r.bits)) }
-		define(isa, op.Name+r.letter+"rr", r.text("%d:R = # %a:R, %b:R"), eval)
-		define(isa, op.Name+r.letter+"ri", r.text("%d:R = # %a:R, range(0, 127)"), eval)
+		isa.Define(target.Opcode{Operands: 3, Eval: eval}, op.Name+r.letter+"rr", op.Name+r.letter+"ri")
 	}
 }
 
