@@ -1,62 +1,127 @@
 package amdgpu
 
 import (
-	"slices"
+	"math"
+	"strconv"
 
 	"mirfuzz/target"
 	"mirfuzz/target/word"
 )
 
-// addCompares adds what writes and reads SCC and VCC. Every value is uniform, so a mask of
-// threads is EXEC or zero, and its low bit speaks for it.
-func addCompares(t *target.ISA) {
-	for _, sign := range []string{"U", "I"} {
-		order := map[string]string{"U": "u", "I": "s"}[sign]
-		for name, predicate := range target.Pairs("EQ", "eq", "NE", "ne", "LT", order+"lt", "LE", order+"le", "GT", order+"gt", "GE", order+"ge") {
-			holds := word.Predicates[predicate]
-			compare := func(x *target.Exec) word.Word { return holds(x.Get(0).Zext(32), x.Get(1).Zext(32), 32) }
-			t.Define(target.Opcode{Operands: 2, Compares: true, Reads: []string{"$exec"}, Eval: func(x *target.Exec) {
-				x.Status(true).SetWord(compare(x).Sext(1).And(x.Implicit("$exec", false).Word()))
-			}}, "V_CMP_"+name+"_"+sign+"32_e32")
-			if name == "NE" {
-				name = "LG"
+// eachIntegerCompare yields each predicate's name, such as "LT_I", and its meaning.
+func eachIntegerCompare(yield func(name string, holds word.BinaryOp) bool) {
+	for sign, order := range target.Pairs("U", "u", "I", "s") {
+		for name, predicate := range target.Pairs("EQ", "eq", "NE", "ne", "LG", "ne", "LT", order+"lt", "LE", order+"le", "GT", order+"gt", "GE", order+"ge") {
+			if !yield(name+"_"+sign, word.Predicates[predicate]) {
+				return
 			}
-			t.Define(target.Opcode{Operands: 2, Compares: true, Eval: func(x *target.Exec) { x.Status(true).SetWord(compare(x)) }}, "S_CMP_"+name+"_"+sign+"32")
 		}
-	}
-	t.Define(target.Opcode{Operands: 3, Eval: func(x *target.Exec) { x.Set(0, word.Choose(x.Status(false).Word(), x.Get(1), x.Get(2))) }}, "S_CSELECT_B32", "S_CSELECT_B64")
-	t.Define(target.Opcode{Operands: 3, Eval: func(x *target.Exec) { x.Set(0, word.Choose(x.Status(false).Word(), x.Get(2), x.Get(1))) }}, "V_CNDMASK_B32_e32")
-	setsSCC := func(name string, scc func(x *target.Exec) word.Word) {
-		op := *t.Lookup(name)
-		result := op.Eval
-		op.Eval = func(x *target.Exec) {
-			result(x)
-			x.Status(true).SetWord(scc(x))
-		}
-		t.Define(op, name)
-	}
-	for _, name := range target.Each("S_#", "NOT_B32 NOT_B64 LSHL_B32 LSHR_B32 ASHR_I32") {
-		setsSCC(name, func(x *target.Exec) word.Word { return word.Predicates["ne"](x.Values[0].Word(), word.Known(0), 64) })
-	}
-	for _, sign := range []string{"U", "I"} {
-		setsSCC("S_ADD_"+sign+"32", func(x *target.Exec) word.Word { return target.SumOverflows(x.Get(1), x.Get(2), 32, sign == "I") })
-		setsSCC("S_SUB_"+sign+"32", func(x *target.Exec) word.Word { return target.DifferenceOverflows(x.Get(1), x.Get(2), 32, sign == "I") })
 	}
 }
 
-func compareShapes() []target.Shape {
-	const (
-		exec    = ", implicit $exec"
-		compare = "V_CMP_#32_e32 %a:vgpr_32, %b:vgpr_32, implicit-def $vcc" + exec
-	)
-	return slices.Concat(
-		target.Shapes(target.Shape{Feature: "compares"}, slices.Concat(
-			target.Each("S_CMP_#32 %a:sreg_32, %b:sreg_32, implicit-def $scc\n%d:sreg_32 = S_CSELECT_B32 %a, any(32), implicit $scc", "EQ_U LT_I GE_U"),
-			target.Each("S_CMP_#32 %a:sreg_32, 0, implicit-def $scc\n%d:sreg_32 = S_CSELECT_B32 %a, any(32), implicit $scc", "LG_U"),
-			target.Each("%e:sreg_32 = S_#_B32 %a:sreg_32, %b:sreg_32, implicit-def $scc\n%d:sreg_32 = S_CSELECT_B32 %e, any(32), implicit $scc", "AND OR XOR"),
-		)...),
-		target.Shapes(target.Shape{Feature: "compares", Needs: "wave64"}, slices.Concat(
-			target.Each(compare+"\n%d:vgpr_32 = V_CNDMASK_B32_e32 %a, %b, implicit $vcc"+exec, "EQ_U LT_I GT_U"),
-			target.Each(compare+"\n%e:sreg_64 = COPY $vcc\n%d:sreg_64 = COPY $vcc", "NE_U"),
-		)...))
+// eachFloatCompare yields each predicate's name, such as "NLT_F", and its meaning.
+func eachFloatCompare(yield func(name string, holds word.BinaryOp) bool) {
+	// The bits of an index say whether the predicate holds for less, equal, greater and unordered.
+	for index, name := range []string{"F", "LT", "EQ", "LE", "GT", "LG", "GE", "O", "U", "NGE", "NLG", "NGT", "NLE", "NEQ", "NLT", "TRU"} {
+		if !yield(name+"_F", func(a, b word.Word, n int) word.Word {
+			less, equal, unordered := word.FCompare(a, b, n)
+			outcome := less.Bits | equal.Bits<<1 | unordered.Bits<<3
+			if outcome == 0 {
+				outcome = 1 << 2
+			}
+			return word.Truth(uint64(index)&outcome != 0, less)
+		}) {
+			return
+		}
+	}
+}
+
+// addVectorCompares adds the compares whose result is a mask of threads.
+func addVectorCompares(v vectorISA) {
+	define := func(name string, op operation) {
+		name += strconv.Itoa(op.sources[0].bits)
+		op.result = truth
+		v.define("V_CMP_"+name, op)
+		op.writesExec = true
+		v.define("V_CMPX_"+name, op)
+		variants := []string{""}
+		if op.sources[0].bits == 16 {
+			variants = append(variants, "_t16", "_fake16")
+		}
+		for _, variant := range variants {
+			v.Define(op.opcode(vop2), "V_CMPX_"+name+variant+"_nosdst_e32")
+			v.Define(op.opcode(vop3), "V_CMPX_"+name+variant+"_nosdst_e64")
+		}
+	}
+	for _, n := range []int{16, 32, 64} {
+		for name, holds := range eachIntegerCompare {
+			define(name, binary(format{n, false}, holds))
+		}
+		for name, holds := range eachFloatCompare {
+			define(name, binary(format{n, true}, holds))
+		}
+		define("CLASS_F", binary(format{n, true}, inClass).from(format{n, true}, b16))
+	}
+}
+
+// inClass reports whether a float is in one of a set of classes. From bit 0 those are a signalling NaN,
+// a quiet one, and then the others in order, from minus to plus infinity.
+func inClass(a, classes word.Word, n int) word.Word {
+	f, defined := a.Float(n)
+	quiet := word.NaN(n).Bits
+	size := 1 // of a zero, a denormal, a normal or an infinity
+	switch infinity := quiet & (quiet - 1); {
+	case f == 0:
+		size = 0
+	case math.IsInf(f, 0):
+		size = 3
+	case a.Bits&infinity != 0:
+		size = 2
+	}
+	class := 6 + size
+	switch {
+	case math.IsNaN(f) && a.Bits&quiet == quiet:
+		class = 1
+	case math.IsNaN(f):
+		class = 0
+	case math.Signbit(f):
+		class = 5 - size
+	}
+	w := classes.Shr(class).Zext(1)
+	if !defined {
+		w.Poison = 1
+	}
+	return w
+}
+
+// addScalarCompares adds the compares whose result is SCC.
+func addScalarCompares(isa *target.ISA) {
+	define := func(name string, n int, holds word.BinaryOp, second func(word.Word) word.Word) {
+		isa.Define(target.Opcode{Operands: 2, Compares: true, Eval: func(x *target.Exec) {
+			a, b := source(x, 0).Zext(n), second(source(x, 1)).Zext(n)
+			x.Compare(a, b, n)
+			x.Status(true).SetWord(holds(a, b, n))
+		}}, name+strconv.Itoa(n))
+	}
+	whole := func(b word.Word) word.Word { return b }
+	for name, holds := range eachIntegerCompare {
+		signed := name[len(name)-1] == 'I'
+		define("S_CMP_"+name, 32, holds, whole)
+		define("S_CMPK_"+name, 32, holds, func(b word.Word) word.Word { return b.Extend(16, signed) })
+	}
+	define("S_CMP_EQ_U", 64, word.Predicates["eq"], whole)
+	define("S_CMP_LG_U", 64, word.Predicates["ne"], whole)
+	for name, holds := range eachFloatCompare {
+		define("S_CMP_"+name, 16, holds, whole)
+		define("S_CMP_"+name, 32, holds, whole)
+	}
+	for _, n := range []int{32, 64} {
+		for want := range 2 {
+			isa.Define(target.Opcode{Operands: 2, Compares: true, Eval: func(x *target.Exec) {
+				a, at := source(x, 0).Zext(n), source(x, 1)
+				x.Compare(a.And(shiftLeft(word.Known(1), at, n)), word.Known(0), n)
+				x.Status(true).SetWord(word.Equal(shiftRight(a, at, n).Zext(1), word.Known(uint64(want)), 1))
+			}}, "S_BITCMP"+strconv.Itoa(want)+"_B"+strconv.Itoa(n))
+		}
+	}
 }

@@ -94,3 +94,20 @@ func calls(needs, mask, oldMask string) []target.Shape {
 		{Feature: "calls", Needs: needs, Text: call + oldMask, Old: true},
 	}
 }
+
+func compareShapes() []target.Shape {
+	const (
+		exec    = ", implicit $exec"
+		compare = "V_CMP_#32_e32 %a:vgpr_32, %b:vgpr_32, implicit-def $vcc" + exec
+	)
+	return slices.Concat(
+		target.Shapes(target.Shape{Feature: "compares"}, slices.Concat(
+			target.Each("S_CMP_#32 %a:sreg_32, %b:sreg_32, implicit-def $scc\n%d:sreg_32 = S_CSELECT_B32 %a, any(32), implicit $scc", "EQ_U LT_I GE_U"),
+			target.Each("S_CMP_#32 %a:sreg_32, 0, implicit-def $scc\n%d:sreg_32 = S_CSELECT_B32 %a, any(32), implicit $scc", "LG_U"),
+			target.Each("%e:sreg_32 = S_#_B32 %a:sreg_32, %b:sreg_32, implicit-def $scc\n%d:sreg_32 = S_CSELECT_B32 %e, any(32), implicit $scc", "AND OR XOR"),
+		)...),
+		target.Shapes(target.Shape{Feature: "compares", Needs: "wave64"}, slices.Concat(
+			target.Each(compare+"\n%d:vgpr_32 = V_CNDMASK_B32_e32 %a, %b, implicit $vcc"+exec, "EQ_U LT_I GT_U"),
+			target.Each(compare+"\n%e:sreg_64 = COPY $vcc\n%d:sreg_64 = COPY $vcc", "NE_U"),
+		)...))
+}
