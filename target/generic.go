@@ -7,24 +7,35 @@ import (
 	"mirfuzz/target/word"
 )
 
-// genericOpcodes are GlobalISel's integer opcodes.
+// genericOpcodes are GlobalISel's opcodes.
 //
 // G_IMPLICIT_DEF is undefined bit by bit, like any poison here. LLVM's own poison is stronger: it
-// spoils whole values, and undefined behaviour spoils everything. So an input that reaches either,
-// by a shift that is too far, a division by zero or a flag that does not hold, cannot be judged.
-// In an output, flags are ignored.
+// spoils whole values, and undefined behaviour spoils everything. So a run of the input that reaches
+// either, by a shift that is too far, a division by zero or a flag that does not hold, is not judged.
 var genericOpcodes = func() *ISA {
 	t := new(ISA)
-	t.Define(Opcode{Kind: Branch, Eval: Always, Operands: 1}, "G_BR")
-	t.Define(Opcode{Kind: Branch, Eval: func(x *Exec) { x.Taken = x.boolean(0, 0) }, Operands: 2}, "G_BRCOND")
+	addGenericFlow(t)
 	addGenericArithmetic(t)
 	addGenericCarries(t)
 	addGenericBits(t)
 	addGenericCompares(t)
 	addGenericVectors(t)
+	addGenericReductions(t)
 	addGenericMemory(t)
+	addGenericAtomics(t)
+	addGenericFloats(t)
+	addGenericWide(t)
 	return t
 }()
+
+func addGenericFlow(t *ISA) {
+	t.Define(Opcode{Kind: Branch, Eval: Always, Operands: 1}, "G_BR")
+	t.Define(Opcode{Kind: Branch, Eval: func(x *Exec) { x.Taken = x.boolean(0, 0) }, Operands: 2}, "G_BRCOND")
+	t.Define(Opcode{Kind: Jump, Eval: func(x *Exec) { x.Dest = x.Typed(0, 0) }, Operands: 1}, "G_BRINDIRECT")
+	t.Define(Opcode{Kind: Jump, Eval: func(x *Exec) { x.Dest = x.Memory.JumpTarget(x.Address(0), x.Typed(2, 0)) }, Operands: 3}, "G_BRJT")
+	t.Define(Opcode{Kind: Trap}, "G_TRAP", "G_DEBUGTRAP", "G_UBSANTRAP")
+	t.Define(Opcode{Kind: Ignored}, "G_INVOKE_REGION_START", "G_PREFETCH")
+}
 
 // Generic adds an opcode whose registers must all have types.
 func (t *ISA) Generic(op Opcode, names ...string) {
@@ -86,8 +97,8 @@ func (x *Exec) noise() word.Word { return word.Word{Bits: 0xA5C3_96E1_7B2D_4F87,
 
 // demand ends an input's run unless the truth value ok is a defined 1.
 func (x *Exec) demand(ok word.Word, breach string) {
-	if x.Input && ok.Zext(1) != word.Known(1) {
-		x.Fault = x.Instr.Opcode + " " + breach
+	if x.Input {
+		x.Require(ok, breach)
 	}
 }
 
@@ -97,12 +108,13 @@ func (x *Exec) noWrap(wraps func(signed bool) word.Word) {
 	x.Promise("nsw", func() word.Word { return wraps(true).Not() })
 }
 
-// overflows return whether an operation on n bits loses any.
+// SumOverflows returns whether a + b does not fit n bits.
 func SumOverflows(a, b word.Word, n int, signed bool) word.Word {
 	_, carry, overflow := word.AddWithCarry(a, b, word.Known(0), n)
 	return word.Choose(word.Truth(signed), overflow, carry)
 }
 
+// DifferenceOverflows returns whether a - b does not fit n bits.
 func DifferenceOverflows(a, b word.Word, n int, signed bool) word.Word {
 	_, carry, overflow := word.AddWithCarry(a, b.Not(), word.Known(1), n)
 	return word.Choose(word.Truth(signed), overflow, carry.Xor(word.Known(1)))
@@ -117,7 +129,7 @@ func addGenericArithmetic(t *ISA) {
 	binary := func(f word.BinaryOp, check func(x *Exec, a, b word.Word, n int), names ...string) {
 		t.Elementwise(3, func(x *Exec, k, n int) word.Word {
 			a, b := x.Typed(1, k), x.Typed(2, k)
-			if check != nil && x.Input {
+			if check != nil && (x.Input || x.Instr.Flags != "") {
 				check(x, a, b, n)
 			}
 			return f(a, b, n)
@@ -131,7 +143,7 @@ func addGenericArithmetic(t *ISA) {
 	binary(word.Plus, wrapping(SumOverflows), "G_ADD")
 	binary(word.Minus, wrapping(DifferenceOverflows), "G_SUB")
 	binary(word.Times, wrapping(productOverflows), "G_MUL")
-	binary(word.Plus, func(x *Exec, _, _ word.Word, _ int) { x.demand(word.Truth(x.Instr.Flags == ""), "has flags") }, "G_PTR_ADD", "G_GEP")
+	binary(word.Plus, checkPointerSum, "G_PTR_ADD", "G_GEP")
 	binary(word.BitAnd, nil, "G_AND", "G_PTRMASK")
 	binary(word.BitXor, nil, "G_XOR")
 	binary(word.BitOr, func(x *Exec, a, b word.Word, n int) {
@@ -143,6 +155,13 @@ func addGenericArithmetic(t *ISA) {
 	binary(word.UnsignedMax, nil, "G_UMAX")
 	binary(word.SignedDistance, nil, "G_ABDS")
 	binary(word.UnsignedDistance, nil, "G_ABDU")
+	for name, signed := range map[string]bool{"G_UAVG": false, "G_SAVG": true} {
+		half := func(w word.Word, n int) word.Word {
+			return w.Extend(n, signed).Shr(1).Or(w.And(word.Known(word.Truth(signed).Bits << (n - 1))))
+		}
+		binary(func(a, b word.Word, n int) word.Word { return a.And(b).Add(half(a.Xor(b), n)) }, nil, name+"FLOOR")
+		binary(func(a, b word.Word, n int) word.Word { return a.Or(b).Sub(half(a.Xor(b), n)) }, nil, name+"CEIL")
+	}
 	for sign, divide := range map[string]word.BinaryOp{"U": word.UnsignedDivide, "S": word.SignedDivide} {
 		signed := sign == "S"
 		remainder := func(a, b word.Word, n int) word.Word { return word.Derived(a.Bits-divide(a, b, n).Bits*b.Bits, a, b) }
@@ -170,6 +189,16 @@ func addGenericArithmetic(t *ISA) {
 		}
 		return x.Get(1)
 	}, "G_CONSTANT")
+}
+
+// checkPointerSum checks the flags of a G_PTR_ADD. Of inbounds it checks only that the address does not wrap.
+func checkPointerSum(x *Exec, pointer, offset word.Word, n int) {
+	if x.Instr.Flags == "" {
+		return
+	}
+	carry := SumOverflows(pointer, offset, n, false)
+	x.Promise("nuw", carry.Not)
+	x.Promise("nusw", carry.Xor(offset.Shr(n-1)).Not)
 }
 
 // addGenericCarries adds the operations that report overflow, and those that saturate.
@@ -217,19 +246,38 @@ func (x *Exec) asBoolean(i int, w word.Word) word.Word {
 	return w.Extend(1, x.Instr.Operands[i].Elems > 1)
 }
 
+// predicate returns the comparison of a G_ICMP and its name, or nil.
+func (x *Exec) predicate() (holds word.BinaryOp, name string) {
+	name = strings.TrimSuffix(strings.TrimPrefix(x.Instr.Ops[1].Text, "intpred("), ")")
+	if holds = word.Predicates[name]; holds == nil {
+		x.Unsupported(1)
+	}
+	return holds, name
+}
+
 func addGenericCompares(t *ISA) {
 	t.Generic(Opcode{Operands: 4, Compares: true, Eval: func(x *Exec) {
-		holds := word.Predicates[strings.TrimSuffix(strings.TrimPrefix(x.Instr.Ops[1].Text, "intpred("), ")")]
+		holds, _ := x.predicate()
 		if holds == nil {
-			x.Unsupported(1)
 			return
 		}
 		n := min(max(x.Instr.Operands[2].Bits, 1), 64)
 		x.FillTyped(0, func(k int) word.Word {
 			a, b := x.Typed(2, k), x.Typed(3, k)
+			if k == 0 {
+				x.Compare(a, b, n)
+			}
 			x.Promise("samesign", func() word.Word { return a.Xor(b).Shr(n - 1).Not() })
 			return x.asBoolean(0, holds(a, b, n))
 		})
 	}}, "G_ICMP")
+	for name, predicate := range Pairs("G_UCMP", "ult", "G_SCMP", "slt") {
+		less := word.Predicates[predicate]
+		t.Elementwise(3, func(x *Exec, k, n int) word.Word {
+			a, b := x.Typed(1, k), x.Typed(2, k)
+			x.Compare(a, b, n)
+			return less(b, a, n).Sub(less(a, b, n))
+		}, name)
+	}
 	t.Elementwise(4, func(x *Exec, k, _ int) word.Word { return word.Choose(x.boolean(1, k), x.Typed(2, k), x.Typed(3, k)) }, "G_SELECT")
 }

@@ -3,7 +3,6 @@ package aarch64
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"mirfuzz/target"
 	"mirfuzz/target/word"
@@ -111,42 +110,29 @@ func addGeneric(isa *target.ISA) {
 	for name, shift := range map[string]word.BinaryOp{"G_VLSHR": word.ShiftRight, "G_VASHR": word.ShiftArithmetic} {
 		t.Elementwise(3, func(x *target.Exec, k, n int) word.Word { return shift(x.Typed(1, k), x.Get(2), n) }, name)
 	}
-	for _, name := range []string{"G_UMULL", "G_SMULL"} {
-		signed := strings.Contains(name, "S")
-		t.Elementwise(3, func(x *target.Exec, k, n int) word.Word {
-			return x.Typed(1, k).Extend(n, signed).Mul(x.Typed(2, k).Extend(n, signed))
-		}, name)
-	}
 	t.Elementwise(4, func(x *target.Exec, k, _ int) word.Word {
 		return word.Blend(x.Typed(1, k), x.Typed(2, k), x.Typed(3, k))
 	}, "G_BSP")
-	sums := map[string]func(x *target.Exec, src int){"uaddlv": sumAcross, "uaddlp": sumPairs}
-	for name, sum := range sums {
-		t.Generic(target.Opcode{Operands: 2, Eval: func(x *target.Exec) { sum(x, 1) }}, "G_"+strings.ToUpper(name))
-	}
-	// Older releases count bits with the intrinsics.
-	t.Generic(target.Opcode{Operands: 3, Eval: func(x *target.Exec) {
-		name, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSuffix(x.Instr.Ops[1].Text, ")"), "intrinsic(@llvm.aarch64.neon."), ".")
-		if sum := sums[name]; sum != nil {
-			sum(x, 2)
-		} else {
-			x.Unsupported(1)
+	for _, op := range floatComparisons {
+		t.Elementwise(2, func(x *target.Exec, k, n int) word.Word { return op.F(x.Typed(1, k), word.Known(0), n).Sext(1) }, "G_FCM"+op.Name+"Z")
+		if op.Name[0] != 'L' {
+			t.Elementwise(3, func(x *target.Exec, k, n int) word.Word { return op.F(x.Typed(1, k), x.Typed(2, k), n).Sext(1) }, "G_FCM"+op.Name)
 		}
-	}}, "G_INTRINSIC")
+	}
+	for _, s := range signs {
+		t.Elementwise(2, func(x *target.Exec, k, n int) word.Word {
+			return s.toFloat(x.Typed(1, k), n, x.Instr.Operands[0].Bits, 0)
+		}, "G_"+s.letter+"ITOF")
+	}
+	t.Define(target.Opcode{Kind: target.Ignored}, "G_AARCH64_PREFETCH")
+	// A global that has a target flag is its page, to which a G_ADD_LOW adds the rest.
+	t.Generic(target.Opcode{Operands: 2, Eval: func(x *target.Exec) {
+		if x.Set(0, x.Constant(1)); x.HasTargetFlag(1, "aarch64-page") {
+			x.Set(0, addressPart(x, 1))
+		}
+	}}, "G_GLOBAL_VALUE")
+	addIntrinsics(isa)
 	isa.Shapes = append(isa.Shapes, target.Shapes(target.Shape{Feature: "vectors", Forms: target.Generic},
 		"%d:_(s32) = G_INTRINSIC intrinsic(@llvm.aarch64.neon.uaddlv), %a:_(<8 x s8>)",
 		"%d:_(<4 x s32>) = G_INTRINSIC intrinsic(@llvm.aarch64.neon.uaddlp), %a:_(<8 x s16>)")...)
-}
-
-// sumAcross puts the sum of a vector's elements in the first element of the result.
-func sumAcross(x *target.Exec, src int) {
-	var sum word.Word
-	for k := range x.Instr.Operands[src].Elems {
-		sum = sum.Add(x.Typed(src, k))
-	}
-	x.FillTyped(0, func(k int) word.Word { return word.Choose(word.Truth(k == 0), sum, word.Known(0)) })
-}
-
-func sumPairs(x *target.Exec, src int) {
-	x.FillTyped(0, func(k int) word.Word { return x.Typed(src, 2*k).Add(x.Typed(src, 2*k+1)) })
 }

@@ -61,9 +61,7 @@ func addSaturating(isa *target.ISA) {
 				continue
 			}
 			for _, op := range []word.NamedOp{{Name: "HADD", F: word.Plus}, {Name: "HSUB", F: word.Minus}, {Name: "RHADD", F: plusOne}} {
-				binary(s.letter+op.Name, func(a, b word.Word, n int) word.Word {
-					return op.F(a.Extend(n, s.signed), b.Extend(n, s.signed), 64).Shr(1)
-				})
+				binary(s.letter+op.Name, s.halving(op.F))
 			}
 		}
 		shift("SQSHLU", func(a, amount word.Word, n int) word.Word {
@@ -94,5 +92,12 @@ func addSaturatingNarrows(isa *target.ISA, v arrangement, suffix string, from, t
 		v.defNarrowing(isa, unselected, from.letter+op.Name+suffix+v.shiftName(), "range(1, BITS)", func(a, amount word.Word, n int) word.Word {
 			return saturate(op.F(a, amount, n), n, from, to)
 		})
+	}
+}
+
+// halving returns half of what f gives for two values of up to 32 bits.
+func (s sign) halving(f word.BinaryOp) word.BinaryOp {
+	return func(a, b word.Word, n int) word.Word {
+		return f(a.Extend(n, s.signed), b.Extend(n, s.signed), 64).Shr(1)
 	}
 }
