@@ -10,15 +10,23 @@ import (
 
 func move(x exec)     { x.putValue(x.value(0)) }
 func moveWord(x exec) { x.put(x.arg(0)) }
-func x86Clear(x exec) { x.put(word.Known(0)) }
 
-// moves adds a move between registers, a load and a store. In the name, "*" becomes "rr", "rm" or "mr".
-// All three may carry undefined lanes along, as copies and spills do.
+func zeroResult(x exec) { x.put(word.Known(0)) }
+
+// moveForms yields the names and layouts of a load, a move between registers and a store. In the
+// name, "*" becomes "rm", "rr" and "mr".
+func moveForms(name, class string, n int) func(yield func(name, layout string) bool) {
+	return target.Pairs(
+		strings.Replace(name, "*", "rm", 1), ofBits(class+" = m#", n),
+		strings.Replace(name, "*", "rr", 1), class+" = "+class,
+		strings.Replace(name, "*", "mr", 1), ofBits("m# = "+class, n))
+}
+
+// moves adds the three moveForms. They may carry undefined lanes along, as copies and spills do.
 func (r row) moves(name, class string, n int) {
-	r.def(strings.Replace(name, "*", "rm", 1), ofBits(class+" = m#", n), move)
-	r.Kind = target.Move
-	r.def(strings.Replace(name, "*", "rr", 1), class+" = "+class, move)
-	r.def(strings.Replace(name, "*", "mr", 1), ofBits("m# = "+class, n), move)
+	for name, layout := range moveForms(name, class, n) {
+		r.as(target.Move).def(name, layout, move)
+	}
 }
 
 // addMoves adds the moves and extensions of general registers.
@@ -41,7 +49,7 @@ func addMoves(isa *target.ISA) {
 	r.def("MOV32ri64", "r64 = i", func(x exec) { x.put(x.arg(0).Zext(32)) })
 	r.needing(unselected).moves("MOV8*_NOREX", "h8", 8)
 	r.implicit = deadFlags
-	r.def("MOV32r0", "r32 =", x86Clear)
+	r.def("MOV32r0", "r32 =", zeroResult)
 	r.use("%d:r32 = MOV32r0 " + deadFlags) // twice, since it is what is rematerialized most
 
 	r = row{isa: isa, Shape: target.Shape{Feature: "extensions"}}
@@ -60,15 +68,28 @@ func addMoves(isa *target.ISA) {
 	}
 }
 
+// addSpecialMoves adds the short spellings of constants, and the moves that swap bytes or bypass the cache.
+func addSpecialMoves(isa *target.ISA) {
+	r := opcodes(isa)
+	r.def("MOV32r1", "r32 =", func(x exec) { x.put(word.Known(1)) })
+	r.def("MOV32r_1", "r32 =", func(x exec) { x.put(word.Known(0).Not()) })
+	r.def("MOV32ImmSExti8", "r32 = i", moveWord)
+	r.def("MOV64ImmSExti8", "r64 = i", moveWord)
+	r.def("MOVNTImr", "m32 = r32", move)
+	r.def("MOVNTI_64mr", "m64 = r64", move)
+	for _, n := range widths[1:] {
+		for name, layout := range moveForms(ofBits("MOVBE#*", n), ofBits("r#", n), n) {
+			r.def(name, layout, func(x exec) { x.put(word.ReverseBytes(x.arg(0), n)) })
+		}
+	}
+}
+
 // addMaskMoves adds what copies and spills AVX-512's mask registers, which the generator lacks.
 func addMaskMoves(isa *target.ISA) {
 	r := row{isa: isa, Shape: target.Shape{Feature: "moves", Needs: "evex"}, Opcode: target.Opcode{Kind: target.Move}}
-	for i, n := range widths {
-		name, gpr := "KMOV"+"BWDQ"[i:i+1], ofBits("r#", max(n, 32))
-		for suffix, layout := range target.Pairs("kk", "k# = k#", "km", "k# = m#", "mk", "m# = k#", "kr", "k# = "+gpr, "rk", gpr+" = k#") {
-			if r.Kind = target.Move; suffix == "km" {
-				r.Kind = target.Real
-			}
+	for _, n := range widths {
+		name, general := "KMOV"+letter(n), ofBits("r#", max(n, 32))
+		for suffix, layout := range target.Pairs("kk", "k# = k#", "km", "k# = m#", "mk", "m# = k#", "kr", "k# = "+general, "rk", general+" = k#") {
 			r.def(name+suffix, ofBits(layout, n), moveWord)
 		}
 	}

@@ -1,163 +1,265 @@
 package x86
 
 import (
+	"cmp"
+	"strconv"
 	"strings"
 
 	"mirfuzz/target"
 	"mirfuzz/target/word"
 )
 
-// A encoding is one of the ways in which a vector opcode is spelled.
+// An encodingSet has a bit for each way in which a vector opcode is spelled.
+type encodingSet uint8
+
+const (
+	sse encodingSet = 1 << iota
+	vex128
+	vex256
+	evex128
+	evex256
+	evex512
+
+	vex     = vex128 | vex256
+	evex    = evex128 | evex256 | evex512
+	narrow  = sse | vex128 | evex128
+	wide    = vex256 | evex256 | evex512
+	notEVEX = sse | vex
+)
+
+// An encoding gives an opcode's name a prefix and a suffix, and its vectors a size.
 type encoding struct {
+	set                   encodingSet
 	needs, prefix, suffix string
 	bits                  int
 }
 
 var encodings = []encoding{
-	{"sse", "", "", 128},
-	{"vex", "V", "", 128}, {"vex", "V", "Y", 256},
-	{"evex", "V", "Z128", 128}, {"evex", "V", "Z256", 256}, {"evex", "V", "Z", 512},
+	{sse, "sse", "", "", 128},
+	{vex128, "vex", "V", "", 128}, {vex256, "vex", "V", "Y", 256},
+	{evex128, "evex", "V", "Z128", 128}, {evex256, "evex", "V", "Z256", 256}, {evex512, "evex", "V", "Z", 512},
 }
 
-// stems returns the names that an operation has in this encoding. EVEX gives an element size to
-// some that have none.
-func (e encoding) stems(name, evexSizes string) []string {
-	if e.needs != "evex" || evexSizes == "" {
-		return []string{e.prefix + name + e.suffix}
-	}
-	return target.Each(e.prefix+name+"#"+e.suffix, evexSizes)
+// spell returns an opcode's name in this encoding. "@" is where the suffix goes, and "!" is the same
+// for an operation that has no forms of more than 128 bits.
+func (e encoding) spell(name string) string {
+	return e.prefix + strings.Replace(strings.Replace(name, "@", e.suffix, 1), "!", strings.TrimSuffix(e.suffix, "128"), 1)
 }
 
-// lanewise returns the Eval that applies f to each pair of elements of n bits.
-func lanewise(f word.BinaryOp, n int) func(exec) {
-	return func(x exec) {
-		a, b, size := x.value(0), x.value(1), n/8
-		for off := 0; off < len(a.Bits); off += size {
-			x.Values[0].Slice(off, size).SetWord(f(a.Slice(off, size).Word(), b.Slice(off, size).Word(), n))
-		}
-	}
+// A vectorRow defines an operation in several encodings at once. In EVEX that includes the forms
+// with a mask, and those that broadcast one element from memory.
+type vectorRow struct {
+	row
+	encodings encodingSet
+	// maskBits is the size of an element that one bit of a mask governs, or 0 if there are no masked forms.
+	maskBits int
+	// broadcastBits is the size of an element that can be broadcast, or less than 32 if none can.
+	broadcastBits int
+	// scalar says that a mask governs only the lowest element.
+	scalar bool
 }
 
-func addVector(isa *target.ISA) {
+// in returns the row for only some encodings.
+func (v vectorRow) in(set encodingSet) vectorRow {
+	v.encodings &= set
+	return v
+}
+
+// of returns the row for operations on elements of n bits.
+func (v vectorRow) of(n int) vectorRow { return v.converting(n, n) }
+
+// converting returns the row for operations whose sources and results have elements of different sizes.
+// Sources of 0 bits cannot be broadcast.
+func (v vectorRow) converting(from, to int) vectorRow {
+	v.broadcastBits, v.maskBits = from, to
+	return v
+}
+
+// def adds an operation under each of several names, which are as for spell and defFolded.
+//
+// In the layout, "v" is a register of the encoding's size, and "v/2" one of half that. "mv" is as much
+// memory, and "*v" either. An eval writes to x.out(), which starts as zeros. The exception is a
+// result such as "f64", a scalar above which the register is undefined.
+func (v vectorRow) def(names, layout string, eval func(exec)) {
 	for _, e := range encodings {
-		r := row{isa: isa, Shape: target.Shape{Feature: "moves", Needs: e.needs}}
-		class := ofBits("r#", e.bits)
-		for name, sizes := range target.Pairs("MOVAPS", "", "MOVAPD", "", "MOVDQA", "32 64", "MOVUPS", "", "MOVUPD", "", "MOVDQU", "8 16 32 64") {
-			r.aligned = !strings.Contains(name, "U")
-			for _, stem := range e.stems(name, sizes) {
-				r.moves(stem+"*", class, e.bits)
+		if v.encodings&e.set == 0 {
+			continue
+		}
+		sized := sizedLayout(layout, e.bits)
+		for name := range strings.FieldsSeq(names) {
+			name = e.spell(name)
+			before, after, folds := strings.Cut(name, "*")
+			if !folds {
+				v.defMasked(e, name, sized, 0, eval)
+				continue
+			}
+			v.defMasked(e, before+"r"+after, strings.Replace(sized, "*", "r", 1), 0, eval)
+			inMemory := strings.Replace(sized, "*", "m", 1)
+			v.defMasked(e, before+"m"+after, inMemory, 0, eval)
+			if e.set&evex != 0 && v.broadcastBits >= 32 {
+				v.defMasked(e, before+"mb"+after, inMemory, v.broadcastBits, eval)
 			}
 		}
-		r.Feature, r.aligned = "vectors", e.needs == "sse"
-		addLanewise(r, e)
-		if e.bits == 128 {
-			r.aligned = false
-			addScalars(r, e)
-		}
 	}
-	addVectorConstants(isa)
 }
 
-func addLanewise(r row, e encoding) {
-	sources := "r# *#"
-	if e.needs == "sse" {
-		sources = "t *#"
-	}
-	def := func(name, evexSizes string, f word.BinaryOp, n int) {
-		for _, stem := range e.stems(name, evexSizes) {
-			r.defFolded(stem+"r*", ofBits("r# = "+sources, e.bits), lanewise(f, n))
+// sizedLayout spells out the words of a layout that depend on the size of a vector.
+func sizedLayout(layout string, bits int) string {
+	words := strings.Fields(layout)
+	for i, w := range words {
+		if kind, fraction, ok := strings.Cut(w, "v"); ok {
+			parts := 1
+			if fraction != "" {
+				parts = int(fraction[1] - '0')
+			}
+			words[i] = cmp.Or(kind, "r") + strconv.Itoa(bits/parts)
 		}
 	}
-	for _, op := range []word.NamedOp{{Name: "AND", F: word.BitAnd}, {Name: "OR", F: word.BitOr}, {Name: "XOR", F: word.BitXor}, {Name: "ANDN", F: word.Swapped(word.AndNot)}} {
-		def("P"+op.Name, "D Q", op.F, 64)
-		def(op.Name+"PS", "", op.F, 64)
-		def(op.Name+"PD", "", op.F, 64)
-	}
-	for i, n := range widths {
-		letter := "BWDQ"[i : i+1]
-		def("PADD"+letter, "", word.Plus, n)
-		def("PSUB"+letter, "", word.Minus, n)
-		if n < 64 && e.needs != "evex" {
-			r.Compares = true
-			def("PCMPEQ"+letter, "", func(a, b word.Word, n int) word.Word { return word.Equal(a, b, n).Sext(1) }, n)
-			r.Compares = false
+	return strings.Join(words, " ")
+}
+
+// defMasked adds an opcode and, in EVEX, its forms with a mask: "k" keeps the elements that are off, and "kz" zeroes them.
+func (v vectorRow) defMasked(e encoding, name, text string, broadcast int, eval func(exec)) {
+	maskBits, scalar, keepsRest := v.maskBits, v.scalar, text[0] == 'f'
+	evalMasked := func(x exec) {
+		if x.result.bits > 0 && !x.result.memory && !keepsRest {
+			x.Values[0].Zero()
+		}
+		eval(x)
+		switch {
+		case x.mask != 0:
+			x.applyMask(maskBits, scalar, text[0] == 'k')
+		case x.result.memory:
+			x.putValue(x.out())
 		}
 	}
-	r.imm = "range(0, 255)"
-	r.defFolded(e.stems("PSHUFD", "")[0]+"*i", ofBits("r# = *# i", e.bits), func(x exec) {
-		a, order := x.value(0), int(x.arg(1).Bits)
-		for k := range e.bits / 32 {
-			x.Values[0].Slice(4*k, 4).Copy(a.Slice(4*(k&^3|order>>(k&3*2)&3), 4))
+	define := func(suffix, text string) {
+		l := parseLayout(text)
+		for i := range l.sources {
+			if l.sources[i].memory {
+				l.sources[i].broadcast = broadcast
+			}
 		}
-	})
-	if e.needs != "vex" {
+		if suffix == "k" && l.merge == 0 && !l.result.memory && l.mask == 2 {
+			l.merge = 1
+		}
+		v.define(name+suffix, l, evalMasked)
+		if stem, ok := strings.CutSuffix(name, "_Int"); ok && suffix != "" { // as spelled since LLVM 20
+			v.define(stem+suffix+"_Int", l, evalMasked)
+		}
+	}
+	if define("", text); e.set&evex == 0 || maskBits == 0 {
 		return
 	}
-	// Commuting a blend inverts its mask.
-	if e.bits == 128 {
-		r.imm = "range(0, 15)"
-	}
-	r.defFolded("VPBLENDD"+e.suffix+"r*i", ofBits("r# = r# *# i", e.bits), func(x exec) {
-		from, mask := [...]target.Value{x.value(0), x.value(1)}, x.arg(2).Bits
-		for k := range e.bits / 32 {
-			x.Values[0].Slice(4*k, 4).Copy(from[mask>>k&1].Slice(4*k, 4))
-		}
-	})
-}
-
-// addScalars adds the moves of the lowest element. The classes "f32" and "f64" hold that alone.
-func addScalars(r row, e encoding) {
-	name := func(stem, form string) string { return e.prefix + stem + strings.TrimSuffix(e.suffix, "128") + form }
-	for _, m := range [][3]string{
-		{"MOVDI2PDI", "rr", "r128 = r32"}, {"MOVDI2PDI", "rm", "r128 = m32"}, {"MOV64toPQI", "rr", "r128 = r64"}, {"MOVQI2PQI", "rm", "r128 = m64"},
-		{"MOVPDI2DI", "rr", "r32 = r128"}, {"MOVPDI2DI", "mr", "m32 = r128"}, {"MOVPQIto64", "rr", "r64 = r128"}, {"MOVPQI2QI", "mr", "m64 = r128"},
-		{"MOVSS", "rm", "r128 = m32"}, {"MOVSD", "rm", "r128 = m64"},
-	} {
-		if r.Kind = target.Real; m[1] == "rr" {
-			r.Kind = target.Move // what a COPY between banks becomes
-		}
-		r.def(name(m[0], m[1]), m[2], moveWord)
-	}
-	// These two are what spills of the moves above may be folded into.
-	r.needing(unselected).def(name("MOV64toPQI", "rm"), "r128 = m64", moveWord)
-	r.needing(unselected).def(name("MOVPQIto64", "mr"), "m64 = r128", moveWord)
-	r = r.beforeAllocation()
-	for _, s := range []struct {
-		memory, in, out string
-		bits            int
-	}{{"MOVSS", "MOVDI2SS", "MOVSS2DI", 32}, {"MOVSD", "MOV64toSD", "MOVSDto64", 64}} {
-		// An asm that named such a register would see all of it once it is allocated, so it stays a temporary.
-		opcodes, in, out := r, name(s.in, "rr"), name(s.out, "rr")
-		opcodes.noShapes = true
-		opcodes.def(in, ofBits("f# = r#", s.bits), moveWord)
-		opcodes.def(out, ofBits("r# = f#", s.bits), moveWord)
-		opcodes.def(name(s.memory, "rm_alt"), ofBits("f# = m#", s.bits), moveWord)
-		opcodes.Kind = target.Move
-		opcodes.def(name(s.memory, "mr"), ofBits("m# = f#", s.bits), moveWord)
-		const address = " %p:r64, 1, $noreg, oneof(0 | 4), $noreg"
-		r.Feature = "vectors"
-		r.use(ofBits("%t:f# = "+in+" %a:r#\n%d:r# = "+out+" %t", s.bits),
-			ofBits("%t:f# = COPY %a:r128\n%d:r# = "+out+" %t", s.bits))
-		r.Feature = "memory"
-		r.use(ofBits("%t:f# = "+name(s.memory, "rm_alt")+address+" :: (load (s#), align 1)\n%d:r# = "+out+" %t", s.bits),
-			ofBits("%t:f# = "+in+" %a:r#\n"+name(s.memory, "mr")+address+", %t :: (store (s#), align 1)", s.bits))
+	v.Kind = target.Real
+	switch result, sources, _ := strings.Cut(text, " = "); {
+	case result[0] == 'k' || result[0] == 'm':
+		define("k", result+" = mask "+sources)
+	case sources[0] == 't':
+		define("k", result+" = t mask"+sources[1:])
+		define("kz", result+" = t mask"+sources[1:])
+	default:
+		define("k", result+" = merge mask "+sources)
+		define("kz", result+" = mask "+sources)
 	}
 }
 
-// addVectorConstants adds the pseudos for all zeros and all ones, which are rematerialized,
-// folded as loads from the constant pool, and expanded after allocation.
-func addVectorConstants(isa *target.ISA) {
-	r := row{isa: isa, Shape: target.Shape{Feature: "moves"}}
-	allOnes := func(x exec) {
-		for off := 0; off < len(x.Values[0].Bits); off += 8 {
-			x.Values[0].Slice(off, 8).SetWord(word.Known(word.Ones(64)))
+// out returns where a vector operation writes its result.
+func (x exec) out() target.Value {
+	if x.result.memory {
+		return x.stored.Slice(0, x.result.bits/8)
+	}
+	return x.Values[0].Slice(0, x.result.bits/8)
+}
+
+// applyMask undoes the result for the elements of n bits that are off. If the result is itself a mask, an element is a bit.
+func (x exec) applyMask(n int, scalar, ofMask bool) {
+	mask, out := x.Get(x.mask), x.out()
+	if ofMask {
+		x.Set(0, x.Values[0].Word().And(mask))
+		return
+	}
+	count := elements(out, n)
+	if scalar {
+		count = 1
+	}
+	for k := range count {
+		var old word.Word
+		switch {
+		case x.result.memory:
+			x.storeIf(mask.Shr(k), k, out.Slice(k*n/8, n/8))
+			continue
+		case x.merge != 0:
+			old = element(x.Values[x.merge], k, n)
+		}
+		setElement(out, k, n, word.Choose(mask.Shr(k), element(out, k, n), old))
+	}
+}
+
+// storeIf stores v as element k of the result if the low bit of on is set.
+func (x exec) storeIf(on word.Word, k int, v target.Value) {
+	if x.Pointer(on.Zext(1)) != 0 {
+		x.Memory.Store(x.pointer(0)+uint64(k*len(v.Bits)), v)
+	}
+}
+
+// lanewise returns the eval that applies f to each pair of elements of n bits.
+func lanewise(f word.BinaryOp, n int) func(exec) {
+	return func(x exec) {
+		a, b, out := x.value(0), x.value(1), x.out()
+		for k := range elements(out, n) {
+			setElement(out, k, n, f(element(a, k, n), element(b, k, n), n))
 		}
 	}
-	r.needing("!evex").def("V_SET0", "r128 =", x86Clear)
-	r.needing("!evex").def("V_SETALLONES", "r128 =", allOnes)
-	r.needing("vex").def("AVX_SET0", "r256 =", x86Clear)
-	r.needing("vex").def("AVX2_SETALLONES", "r256 =", allOnes)
-	for _, n := range []int{128, 256, 512} {
-		r.needing("evex").def(ofBits("AVX512_#_SET0", n), ofBits("r# =", n), x86Clear)
+}
+
+// cancelling is lanewise for an operation whose result does not depend on a value that is both of its sources.
+func cancelling(f word.BinaryOp, n int) func(exec) {
+	eval := lanewise(f, n)
+	return func(x exec) {
+		if x.sameSources() {
+			fill(x.out(), f(word.Known(0), word.Known(0), n), n)
+		} else {
+			eval(x)
+		}
 	}
+}
+
+// mapping returns the eval that applies f to each element of source 0, which may change its size.
+func mapping(from, to int, f func(a word.Word) word.Word) func(exec) {
+	return func(x exec) {
+		a, out := x.value(0), x.out()
+		for k := range elements(out, to) {
+			setElement(out, k, to, f(element(a, k, from)))
+		}
+	}
+}
+
+// unary is mapping for an operation that keeps the size.
+func unary(f word.UnaryOp, n int) func(exec) {
+	return mapping(n, n, func(a word.Word) word.Word { return f(a, n) })
+}
+
+// addVectors adds the vector and floating-point opcodes of some encodings.
+func addVectors(isa *target.ISA, set encodingSet) {
+	v := vectorRow{row: opcodes(isa), encodings: set}
+	addVectorMoves(v)
+	addScalarMoves(v.in(narrow))
+	addVectorLogic(v)
+	addVectorArithmetic(v)
+	addVectorProducts(v)
+	addVectorShifts(v)
+	addVectorCompares(v)
+	addResizing(v)
+	addShuffles(v)
+	addInsertsAndExtracts(v)
+	addBroadcasts(v)
+	addVariableShuffles(v)
+	for _, n := range widths[2:] {
+		addFloatArithmetic(v, n)
+		addFusedMultiplies(v.in(vex|evex), n)
+		addFloatCompares(v, n)
+		addScalarConversions(v.in(narrow), n)
+	}
+	addVectorConversions(v)
 }
