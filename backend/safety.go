@@ -85,7 +85,8 @@ func (l *LLC) vet(ctx context.Context, c Command, input []byte) (v vetting, err 
 		}
 	}
 	if directive := readingDirective(c, input); directive != "" {
-		if v.byTrust = true; !own.Has("I") {
+		v.byTrust = true
+		if !own.Has("I") {
 			v.unsafe = fmt.Sprintf("the assembly has %s, with which it could read any file; if you trust it, give '-I .' after '--'", directive)
 		}
 	}

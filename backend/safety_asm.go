@@ -21,6 +21,9 @@ func readingDirective(c Command, input []byte) string {
 	if c.stopsEarly() && !slices.ContainsFunc(passWords(strings.Join(c.ListedPasses(), ",")), parsesAssembly) {
 		return ""
 	}
+	if bytes.HasPrefix(input, []byte("BC\xc0\xde")) || bytes.HasPrefix(input, []byte("\xde\xc0\x17\x0b")) {
+		return "directives that cannot be seen in bitcode"
+	}
 	if !bytes.Contains(input, []byte("asm")) && !bytes.Contains(input, []byte("INLINEASM")) {
 		return ""
 	}

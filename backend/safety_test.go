@@ -105,6 +105,13 @@ func TestAssemblyThatReadsFiles(t *testing.T) {
 	}
 }
 
+func TestBitcodeIsNotEmittedUnseen(t *testing.T) {
+	r, err := find(t, testenv.LLC(t)).RunText(t.Context(), []byte("BC\xc0\xde"), IR, nil, Limits{})
+	if err != nil || !r.Failure.Refused() {
+		t.Errorf("got %v, %v; want a refusal", r.Failure, err)
+	}
+}
+
 func FuzzParseHelp(f *testing.F) {
 	f.Add("  --a=<value>  - A\n    =x  - X\n  -I <string> - path\n")
 	f.Fuzz(func(t *testing.T, text string) {
