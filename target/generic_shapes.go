@@ -3,6 +3,7 @@ package target
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mirfuzz/target/word"
@@ -13,9 +14,9 @@ type GenericType struct{ Count, Bits int }
 
 func (t GenericType) String() string {
 	if t.Count == 1 {
-		return fmt.Sprint("s", t.Bits)
+		return "s" + strconv.Itoa(t.Bits)
 	}
-	return fmt.Sprintf("<%d x s%d>", t.Count, t.Bits)
+	return "<" + strconv.Itoa(t.Count) + " x s" + strconv.Itoa(t.Bits) + ">"
 }
 
 func (t GenericType) element() GenericType   { return GenericType{1, t.Bits} }
@@ -24,8 +25,12 @@ func (t GenericType) Condition() GenericType { return GenericType{t.Count, 1} }
 // Text fills in a shape. The types are "T", its element "E" and the result "B" of comparing it;
 // "LAST" is its last element.
 func (t GenericType) Text(shape string) string {
-	return strings.NewReplacer(":T", ":_("+t.String()+")", ":E", ":_("+t.element().String()+")", ":B", ":_("+t.Condition().String()+")",
-		"LAST", fmt.Sprint(t.Count-1)).Replace(shape)
+	for hole, typ := range map[string]GenericType{":T": t, ":E": t.element(), ":B": t.Condition()} {
+		if strings.Contains(shape, hole) {
+			shape = strings.ReplaceAll(shape, hole, ":_("+typ.String()+")")
+		}
+	}
+	return strings.ReplaceAll(shape, "LAST", strconv.Itoa(t.Count-1))
 }
 
 // constant returns the lines that give a register one of these values in each element, or any value.

@@ -98,10 +98,11 @@ func shuffle(x *Exec) {
 func addGenericReductions(t *ISA) {
 	reduce := func(x *Exec, src, first int, sum word.Word, f func(x *Exec, a, b word.Word, n int) word.Word) word.Word {
 		o := &x.Instr.Operands[src]
-		for k := first; k < o.Elems && x.Fault == ""; k++ {
-			sum = f(x, sum, x.Typed(src, k), o.Bits).Zext(o.Bits)
+		n := min(max(o.Bits, 1), 64)
+		for k := first; k < o.Elems; k++ {
+			sum = f(x, sum, x.Typed(src, k), n).Zext(n)
 		}
-		return sum.Or(x.noise().Shl(o.Bits))
+		return sum.Or(x.noise().Shl(n))
 	}
 	unordered := func(name string, f func(x *Exec, a, b word.Word, n int) word.Word) {
 		t.Elementwise(2, func(x *Exec, _, _ int) word.Word { return reduce(x, 1, 1, x.Typed(1, 0), f) }, "G_VECREDUCE_"+name)

@@ -11,26 +11,35 @@ import (
 )
 
 func TestAArch64AgreesWithQEMU(t *testing.T) {
-	newHarness(t, &machine{
+	h := newHarness(t, &machine{
 		name: "aarch64", cpus: []string{"generic"}, emulator: "qemu-aarch64",
 		// X28 and X27 point into the input and the output tape, and X26 is for scratch.
 		args:    []string{"-mtriple=aarch64", "-mattr=+reserve-x26,+reserve-x27,+reserve-x28", "-global-isel-abort=0"},
 		generic: []string{"legalizer,aarch64-postlegalizer-lowering", "regbankselect,instruction-select"},
 		expand:  "aarch64-expand-pseudo", emit: "branch-relaxation",
-		runnable: aarch64Runnable, standIn: aarch64StandIn,
+		runnable: aarch64Runnable,
 		vector: "$q20", store: "$x16 = MOVi64imm %d\nSTRQui $q20, $x16, 0", load: "$x16 = MOVi64imm %d\n$q20 = LDRQui $x16, 0",
 		flags: "$nzcv", placeFlags: func(flags uint64) uint64 { return flags & 15 << 28 },
 		transfer: aarch64Transfer, driver: aarch64Driver, entry: textAddr + 12, relocation: aarch64Relocation,
-	}).run()
+	})
+	h.standIn = aarch64StandIn(h.target)
+	h.run()
 }
 
-// aarch64StandIn knows that no llc reads both CPYi8 and DUPi8, and that the tables keep only a few
-// bytes of an SVE register.
-func aarch64StandIn(opcode string) string {
-	if slices.Contains([]string{"LDR", "STR", "ORR"}, strings.Split(opcode, "_")[0]) {
+// aarch64StandIn leaves out the opcodes that the generator does not use. Most of those are checked one at a time.
+func aarch64StandIn(t *target.Target) func(opcode string) string {
+	used := map[string]bool{}
+	for _, s := range slices.Concat(t.Shapes, loweredShapes()) {
+		for _, in := range target.ParseShape(s.Text) {
+			used[in.Opcode] = used[in.Opcode] || s.Needs == ""
+		}
+	}
+	return func(opcode string) string {
+		if used[opcode] || t.Semantics.Lookup(opcode).Kind == target.Branch && opcode != "BCcc" {
+			return opcode
+		}
 		return ""
 	}
-	return strings.Replace(opcode, "CPYi", "DUPi", 1)
 }
 
 func aarch64Transfer(number int, uses, defs []string) string {
@@ -146,9 +155,39 @@ func loweredShapes() []target.Shape {
 	add("%d:S = G_# %a:S, %b:S, %c:S", "BSP")
 	add("%d:S = G_# %a:_(<4 x s16>), %b:_(<4 x s16>)", "UMULL SMULL")
 	add("%d:S = G_# %a:H", "UADDLP UADDLV")
+	addRealPrograms(add)
 	add(field+"%d:_(s64) = G_# %a:_(s64), %t1, %t2", "UBFX SBFX")
 	add(offset+"%d:_(s32), %e:_(p0) = G_INDEXED_# %p:_(p0)"+moved+"(load (s16), align 1)", "ZEXTLOAD SEXTLOAD")
 	add(offset+"%d:_(s32), %e:_(p0) = G_INDEXED_# %p:_(p0)"+moved+"(load (s32), align 1)", "LOAD")
 	add(offset+"%e:_(p0) = G_INDEXED_# %a:_(s32), %p:_(p0)"+moved+"(store (s32), align 1)", "STORE")
 	return rows
+}
+
+// addRealPrograms adds the generic opcodes that the IRTranslator makes and the generator does not.
+func addRealPrograms(add func(text, words string)) {
+	const (
+		wide     = "%t1:_(s128) = G_MERGE_VALUES %a:_(s64), %b:_(s64)\n%t2:_(s128) = G_MERGE_VALUES %c:_(s64), %a\n"
+		halves   = "\n%d:_(s64), %e:_(s64) = G_UNMERGE_VALUES %t3"
+		quarters = "%t1:_(s64) = G_SEXT_INREG %a:_(s64), 8\n%t2:_(s64) = G_SITOFP %t1\n%t3:_(s64) = G_FCONSTANT double 4.000000e+00\n%t4:_(s64) = G_FDIV %t2, %t3\n"
+	)
+	add("%d:_(s64) = G_# %a:_(s64), %b:_(s64)", "FADD FSUB FMUL FDIV FMAXIMUM FMINIMUM FMAXNUM FMINNUM FCOPYSIGN")
+	add("%d:S = G_# %a:S, %b:S", "FADD FMUL FMAXIMUM")
+	add("%d:_(s32) = G_# %a:_(s32)", "FNEG FABS FSQRT FCEIL FFLOOR FRINT FNEARBYINT INTRINSIC_TRUNC INTRINSIC_ROUND INTRINSIC_ROUNDEVEN SITOFP UITOFP")
+	add("%d:_(s32) = G_# %a:_(s32), %b:_(s32), %c:_(s32)", "FMA")
+	add("%d:_(s64) = G_# %a:_(s32)", "FPEXT")
+	add("%d:_(s32) = G_# %a:_(s64)", "FPTRUNC")
+	add(quarters+"%d:_(s64) = G_# %t4", "FPTOSI LROUND INTRINSIC_LRINT")
+	add(quarters+"%t5:_(s64) = G_FABS %t4\n%d:_(s32) = G_# %t5", "FPTOUI")
+	add("%t:_(s1) = G_FCMP floatpred(#), %a:_(s32), %b:_(s32)\n%d:_(s32) = G_ZEXT %t", "oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une")
+	add("%t:_(s1) = G_IS_FPCLASS %a:_(s32), #\n%d:_(s32) = G_ZEXT %t", "3 264 516 96 144")
+	add("%d:_(s32) = G_VECREDUCE_# %a:S", "ADD AND OR XOR SMAX SMIN UMAX UMIN FMAXIMUM FMINIMUM")
+	add("%d:S = G_# %a:S, %b:S", "FCMEQ FCMGE FCMGT")
+	add("%d:S = G_# %a:S", "FCMEQZ FCMGEZ FCMGTZ FCMLEZ FCMLTZ")
+	add("%d:S = G_# %a:H", "SADDLP SADDLV")
+	add("%d:H = G_INTRINSIC intrinsic(@llvm.aarch64.neon.#), %a:H, %b:H", "uabd sabd sqdmulh sqrdmulh uqadd sqsub sshl urshl uhadd srhadd")
+	add("%d:B = G_INTRINSIC intrinsic(@llvm.aarch64.neon.#), %a:B, %b:B", "tbl1")
+	add(wide+"%t3:_(s128) = G_# %t1, %t2"+halves, "ADD SUB MUL AND OR XOR")
+	add(wide+"%t4:_(s128) = G_CONSTANT i128 127\n%t5:_(s128) = G_AND %t2, %t4\n%t3:_(s128) = G_# %t1, %t5"+halves, "SHL LSHR ASHR")
+	add(wide+"%t3:_(s1) = G_ICMP intpred(#), %t1, %t2\n%d:_(s32) = G_ZEXT %t3", "eq slt uge")
+	add("%t3:_(s128) = G_# %a:_(s64)"+halves, "ZEXT SEXT")
 }
