@@ -145,7 +145,8 @@ func testsToWrite(f *Finding, kept []candidate) (tests []file) {
 // updateFinding turns the folder of old into that of f. Whatever it would lose, and cannot show to be
 // as mirfuzz wrote it, is set aside first.
 func (s *Store) updateFinding(old, f *Finding, tests []file) error {
-	if f.Version, f.Count = old.Version, old.Count; len(tests) == 0 && compareJSON(old, f) == 0 {
+	f.Version, f.Count = old.Version, old.Count
+	if len(tests) == 0 && compareJSON(old, f) == 0 {
 		return nil
 	}
 	dir := s.FindingDir(f.ID)

@@ -60,7 +60,7 @@ func workDir(t *testing.T) string {
 
 func newProcess(t *testing.T, program string, args ...string) *process {
 	p := &process{Cmd: exec.CommandContext(t.Context(), program, args...), t: t}
-	p.Dir, p.Env, p.Stdout, p.Stderr = workDir(t), append(os.Environ(), marker+"=1"), &p.out, &p.errOut
+	p.Dir, p.Env, p.Stdout, p.Stderr = workDir(t), append(os.Environ(), marker+"="+workDir(t)), &p.out, &p.errOut
 	return p
 }
 

@@ -74,7 +74,8 @@ func (l *llc) verifyInput(ctx context.Context, c mir.Case, form target.Form) (*b
 
 // verifierArgs returns the arguments under which llc's verifier says whether a function of a form is well-formed.
 func verifierArgs(args []string, form target.Form) []string {
-	if args = backend.WithPasses(args); form == target.Virtual {
+	args = backend.WithPasses(args)
+	if form == target.Virtual {
 		return backend.WithPasses(args, "liveintervals")
 	}
 	return args

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,25 +17,42 @@ import (
 	"mirfuzz/verdict"
 )
 
-// noStrays waits until nothing that the test started, or that those processes did, is left.
-func noStrays(t *testing.T) {
-	t.Helper()
-	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(20 * time.Millisecond) {
-		paths, err := filepath.Glob("/proc/[0-9]*")
-		must(t, err)
-		// A process inherits its folder, and only the test's own have this one.
-		i := slices.IndexFunc(paths, func(path string) bool {
-			dir, _ := os.Readlink(path + "/cwd")
-			return dir == workDir(t)
-		})
-		if i < 0 {
-			return
-		}
-		if time.Now().After(deadline) {
-			command, _ := os.ReadFile(paths[i] + "/cmdline")
-			t.Fatalf("a stray process: %s", bytes.ReplaceAll(command, []byte{0}, []byte{' '}))
+// descendants returns the command line of each process that the test started, or that those processes did.
+func descendants(t *testing.T) (commands []string) {
+	paths, err := filepath.Glob("/proc/[0-9]*")
+	must(t, err)
+	// A process inherits its environment, and only the test's own have this value.
+	own := []byte(marker + "=" + workDir(t) + "\x00")
+	for _, path := range paths {
+		if env, _ := os.ReadFile(path + "/environ"); bytes.Contains(env, own) {
+			command, _ := os.ReadFile(path + "/cmdline")
+			commands = append(commands, strings.ReplaceAll(string(command), "\x00", " "))
 		}
 	}
+	return commands
+}
+
+// noStrays waits until the test has no descendants left.
+func noStrays(t *testing.T) {
+	t.Helper()
+	for deadline := time.Now().Add(10 * time.Second); len(descendants(t)) > 0; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("stray processes: %q", descendants(t))
+		}
+	}
+}
+
+func TestABusyLLCDiesWithTheCampaign(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	p := fuzz(t, faulty(t, "while :; do :; done"), dir, tame, "--seed=1", "--count=1")
+	awaitReport(t, dir, "the first save", func(*report.Report) bool { return true })
+	await(t, "llc", func() bool {
+		return slices.ContainsFunc(descendants(t), func(command string) bool { return strings.Contains(command, "-verify-coalescing") })
+	})
+	must(t, p.Process.Kill())
+	p.ends(-1)
+	noStrays(t)
 }
 
 // seeded returns the folder of a campaign that has a finding, and its report.

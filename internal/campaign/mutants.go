@@ -85,7 +85,7 @@ func (s *mutated) judge(ctx context.Context, from *userFile, mutants []mutant, i
 				if result.Batch != nil {
 					f.reproducer.File = backend.Subset(c.File, result.Batch)
 				}
-				if result, err = s.inspectIfMutants(ctx, m.seed, f, inspect); err != nil {
+				if result, err = s.inspectMutant(ctx, m.seed, f, inspect); err != nil {
 					return err
 				}
 			}
@@ -97,8 +97,8 @@ func (s *mutated) judge(ctx context.Context, from *userFile, mutants []mutant, i
 	return nil
 }
 
-// inspectIfMutants has a failure inspected, unless it is not the mutation's doing or is no bug. It returns the result to count.
-func (s *mutated) inspectIfMutants(ctx context.Context, seed *seed, f failure, inspect inspector) (check.Result, error) {
+// inspectMutant has a failure inspected, unless it is not the mutation's doing or is no bug. It returns the result to count.
+func (s *mutated) inspectMutant(ctx context.Context, seed *seed, f failure, inspect inspector) (check.Result, error) {
 	if seed.Form() == target.Generic && f.failed.Verdict == verdict.Fatal {
 		// It matches patterns, such as a branch on an intrinsic, that a copy may rightly hide.
 		return check.Result{Verdict: verdict.Inconclusive, Reason: "GlobalISel gives up on the mutant"}, nil

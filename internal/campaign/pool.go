@@ -76,7 +76,8 @@ func effects(in, out *mir.Func) []uint32 {
 	var effects []uint32
 	change := 0
 	for i, instr := range instrs {
-		if change += 2*int(instr&1) - 1; i+1 < len(instrs) && instrs[i+1]>>1 == instr>>1 {
+		change += 2*int(instr&1) - 1
+		if i+1 < len(instrs) && instrs[i+1]>>1 == instr>>1 {
 			continue
 		}
 		switch kind := uint32(instr >> 1); {

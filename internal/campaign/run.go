@@ -28,6 +28,8 @@ type Summary struct {
 	corpus.Counts
 	// Idle says that it had nothing to do: none of the count fell to its shard.
 	Idle bool
+	// Stalled names the pipelines that had a long time and got through no batch, as when a pass hangs on every function.
+	Stalled []string
 }
 
 // A run connects the parts of a campaign for one call of Run.
@@ -80,7 +82,7 @@ func Run(ctx context.Context, plan *Plan, store *corpus.Store) (Summary, error) 
 	if closing := r.close(); err == nil {
 		err = closing
 	}
-	return Summary{Counts: r.storage.counted(), Idle: plan.Count > 0 && r.schedule.goal == 0}, err
+	return Summary{Counts: r.storage.counted(), Idle: plan.Count > 0 && r.schedule.goal == 0, Stalled: r.schedule.stalled()}, err
 }
 
 // resume sets up a run that goes on from what the store holds.
@@ -157,9 +159,10 @@ func (r *run) search(ctx context.Context, b *batch) error {
 			r.plan.Display.Note(note)
 		}
 		return nil
-	case ctx.Err() == nil && errors.Is(err, context.Canceled):
-		r.schedule.retrySmaller(b, spent, weight)
-		return nil
+	}
+	r.schedule.retrySmaller(b, spent, weight)
+	if ctx.Err() == nil && errors.Is(err, context.Canceled) {
+		return nil // it took too long
 	}
 	return err
 }

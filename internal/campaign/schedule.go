@@ -65,6 +65,8 @@ type scheduledPipeline struct {
 	functions int
 	seconds   float64
 	paces     [modes]pace
+	// finished says that one of its batches has ended in this run.
+	finished bool
 }
 
 type scheduledTrack struct {
@@ -234,19 +236,33 @@ func (s *schedule) finish(b *batch, trials []*trial, spent time.Duration, weight
 	t := b.scheduled
 	t.release(b, spent, weight)
 	t.Done, t.Owed = t.Done.with(b.lo, b.hi), max(0, t.Owed-len(trials))
+	t.owner.finished = true
 	t.owner.functions += len(trials)
 	t.owner.seconds += spent.Seconds()
 	t.owner.paces[b.mode].resize(trials, spent, s.batchTime(), s.batchTimeout())
 	t.resizeFile(len(trials), spent, s.clock.latency())
 }
 
-// retrySmaller hands back a batch that took too long. The next has one function.
+// retrySmaller hands back a batch that did not end. The next has one function.
 func (s *schedule) retrySmaller(b *batch, spent time.Duration, weight float64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := b.scheduled
 	t.release(b, spent, weight)
 	t.owner.paces[b.mode].size, t.size = 1, 1
+}
+
+// stalled returns the pipelines that have had stallTime and finished no batch.
+func (s *schedule) stalled() (keys []string) {
+	const stallTime = 10 * time.Second
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.pipelines {
+		if !p.finished && p.paces[avoiding].spent+p.paces[exploring].spent >= stallTime {
+			keys = append(keys, p.key)
+		}
+	}
+	return keys
 }
 
 // drop hands back a batch whose track cannot be run, and schedules no more of that track.

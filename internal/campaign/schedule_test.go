@@ -130,7 +130,12 @@ func TestABatchThatTookTooLongIsRetriedAlone(t *testing.T) {
 	s, err := newSchedule(planOf(Config{}, "p"), &clock{start: time.Now()}, new(corpus.Series), nil)
 	must(t, err)
 	s.retrySmaller(s.next(noAdvice), time.Minute, 1)
-	if b := s.next(noAdvice); !slices.Equal(b.numbers, []int{0}) {
-		t.Errorf("the next batch has %v", b.numbers)
+	b := s.next(noAdvice)
+	if !slices.Equal(b.numbers, []int{0}) || !slices.Equal(s.stalled(), []string{"p"}) {
+		t.Errorf("the next batch has %v, and the stalled pipelines are %q", b.numbers, s.stalled())
+	}
+	s.finish(b, []*trial{{}}, time.Second, 1)
+	if stalled := s.stalled(); stalled != nil {
+		t.Errorf("%q is stalled after a batch has ended", stalled)
 	}
 }

@@ -148,7 +148,8 @@ func (plan *Plan) commandsOf(ctx context.Context, path string) (files []*userFil
 		}
 	}
 	for _, c := range cases {
-		if c.Args = backend.Override(c.Args, extra); len(plan.Pipelines) == 0 {
+		c.Args = backend.Override(c.Args, extra)
+		if len(plan.Pipelines) == 0 {
 			form, _ := plan.form() // planCorpus has checked it
 			add(c, form)
 		}
