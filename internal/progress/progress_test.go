@@ -15,7 +15,7 @@ func TestALogStaysPlainAndShort(t *testing.T) {
 		d.Update(Status{Elapsed: elapsed, Done: float64(elapsed) / float64(night), Functions: 2 * int(elapsed.Seconds()), Findings: 3})
 	}
 	d.Close()
-	if want := "new  [2Jfinding\n  0%  5s  functions: 10 (2/s)  findings: 3\n"; !strings.HasPrefix(log.String(), want) {
+	if want := "new \\u001b[2Jfinding\n  0%  5s  functions: 10 (2/s)  findings: 3\n"; !strings.HasPrefix(log.String(), want) {
 		t.Errorf("the log starts %.80q, want %q", log.String(), want)
 	}
 	if n := strings.Count(log.String(), "\n"); n < 100 || n > 200 || strings.ContainsAny(log.String(), "\r\x1b") {
