@@ -38,7 +38,7 @@ type choice struct {
 // start readies b, which may have made a function before, to make another.
 func (b *builder) start(g *Generator, name string, on Set, ch Choices) {
 	*b = builder{Generator: g, buffers: b.emptied(), ch: ch, on: on, f: mir.NewFunc(name)}
-	b.state = append(b.state, make(state, g.target.FileSize)...)
+	b.state = append(b.state, make(state, g.target.FileSize())...)
 	b.f.Fields = append(b.f.Fields, g.header...)
 	b.choices = append(b.choices, choice{weight: 7, row: &observeRow}, choice{weight: 4, row: &sourceRow})
 	for i := range g.rows {

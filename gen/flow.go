@@ -16,7 +16,7 @@ func (b *builder) newBlock() *mir.Block {
 	if b.form == target.Physical {
 		b.entries = append(b.entries, borrow(&b.saved, b.state))
 	} else {
-		clear(b.state[:b.target.FileSize])
+		clear(b.state[:b.target.FileSize()])
 	}
 	return b.block
 }

@@ -150,7 +150,7 @@ func (b *builder) emitShape(s *shape, si shapeInstr, ops []mir.Operand, defs []r
 		switch {
 		case o.Kind == mir.RegMask:
 			mask, _ := b.target.Mask(o.Text)
-			b.state.fill(0, target.Without([]target.Span{{Len: b.target.FileSize}}, mask.Always), undefined)
+			b.state.fill(0, target.Without([]target.Span{{Len: b.target.FileSize()}}, mask.Always), undefined)
 		case o.Kind == mir.Phys && o.IsDef() && slices.ContainsFunc(s.fixed, func(r ref) bool { return r.name == o.Text }):
 			loc := b.target.Phys(o.Text).Loc
 			b.state.fill(0, loc.Spans, junk)

@@ -54,7 +54,7 @@ func (b *builder) addLiveness(flags bool) {
 // A virtual register is live as a whole, so it takes one byte, after the physical registers.
 // The operands of block i are those from ends[i] to ends[i+1], and size bytes hold them all.
 func (b *builder) findExtents() (ends []int, size int) {
-	ends, size = make([]int, 1, len(b.f.Blocks)+1), b.target.FileSize
+	ends, size = make([]int, 1, len(b.f.Blocks)+1), b.target.FileSize()
 	var spans []target.Span
 	for _, block := range b.f.Blocks {
 		for _, in := range block.Instrs {
@@ -62,7 +62,7 @@ func (b *builder) findExtents() (ends []int, size int) {
 				var extent []target.Span
 				if n, ok := in.Ops[k].Number(); ok {
 					extent = carve(&spans, 1)
-					extent[0], size = target.Span{Off: b.target.FileSize + n, Len: 1}, max(size, b.target.FileSize+n+1)
+					extent[0], size = target.Span{Off: b.target.FileSize() + n, Len: 1}, max(size, b.target.FileSize()+n+1)
 				} else if in.Ops[k].Kind == mir.Phys {
 					extent = b.physExtent(in.Ops[k].Text)
 				}

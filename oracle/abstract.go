@@ -95,7 +95,7 @@ func (a *abstraction) describe(in *target.Instr) *target.InstrDesc {
 	if d := a.code.Target.Describe(in.Opcode); d != nil {
 		return d
 	}
-	d := &target.InstrDesc{Loads: in.Mem != "", Stores: in.Mem != "", SideEffects: true, Terminator: true, Barrier: in.IsBarrier()}
+	d := &target.InstrDesc{Properties: target.Properties{Loads: in.Mem != "", Stores: in.Mem != "", SideEffects: true, Terminator: true, Barrier: in.IsBarrier()}}
 	for _, o := range in.Operands {
 		switch d.Call = d.Call || o.Kind == mir.RegMask; {
 		case o.Role != target.Status || !o.Has(mir.Implicit):

@@ -212,7 +212,7 @@ func (c *compiler) clobber(s *step, o *target.Operand) error {
 	if c.input {
 		preserved = mask.Always
 	}
-	spans := target.Without([]target.Span{{Len: t.FileSize}}, preserved)
+	spans := target.Without([]target.Span{{Len: t.FileSize()}}, preserved)
 	for _, r := range t.Fixed() {
 		spans = target.Without(spans, r.Spans)
 	}

@@ -64,7 +64,7 @@ func (m *machine) reset(w world, input *program) {
 	poison(m.regs, int(w.seed))
 	t := input.code.Target
 	if !input.tracksLiveness {
-		world{seed: w.seed}.fill(m.regs.Slice(0, t.FileSize), 0)
+		world{seed: w.seed}.fill(m.regs.Slice(0, t.FileSize()), 0)
 	}
 	for _, l := range input.code.Blocks[0].LiveIns {
 		if r := t.Phys(l.Reg); r != nil {

@@ -68,3 +68,13 @@ func (s ByteSet) Meet(other ByteSet, union bool) (changed bool) {
 	}
 	return changed
 }
+
+// spans returns the bytes of s, sorted.
+func (s ByteSet) spans() (spans []Span) {
+	for i := range 64 * len(s) {
+		if s[i/64]>>(i%64)&1 != 0 {
+			spans = appendSpan(spans, Span{i, 1})
+		}
+	}
+	return spans
+}

@@ -1,155 +1,222 @@
 package target
 
 import (
-	"compress/gzip"
-	"embed"
-	"fmt"
-	"io"
+	"iter"
+	"maps"
 	"slices"
-	"strconv"
-	"strings"
 )
 
-//go:generate go run ../tools/tablegen tables AMDGPU AArch64 X86
+// A Description is what one release of LLVM says of one backend. A C++ program that is linked with
+// that release prints it, and [ParseDescription] reads it. Names are spelled as in MIR, without "$".
+// A register or a subregister index is referred to by LLVM's number for it, which is its place in
+// Registers or Indices; number 0 stands for none.
+type Description struct {
+	// Release is LLVM's major version, and Backend its name for the target, such as "X86".
+	Release int
+	Backend string
 
-// tables hold what LLVM 19's TableGen files say of each target. After a line with the format's
-// version, each line has fields between tabs, and each field words:
-//
-//	op       opcodes  a letter for each property  operands' classes  implicit uses  implicit defs  swaps
-//	reverse  opcode   the opcode that it is with its sources swapped
-//	mask     name     the registers that it preserves
-//
-//go:embed tables/*.txt.gz
-var tables embed.FS
+	Registers []RegisterDesc
+	Indices   []SubRegIndex
+	Classes   []ClassDesc
+	// Banks are GlobalISel's register banks.
+	Banks []string
+	// Masks holds the registers that each named register mask preserves.
+	Masks      map[string]Numbers
+	Subtargets []Subtarget
 
-// An InstrDesc is what LLVM says of an opcode, whether or not we know what it computes.
-type InstrDesc struct {
-	Loads, Stores, SideEffects bool
+	// Jump is the opcode of an unconditional branch, and the other two are those that stand before
+	// and after a call. Each is "" if the backend has none.
+	Jump, CallFrameSetup, CallFrameDestroy string
+
+	registerNumbers, indexNumbers, classNumbers map[string]int
+	// opcodes returns the unparsed fields of each opcode. There are tens of thousands, of which a
+	// function uses a few.
+	opcodes func() map[string]string
+	// base, if set, has the opcodes that this description leaves out for being the same.
+	base *Description
+}
+
+// A RegisterDesc describes a physical register.
+type RegisterDesc struct {
+	Name string
+	// Bits is the size of the widest class that holds it, or 0 if none does.
+	Bits int
+	// Allocatable says that it is in an allocatable class. It may still be reserved.
+	Allocatable bool
+	// Constant says that its value never changes.
+	Constant bool
+	// Tuple says that it is named after its parts, as vgpr0_vgpr1 is.
+	Tuple bool
+
+	ownUnits Numbers // those that none of its parts has
+	subregs  *subregList
+}
+
+// A subregList is shared by the registers whose subregisters lie at the same distances from them.
+type subregList struct {
+	entries []subregEntry
+	parts   int // how many of the first entries are parts
+}
+
+type subregEntry struct{ index, distance int32 }
+
+// A SubRegIndex describes a subregister index.
+type SubRegIndex struct {
+	Name string
+	// Offset and Bits are in bits, and -1 where LLVM does not know. Many backends leave every Offset
+	// at 0 in a tuple, so only offsets that differ can be trusted.
+	Offset, Bits int
+	LaneMask     uint64
+}
+
+// A ClassDesc describes a register class.
+type ClassDesc struct {
+	Name             string
+	Bits, SpillBytes int
+	Allocatable      bool
+	LaneMask         uint64
+	Members          Numbers
+}
+
+// A Subtarget holds what depends on the triple and the CPU. It is what LLVM says of an empty
+// function with the C calling convention; a frame pointer, say, is reserved only in some functions.
+type Subtarget struct {
+	// Name is a triple and any function attributes, as in "x86_64-linux target-cpu=skx".
+	Name                  string
+	DataLayout            string
+	Reserved, CalleeSaved Numbers
+}
+
+// An OpcodeDesc describes an opcode.
+type OpcodeDesc struct {
+	Properties
+	// Operands are the explicit operands. A Variadic opcode may have more.
+	Operands                   []OperandDesc
+	ImplicitUses, ImplicitDefs []string
+	// Swaps are the pairs of operands that change places when the backend commutes the first two
+	// operands that it will. It is empty if the backend commuted none of an example's.
+	Swaps [][2]int
+	// Commuted is the opcode after that, which is often the same one. It is "" if an immediate
+	// changes too, as the condition of a conditional move does, or decides whether it commutes.
+	Commuted string
+}
+
+// Properties are the flags of LLVM's MCInstrDesc.
+type Properties struct {
+	Loads, Stores, SideEffects, RaisesFPException, Convergent bool
 	// Commutable says that some of its sources may change places, though perhaps only together
 	// with the opcode or an immediate.
-	Commutable, Rematerializable bool
+	Commutable                    bool
+	Rematerializable, CheapAsMove bool
 	// Move says that it copies a register.
-	Move         bool
-	Call, Return bool
+	Move, MoveImmediate, Compare, Select bool
+	Call, Return                         bool
 	// Branch is set for a direct or an Indirect one. Nothing runs after a Barrier.
 	Branch, Indirect, Barrier, Terminator bool
-	// Bytes has, for each explicit operand, the size of its register class, or 0.
-	Bytes []int
-	// Uses and Defs are the registers that it really reads and writes through implicit operands.
-	Uses, Defs []*PhysReg
-	// Swaps are the pairs of explicit operands that change places when it is commuted.
-	Swaps [][2]int
-	// Ordered says that commuting changes the opcode, as it does from SUB to SUBREV. One of such
-	// a pair names the other as ReverseOf.
-	Ordered   bool
-	ReverseOf string
+	Trap, DelaySlot, Predicable           bool
+	Pseudo, Variadic                      bool
 }
 
-// A table is a target's file, cut into lines. It is read only when a function needs it.
-type table struct{ ops, reverses, masks map[string]string }
+// An OperandDesc describes an explicit operand.
+type OperandDesc struct {
+	// Class is "" for an operand that is no register, or may be any.
+	Class             string
+	Def, EarlyClobber bool
+	// Tied is 1 + the index of the def that it is tied to, or 0.
+	Tied int
+}
 
-func (t *Target) table() *table {
-	t.tableOnce.Do(func() {
-		t.described = &table{map[string]string{}, map[string]string{}, map[string]string{}}
-		kinds := map[string]map[string]string{"op": t.described.ops, "reverse": t.described.reverses, "mask": t.described.masks}
-		for line := range strings.SplitSeq(readTable(t.Name), "\n") {
-			if fields := strings.SplitN(line, "\t", 3); len(fields) == 3 {
-				for name := range strings.FieldsSeq(fields[1]) {
-					kinds[fields[0]][name] = fields[2]
-				}
+// Numbers is a list of registers or register units, stored as arithmetic sequences.
+type Numbers []sequence
+
+type sequence struct{ first, last, step int32 }
+
+// All yields the numbers in order.
+func (ns Numbers) All(yield func(int) bool) {
+	for _, s := range ns {
+		for n := s.first; n <= s.last; n += s.step {
+			if !yield(int(n)) {
+				return
 			}
 		}
-	})
-	return t.described
+	}
 }
 
-// readTable returns the text of a target's table, or "" if it has none.
-func readTable(name string) string {
-	file, err := tables.Open("tables/" + name + ".txt.gz")
-	if err != nil {
-		return ""
+// Register returns the number of the register with this name, or 0.
+func (d *Description) Register(name string) int { return d.registerNumbers[name] }
+
+// Index returns the subregister index with this name, or nil.
+func (d *Description) Index(name string) *SubRegIndex {
+	if n, ok := d.indexNumbers[name]; ok {
+		return &d.Indices[n]
 	}
-	var text []byte
-	r, err := gzip.NewReader(file)
-	if err == nil {
-		text, err = io.ReadAll(r)
-	}
-	rest, ok := strings.CutPrefix(string(text), "mirfuzz table 1\n")
-	if err != nil || !ok {
-		panic(fmt.Sprintf("the embedded table of %s is damaged or out of date (%v): run go generate ./target", name, err))
-	}
-	return rest
+	return nil
 }
 
-// Describe returns LLVM 19's description of an opcode, or nil if that release lacks it.
-func (t *Target) Describe(opcode string) *InstrDesc {
-	if d, ok := t.descriptions.Load(opcode); ok {
-		return d.(*InstrDesc)
+// Class returns the class with this name, or nil.
+func (d *Description) Class(name string) *ClassDesc {
+	if n, ok := d.classNumbers[name]; ok {
+		return &d.Classes[n]
 	}
-	line, ok := t.table().ops[opcode]
-	if !ok {
-		return nil
-	}
-	fields := strings.Split(line, "\t")
-	has := func(letter string) bool { return strings.Contains(fields[0], letter) }
-	d := &InstrDesc{
-		Loads: has("l"), Stores: has("s"), SideEffects: has("e"), Commutable: has("c") || has("w"), Ordered: has("w"), Rematerializable: has("m"),
-		Move: has("v"), Call: has("C"), Return: has("R"), Branch: has("B"), Indirect: has("I"), Barrier: has("X"), Terminator: has("T"),
-		Uses: t.physRegs(fields[2]), Defs: t.physRegs(fields[3]), ReverseOf: t.table().reverses[opcode],
-	}
-	for class := range strings.FieldsSeq(fields[1]) {
-		_, size := t.ClassSize(class)
-		d.Bytes = append(d.Bytes, size)
-	}
-	for pair := range slices.Chunk(strings.Fields(fields[4]), 2) {
-		i, _ := strconv.Atoi(pair[0])
-		j, _ := strconv.Atoi(pair[1])
-		d.Swaps = append(d.Swaps, [2]int{i, j})
-	}
-	t.descriptions.Store(strings.Clone(opcode), d)
-	return d
+	return nil
 }
 
-// Unfolded returns the opcode that reads a register where this one loads from an address at operand
-// k, and how many operands the address takes. X86 names such a pair alike but for an "m" and an "r".
-// It returns "" if there is none, or if that opcode has semantics.
-func (t *Target) Unfolded(opcode string, k int) (twin string, n int) {
-	d := t.Describe(opcode)
-	for i := 0; d != nil && d.Loads && !d.Stores && !d.Move && i < len(opcode); i++ {
-		if opcode[i] != 'm' {
-			continue
-		}
-		twin = opcode[:i] + "r" + opcode[i+1:]
-		if other := t.Describe(twin); other != nil && !other.Loads && !other.Move && t.opcode(twin) == nil &&
-			k < len(other.Bytes) && other.Bytes[k] > 0 && len(other.Bytes) < len(d.Bytes) {
-			return twin, len(d.Bytes) - len(other.Bytes) + 1
+// SubRegs yields the index and the number of each subregister of a register.
+func (d *Description) SubRegs(reg int) iter.Seq2[int, int] {
+	return subregsAt(reg, d.Registers[reg].subregs.entries)
+}
+
+// Parts is [Description.SubRegs] for the disjoint subregisters that a register is declared with,
+// in that order: AX and HAX for EAX, but not AL.
+func (d *Description) Parts(reg int) iter.Seq2[int, int] {
+	list := d.Registers[reg].subregs
+	return subregsAt(reg, list.entries[:list.parts])
+}
+
+func subregsAt(reg int, entries []subregEntry) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for _, e := range entries {
+			if !yield(int(e.index), reg+int(e.distance)) {
+				return
+			}
 		}
 	}
-	return "", 0
 }
 
-// physRegs looks up a list of names without sigils. It leaves out those that the tables lack.
-func (t *Target) physRegs(names string) (regs []*PhysReg) {
-	for name := range strings.FieldsSeq(names) {
-		if r := t.Phys("$" + name); r != nil {
-			regs = append(regs, r)
+// SubReg returns the subregister of a register that has an index of this name, or 0.
+func (d *Description) SubReg(reg int, index string) int {
+	wanted := d.indexNumbers[index]
+	for index, sub := range d.SubRegs(reg) {
+		if index == wanted {
+			return sub
 		}
 	}
-	return regs
+	return 0
 }
 
-// describedMask reads a mask that lists its registers, or one that only LLVM 19's table has.
-func (t *Target) describedMask(text string) (Mask, bool) {
-	names, ok := strings.CutPrefix(text, "CustomRegMask(")
-	if ok {
-		names = strings.NewReplacer("$", "", ",", " ", ")", "").Replace(names)
-	} else if names, ok = t.table().masks[text]; !ok {
-		return Mask{}, false
+// Units returns the register units of a register. Two registers alias if they share one.
+func (d *Description) Units(reg int) []int {
+	units := slices.Collect(d.Registers[reg].ownUnits.All)
+	for _, sub := range d.SubRegs(reg) {
+		units = slices.AppendSeq(units, d.Registers[sub].ownUnits.All)
 	}
-	var spans []Span
-	for _, r := range t.physRegs(names) {
-		spans = append(Without(spans, r.Spans), r.Spans...)
-	}
-	slices.SortFunc(spans, func(a, b Span) int { return a.Off - b.Off })
-	return Mask{spans, spans}, true
+	slices.Sort(units)
+	return slices.Compact(units)
 }
+
+// Opcode returns the opcode with this name, or nil.
+func (d *Description) Opcode(name string) *OpcodeDesc {
+	fields, ok := d.opcodes()[name]
+	switch {
+	case ok:
+		op, _ := parseOpcode(name, fields) // ParseDescription has checked it, or the test of the snapshots
+		return op
+	case d.base != nil:
+		return d.base.Opcode(name)
+	}
+	return nil
+}
+
+// Opcodes returns the names of the opcodes, sorted. An older snapshot lists only those that differ
+// from the newest one's.
+func (d *Description) Opcodes() []string { return slices.Sorted(maps.Keys(d.opcodes())) }

@@ -35,11 +35,15 @@ func (m *memo[V]) get(name string) V {
 	return v
 }
 
+// put returns the value that name then has: the first that was put.
 func (m *memo[V]) put(name string, v V) V {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.all == nil {
 		m.all = map[string]V{}
+	}
+	if first, ok := m.all[name]; ok {
+		return first
 	}
 	m.all[strings.Clone(name)] = v
 	return v

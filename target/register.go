@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"mirfuzz/mir"
 )
 
 // A Loc is where a register or subregister lies.
@@ -22,18 +20,6 @@ type Loc struct {
 // Run returns the Loc of n bytes at off.
 func Run(off, n int) *Loc { return &Loc{Spans: []Span{{off, n}}, Size: n} }
 
-// AddLane appends the low size bytes of a register that has stride bytes at off.
-func (l *Loc) AddLane(off, size, stride int) {
-	if n := len(l.Spans); n > 0 && l.Spans[n-1].End() == off {
-		l.Spans[n-1].Len += size
-	} else {
-		l.Spans = append(l.Spans, Span{off, size})
-	}
-	if l.Size += size; size < stride {
-		l.Rest = append(l.Rest, Span{off + size, stride - size})
-	}
-}
-
 // A Role says how a physical register differs from one that holds data.
 type Role uint8
 
@@ -49,42 +35,83 @@ const (
 // A PhysReg is a physical register or tuple.
 type PhysReg struct {
 	Loc
+	// Name starts with "$".
+	Name string
 	Bank string
 	Role Role
+	// Reserved says that every subtarget in the description reserves it.
+	Reserved bool
 }
 
-// Phys returns the register with this name, such as "$vgpr0", or nil if the tables lack it.
+// FileSize returns the size in bytes of the array that holds all physical registers.
+func (t *Target) FileSize() int { return t.layout().size }
+
+// Phys returns the register with this name, such as "$vgpr0". It returns nil if no release has it,
+// or if it cannot be modelled as bytes with one role.
 func (t *Target) Phys(name string) *PhysReg {
 	r := t.physCache.get(name)
 	if r == nil {
-		if r = t.LookupPhys(name[1:]); r != nil {
-			t.physCache.put(name, r)
+		if r = t.findPhys(strings.Clone(name)); r != nil {
+			r = t.physCache.put(name, r)
 		}
 	}
 	return r
 }
 
-// LiveInLoc returns the bytes that a live-in covers, or nil if they are not known.
-func (t *Target) LiveInLoc(l mir.LiveIn) *Loc {
-	if r := t.Phys(l.Reg); r != nil && l.Mask == "" {
-		return &r.Loc
+// findPhys also finds a tuple that only an older release has, if the newest one has its parts.
+func (t *Target) findPhys(name string) *PhysReg {
+	l, bare := t.layout(), strings.TrimPrefix(name, "$")
+	if reg := l.Register(bare); reg != 0 {
+		return l.physReg(name, reg)
+	}
+	for _, s := range t.Snapshots[1:] {
+		d := s.Load()
+		if reg := d.Register(bare); d.Registers[reg].Tuple {
+			var parts []int
+			for _, part := range d.Parts(reg) {
+				parts = append(parts, l.Register(d.Registers[part].Name))
+			}
+			return l.physReg(name, parts...)
+		}
 	}
 	return nil
 }
 
-// Fixed returns the reserved registers that hold a value in every function. The slice is shared.
-func (t *Target) Fixed() []*PhysReg {
-	t.fixedOnce.Do(func() {
-		for _, name := range t.FixedNames {
-			t.fixedRegs = append(t.fixedRegs, t.Phys(name))
+// TupleParts returns the registers that a tuple is made of, or nil if r is no tuple.
+func (t *Target) TupleParts(r *PhysReg) (parts []*PhysReg) {
+	d := t.layout().Description
+	if reg := d.Register(r.Name[1:]); d.Registers[reg].Tuple {
+		for _, part := range d.Parts(reg) {
+			parts = append(parts, t.Phys("$"+d.Registers[part].Name))
 		}
-	})
-	return t.fixedRegs
+	}
+	return parts
 }
 
-// Spare returns the registers that llc may keep as temporaries, by a function's attributes.
+// Fixed returns the registers that hold a value from the start of every function and that no call
+// clobbers: the widest ones whose role is Zero, Frame or Mode. The slice is shared.
+func (t *Target) Fixed() []*PhysReg { return t.fixed() }
+
+func (t *Target) findFixed() (fixed []*PhysReg) {
+	l := t.layout()
+	covered := NewByteSet(l.size)
+	// A register that the rules name may be a part of a tuple that has no one role.
+	for _, reg := range slices.Concat(l.outermost, l.named(t.Registers.Roles[Zero]), l.named(t.Registers.Roles[Frame])) {
+		spans := l.spans(nil, reg)
+		if _, every := covered.Has(spans); every || l.roles[spans[0].Off] <= Status {
+			continue
+		}
+		if r := t.Phys("$" + l.Registers[reg].Name); r != nil {
+			fixed = append(fixed, r)
+			covered.Put(spans, true)
+		}
+	}
+	return slices.Clip(fixed)
+}
+
+// Spare returns the registers that llc may keep as temporaries, depending on a function's attributes.
 func (t *Target) Spare() (regs []*PhysReg) {
-	for _, name := range t.SpareNames {
+	for name := range strings.FieldsSeq(t.Registers.Spare) {
 		regs = append(regs, t.Phys(name))
 	}
 	return regs
@@ -95,30 +122,6 @@ func (t *Target) MayReserve(loc *Loc, off int) bool {
 	return len(loc.Spans) == 1 && slices.ContainsFunc(t.Spare(), func(r *PhysReg) bool {
 		return Overlap(r.Spans, []Span{{loc.Spans[0].Off + off, 1}})
 	})
-}
-
-// CalleeSaved reports whether some calling convention has the callee save a part of r.
-func (t *Target) CalleeSaved(r *PhysReg) bool {
-	for _, m := range t.Masks {
-		if Overlap(m.Ever, r.Spans) {
-			return true
-		}
-	}
-	return false
-}
-
-// A Mask is what a register mask says a call preserves. Both lists are sorted.
-type Mask struct {
-	// Always is preserved in every LLVM release, Ever in at least one.
-	Always, Ever []Span
-}
-
-// Mask returns the register mask that an operand's text names.
-func (t *Target) Mask(text string) (Mask, bool) {
-	if m, ok := t.Masks[text]; ok {
-		return m, true
-	}
-	return t.describedMask(text)
 }
 
 // Numbered returns the N of a name that is prefix followed by N, if N is below limit.

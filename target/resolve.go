@@ -85,7 +85,7 @@ func (c *Code) Load(t *Target, f *mir.Func) {
 	for in := range f.Instrs {
 		numInstrs, numOps = numInstrs+1, numOps+len(in.Ops)
 	}
-	c.Target, c.Func, c.Size, c.HasVirtual = t, f, t.FileSize, false
+	c.Target, c.Func, c.Size, c.HasVirtual = t, f, t.FileSize(), false
 	c.Blocks, c.instrs, c.operands = sized(c.Blocks, len(f.Blocks)), sized(c.instrs, numInstrs), sized(c.operands, numOps)
 	clear(c.operands)
 	instrs, operands, r := c.instrs, c.operands, &c.resolver
@@ -202,8 +202,10 @@ func (t *Target) resolveIndexes(in *Instr) {
 		case wide.Loc == nil:
 		case wide.class != nil && wide.Sub == "":
 			in.Operands[k].Loc = t.lanes(wide.class, index)
+		case wide.Kind == mir.Phys:
+			in.Operands[k].Loc = t.lanesOf(t.Phys(wide.Text), index)
 		default:
-			in.Operands[k].Loc = t.Subreg("", index, wide.Loc.Size)
+			in.Operands[k].Loc = t.lanesBySize(wide.Loc.Size, index)
 		}
 	}
 }

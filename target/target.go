@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,31 +41,80 @@ type Target struct {
 	// only if it gets through, since what is supported grows with each release.
 	Selector []string
 
-	// FileSize is the size in bytes of the array that holds all physical registers.
-	FileSize int
+	// GeneratorClasses returns the classes that the generator uses on a CPU. See [Target.NewClass].
+	GeneratorClasses func(*Target, CPU) []*Class
 
-	GeneratorClasses func(CPU) []*Class                     // the generator's classes
-	ClassSize        func(name string) (bank string, n int) // of any class; 0 if unknown
-	Subreg           func(class, index string, n int) *Loc  // within a register of this class and size, or nil
-	LookupPhys       func(name string) *PhysReg             // by name without the sigil, or nil
-	CopyOK           func(dst, src *Operand) bool           // whether a COPY between unequal widths is legal; may be nil
-	PointerBits      func(addressSpace int) (bits int)
-	Semantics        *ISA
-	Masks            map[string]Mask
-	SpareNames       []string // registers that llc may reserve as temporaries, by the function's attributes
-	FixedNames       []string // the reserved registers that hold a value from the start
-
+	// Snapshots are LLVM's descriptions of the backend, newest first. There is at least one.
+	Snapshots []Snapshot
+	// Subtargets are those that tools/describe asks LLVM about. The first gives the sizes.
+	Subtargets []string
+	// Registers adds what the descriptions do not say of them.
+	Registers RegisterRules
+	// CopyOK reports whether a COPY between unequal widths is legal. If it is nil, none is.
+	CopyOK func(dst, src *Operand) bool
+	// Semantics says what the opcodes compute.
+	Semantics *ISA
 	// ABI returns the conventions that a function keeps.
 	ABI func(Context) *ABI
 
-	physCache    memo[*PhysReg]
-	classCache   memo[*classInfo]
-	classesOf    sync.Map // CPU name to []*Class
-	descriptions sync.Map
-	tableOnce    sync.Once
-	described    *table
-	fixedOnce    sync.Once
-	fixedRegs    []*PhysReg
+	*derived
+	*release
+}
+
+// derived holds what is worked out from the newest description, when it is first needed. All
+// releases of a target share it.
+type derived struct {
+	layout      func() *layout
+	fixed       func() []*PhysReg
+	calleeSaved func() ByteSet
+	pointerBits func() map[int]int // by address space
+
+	physCache memo[*PhysReg]
+	classesOf sync.Map // CPU name to []*Class
+	views     sync.Map // major version to *Target
+}
+
+// New returns a target with the exported fields of t. It reads no snapshot yet.
+func New(t Target) *Target {
+	if t.Semantics == nil {
+		t.Semantics = new(ISA)
+	}
+	t.release = newRelease(t.Snapshots, 0)
+	t.derived = &derived{
+		layout:      sync.OnceValue(func() *layout { return newLayout(t.Snapshots[0].Load(), t.Registers) }),
+		fixed:       sync.OnceValue(t.findFixed),
+		calleeSaved: sync.OnceValue(t.findCalleeSaved),
+		pointerBits: sync.OnceValue(func() map[int]int { return pointerSizes(t.Snapshots[0].Load()) }),
+	}
+	t.views.Store(0, &t)
+	return &t
+}
+
+// FromDescription returns a target that has only what a description tells: registers, classes, masks
+// and the properties of opcodes. It has no banks, no semantics of its own and no pipelines.
+func FromDescription(d *Description) *Target {
+	return New(Target{Name: strings.ToLower(d.Backend), Snapshots: []Snapshot{{d.Release, func() *Description { return d }}}})
+}
+
+// PointerBits returns the size of a pointer into an address space, on the first subtarget.
+func (t *Target) PointerBits(addressSpace int) int {
+	sizes := t.pointerBits()
+	return cmp.Or(sizes[addressSpace], sizes[0], 64)
+}
+
+// pointerSizes reads the entries of a data layout that are like "p3:32:32".
+func pointerSizes(d *Description) map[int]int {
+	sizes := map[int]int{}
+	if len(d.Subtargets) == 0 {
+		return sizes
+	}
+	for entry := range strings.SplitSeq(d.Subtargets[0].DataLayout, "-") {
+		var space, bits int
+		if _, err := fmt.Sscanf(strings.Replace(entry, "p:", "p0:", 1), "p%d:%d", &space, &bits); err == nil {
+			sizes[space] = bits
+		}
+	}
+	return sizes
 }
 
 // A CPU is a value of -mcpu.
@@ -113,42 +163,6 @@ func Of(c mir.Case) *Target {
 		return t
 	}
 	return Guess(c.File)
-}
-
-// Guess returns the one target that knows all physical registers and classes of the file.
-func Guess(file *mir.File) *Target {
-	var found *Target
-	for _, t := range targets {
-		known, unknown := t.recognizes(file)
-		if known > 0 && unknown == 0 {
-			if found != nil {
-				return nil
-			}
-			found = t
-		}
-	}
-	return found
-}
-
-func (t *Target) recognizes(file *mir.File) (known, unknown int) {
-	for _, f := range file.Funcs {
-		for _, b := range t.Resolve(f).Blocks {
-			for _, in := range b.Instrs {
-				if t.Semantics.opcodes[in.Opcode] != nil {
-					known++
-				}
-				for _, o := range in.Operands {
-					switch {
-					case o.IsReg() && o.Loc == nil:
-						unknown++
-					case o.IsReg() && o.Bank != "":
-						known++
-					}
-				}
-			}
-		}
-	}
-	return known, unknown
 }
 
 // CPU returns the CPU with this name. One that is like none in the tables has only the basics.

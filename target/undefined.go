@@ -53,7 +53,7 @@ func (c *Code) undefined(mode suspicion) []Problem {
 			if entries[succ] == nil {
 				if entries[succ] = slices.Clone(state); listed {
 					live := c.liveIns(succ)
-					live.Put([]Span{{c.Target.FileSize, c.Size - c.Target.FileSize}}, true)
+					live.Put([]Span{{c.Target.FileSize(), c.Size - c.Target.FileSize()}}, true)
 					entries[succ].Meet(live, false)
 				}
 			} else if !entries[succ].Meet(state, mode == everyPath) {
@@ -136,7 +136,7 @@ func (c *Code) transfer(in *Instr, state ByteSet, mode suspicion) {
 		switch o := &in.Operands[k]; {
 		case o.Kind == mir.RegMask:
 			if mask, ok := c.Target.Mask(o.Text); ok {
-				state.Put(Without([]Span{{0, c.Target.FileSize}}, mask.Ever), false)
+				state.Put(Without([]Span{{0, c.Target.FileSize()}}, mask.Ever), false)
 			}
 		case o.Loc == nil:
 		case o.Kind == mir.Virt && o.Has(mir.Def) && o.Has(mir.Undef):

@@ -3,15 +3,19 @@
 package aarch64
 
 import (
+	"embed"
 	"slices"
 
 	"mirfuzz/target"
 )
 
+//go:embed llvm
+var snapshots embed.FS
+
 // New returns the target.
 func New() *target.Target {
 	isa := semantics()
-	t := &target.Target{
+	t := target.New(target.Target{
 		Name:   "aarch64",
 		Arches: []string{"aarch64", "arm64", "arm64e"},
 		// Cyclone copies a W register by moving its X, and an S or a D by moving its Q.
@@ -38,17 +42,13 @@ func New() *target.Target {
 		Shapes:           isa.Shapes,
 		Flow:             flow,
 		Selector:         aarch64Selector(),
-		FileSize:         fileSize,
-		GeneratorClasses: aarch64Classes,
-		ClassSize:        classSize,
-		Subreg:           subreg,
-		LookupPhys:       phys,
+		GeneratorClasses: generatorClasses,
+		Snapshots:        target.EmbeddedSnapshots(snapshots),
+		Subtargets:       []string{"aarch64-linux-gnu", "aarch64-linux-gnu target-features=+sve,+sme2", "arm64-apple-macos", "aarch64-windows-msvc"},
+		Registers:        registerRules,
 		CopyOK:           func(dst, src *target.Operand) bool { return dst.Role == target.Status || src.Role == target.Status },
-		PointerBits:      func(int) int { return 64 },
 		Semantics:        isa,
-		Masks:            aarch64Masks(),
-		FixedNames:       []string{"$sp", "$xzr", "$fpcr", "$vg", "$fpsr", "$ffr", "$fpmr"},
-	}
+	})
 	t.ABI = func(c target.Context) *target.ABI { return abi(t, c) }
 	return t
 }
@@ -74,21 +74,4 @@ func aarch64Pipelines() []target.Pipeline {
 		target.Pipeline{Name: "load-store", Doc: "pairing of loads and stores", Form: target.Physical, Args: target.RunPass("aarch64-ldst-opt")},
 		target.Pipeline{Name: "expand-pseudos", Doc: "expansion of pseudo instructions, such as moves of any immediate", Form: target.Physical, Args: target.RunPass("aarch64-expand-pseudo")})
 	return append(pipelines, genericPipelines()...)
-}
-
-// aarch64Masks gives the masks of the C and the vector calling conventions.
-func aarch64Masks() map[string]target.Mask {
-	masks := map[string]target.Mask{"csr_aarch64_noregs": {}}
-	preserve := func(name string, first, last, size int, more ...target.Span) {
-		spans := append(more, target.Span{Off: gprBase + 8*19, Len: 8 * 12})
-		for n := first; n <= last; n++ {
-			spans = append(spans, target.Span{Off: fprBase + 16*n, Len: size})
-		}
-		masks["csr_aarch64_"+name] = target.Mask{Always: spans, Ever: spans}
-		masks["csr_darwin_aarch64_"+name] = target.Mask{Always: spans, Ever: spans}
-	}
-	preserve("aapcs", 8, 15, 8)
-	preserve("aapcs_thisreturn", 8, 15, 8, target.Span{Off: gprBase, Len: 8})
-	preserve("aavpcs", 8, 23, 16)
-	return masks
 }

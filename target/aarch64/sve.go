@@ -1,8 +1,6 @@
 package aarch64
 
 import (
-	"strings"
-
 	"mirfuzz/target"
 )
 
@@ -12,22 +10,6 @@ const (
 	zBytes         = 17
 	predicateBytes = 2
 )
-
-// scalable reads "z3", "z0_z8", "p1_p2" and "pn8", which is another name for P8.
-func scalable(name string) *target.PhysReg {
-	r := &target.PhysReg{}
-	for part := range strings.SplitSeq(name, "_") {
-		if n, ok := target.Numbered(part, "z", 32); ok {
-			r.Bank, r.Spans, r.Size = "zpr", append(r.Spans, target.Span{Off: fprBase + 16*n, Len: 16}, target.Span{Off: aboveQBase + n, Len: 1}), r.Size+zBytes
-		} else if n, ok := target.Numbered(strings.Replace(part, "pn", "p", 1), "p", 16); ok {
-			r.Bank = "ppr"
-			r.AddLane(predicateBase+predicateBytes*n, predicateBytes, predicateBytes)
-		} else {
-			return nil
-		}
-	}
-	return r
-}
 
 // addScalable adds what copies and spills scalable registers, which the generator lacks.
 func addScalable(t *target.ISA) {

@@ -20,7 +20,7 @@ type bench struct {
 }
 
 func newBench(thread int, regs map[string]uint64) *bench {
-	b := &bench{thread, target.NewValue(testTarget.FileSize), map[uint64]word.Word{}}
+	b := &bench{thread, target.NewValue(testTarget.FileSize()), map[uint64]word.Word{}}
 	for name, n := range regs {
 		b.register(name).SetWord(word.Known(n))
 	}
@@ -53,7 +53,7 @@ func (*bench) JumpTarget(uint64, word.Word) word.Word { return word.Word{} }
 // run returns the first fault.
 func (b *bench) run(t *testing.T, cpu, text string) string {
 	t.Helper()
-	file, err := mir.Parse("test", "---\nname: f\nbody: |\n  bb.0:\n    " + strings.ReplaceAll(text, "\n", "\n    ") + "\n...\n")
+	file, err := mir.Parse("test", "---\nname: f\nbody: |\n  bb.0:\n    "+strings.ReplaceAll(text, "\n", "\n    ")+"\n...\n")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,19 +7,19 @@ import (
 	"mirfuzz/target"
 )
 
-// x86Classes returns the generator's classes. Each key ends in its bits:
+// generatorClasses returns the generator's classes. Each key ends in its bits:
 //
 //	r8 to r512   general and vector registers
 //	i64          an index, which cannot be the stack pointer
 //	a16 to a64   the four registers that have a second byte
 //	h8           such a byte
 //	f32, f64     a scalar in a vector register
-func x86Classes(cpu target.CPU) []*target.Class {
+func generatorClasses(t *target.Target, cpu target.CPU) []*target.Class {
 	var classes []*target.Class
 	byKey := map[string]*target.Class{}
 	add := func(key, name, feature string, regs []string, subclasses ...string) {
-		c := &target.Class{Name: strings.ToLower(name), Asm: name, Key: key, Lanes: 1, Feature: feature, Forms: target.Selected, Regs: regs, Subclasses: subclasses}
-		c.Bank, c.Bytes = classSize(c.Name)
+		c := t.NewClass(name, key, 1)
+		c.Feature, c.Regs, c.Subclasses = feature, regs, subclasses
 		classes, byKey[key] = append(classes, c), c
 	}
 	// R14 is callee-saved, and from 6 on a low byte needs a REX prefix. RBX is left to the allocator,
@@ -46,7 +46,7 @@ func x86Classes(cpu target.CPU) []*target.Class {
 	if cpu.Can("evex") {
 		add("r512", "VR512", "vector-registers", target.Each("$zmm#", numbers))
 	}
-	relateClasses(classes, byKey)
+	relateClasses(t, classes, byKey)
 	for _, n := range widths[2:] {
 		add(ofBits("f#", n), fmt.Sprint("FR", n, extended), "vector-registers", nil)
 		byKey[ofBits("f#", n)].Forms = target.SSA | target.Virtual
@@ -61,9 +61,18 @@ func gprNames(numbers []int, size int) (names []string) {
 	return names
 }
 
+// x86GPR returns the name of the low size bytes of the general register with this encoding.
+func x86GPR(n, size int) string {
+	if n >= 8 {
+		return fmt.Sprint("r", n, [...]string{1: "b", 2: "w", 4: "d", 8: ""}[size])
+	}
+	word := [...]string{"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"}[n]
+	return [...]string{1: strings.TrimSuffix(word, "x") + "l", 2: word, 4: "e" + word, 8: "r" + word}[size]
+}
+
 // relateClasses fills in the subregisters and the copies. A second byte never meets another
 // kind of byte, since no instruction with a REX prefix can name it.
-func relateClasses(classes []*target.Class, byKey map[string]*target.Class) {
+func relateClasses(t *target.Target, classes []*target.Class, byKey map[string]*target.Class) {
 	for _, c := range classes {
 		word, double := "r16", "r32"
 		if c.Key[0] == 'a' {
@@ -71,7 +80,7 @@ func relateClasses(classes []*target.Class, byKey map[string]*target.Class) {
 		}
 		for index, key := range target.Pairs("sub_8bit", "r8", "sub_8bit_hi", "h8", "sub_16bit", word, "sub_32bit", double, "sub_xmm", "r128", "sub_ymm", "r256") {
 			if part := byKey[key]; part != nil && part.Bank == c.Bank && part.Bytes < c.Bytes && (key != "h8" || c.Key[0] == 'a') {
-				c.Subs = append(c.Subs, target.Sub{Index: index, Class: part, Loc: subreg(c.Name, index, c.Bytes)})
+				t.AddSub(c, index, part)
 			}
 		}
 		for _, other := range classes {

@@ -3,16 +3,19 @@
 package x86
 
 import (
+	"embed"
 	"slices"
-	"strings"
 
 	"mirfuzz/target"
 )
 
+//go:embed llvm
+var snapshots embed.FS
+
 // New returns the target.
 func New() *target.Target {
 	isa := semantics()
-	t := &target.Target{
+	t := target.New(target.Target{
 		Name:   "x86",
 		Arches: []string{"x86_64", "x86-64", "x86_64h", "amd64", "i386", "i486", "i586", "i686"},
 		CPUs: []target.CPU{
@@ -31,17 +34,16 @@ func New() *target.Target {
 		},
 		Shapes:           isa.Shapes,
 		Flow:             flow,
-		GeneratorClasses: x86Classes,
-		FileSize:         fileSize,
-		ClassSize:        classSize,
-		Subreg:           subreg,
-		LookupPhys:       func(name string) *target.PhysReg { return registers[name] },
-		CopyOK:           copyOK,
-		PointerBits:      func(int) int { return 64 },
-		Semantics:        isa,
-		Masks:            regMasks(),
-		FixedNames:       target.Each("$#", "rsp ssp cr0 "+strings.Join(modes, " ")),
-	}
+		GeneratorClasses: generatorClasses,
+		Snapshots:        target.EmbeddedSnapshots(snapshots),
+		Subtargets: []string{
+			"x86_64-linux-gnu", "x86_64-linux-gnu target-cpu=skylake-avx512", "x86_64-linux-gnu target-cpu=diamondrapids",
+			"x86_64-apple-macos", "x86_64-windows-msvc", "i386-linux-gnu", "i386-windows-msvc",
+		},
+		Registers: registerRules,
+		CopyOK:    copyOK,
+		Semantics: isa,
+	})
 	t.ABI = func(c target.Context) *target.ABI { return abi(t, c) }
 	return t
 }

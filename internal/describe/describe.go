@@ -1,0 +1,65 @@
+// Package describe builds and runs the C++ program that prints LLVM's own description of a backend,
+// in the format that [mirfuzz/target.ParseDescription] reads. It needs a C++ compiler, and the
+// headers and libraries that an llvm-config names.
+package describe
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+//go:embed program/describe.cpp
+var source []byte
+
+// A Program is the path of the compiled program.
+type Program string
+
+// Build compiles the program into dir with $CXX, or c++, against the LLVM of an llvm-config.
+func Build(ctx context.Context, llvmConfig, dir string) (Program, error) {
+	var flags [3]string
+	for i, query := range [][]string{{"--cxxflags"}, {"--ldflags", "--libs", "--system-libs"}, {"--libdir"}} {
+		var err error
+		if flags[i], err = output(ctx, llvmConfig, query...); err != nil {
+			return "", err
+		}
+	}
+	program := filepath.Join(dir, "describe")
+	if err := os.WriteFile(program+".cpp", source, 0o644); err != nil {
+		return "", err
+	}
+	args := slices.Concat(
+		[]string{"-std=c++17"}, slices.DeleteFunc(strings.Fields(flags[0]), isOlderStandard),
+		[]string{"-O0", "-w", program + ".cpp", "-o", program},
+		strings.Fields(flags[1]), []string{"-Wl,-rpath," + strings.TrimSpace(flags[2])})
+	if _, err := output(ctx, cmp.Or(os.Getenv("CXX"), "c++"), args...); err != nil {
+		return "", err
+	}
+	return Program(program), nil
+}
+
+func isOlderStandard(flag string) bool { return flag == "-std=c++11" || flag == "-std=c++14" }
+
+// Run returns the description of one backend. Each subtarget is a triple followed by any function
+// attributes, as in "x86_64-linux target-cpu=skx".
+func (p Program) Run(ctx context.Context, subtargets ...string) (string, error) {
+	return output(ctx, string(p), subtargets...)
+}
+
+func output(ctx context.Context, program string, args ...string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%.2000s", program, err, &stderr)
+	}
+	return string(out), nil
+}
