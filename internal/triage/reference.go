@@ -1,8 +1,11 @@
 package triage
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"mirfuzz/backend"
 	"mirfuzz/mir"
@@ -51,45 +54,59 @@ func (s *reduction) referencesPass(ctx context.Context, c mir.Case) (bool, error
 const maxAsked = 3
 
 // findDisagreeing returns a release that passes the input and fails on the best case, or nil.
-//
-// It asks the newest release, and then the newer and the older ones, each from the nearest outward
-// until one passes the best case. That case is small, so it runs first, and the input only where it fails.
+// It asks the newest release, the other newer ones and the older ones.
 func (s *reduction) findDisagreeing(ctx context.Context, input mir.Case) (*reference, error) {
 	if s.Others == nil || s.Fixed != nil {
 		return nil, nil
 	}
 	older, newer := s.otherReleases(ctx)
-	var newest []*backend.LLC
-	if n := len(newer); n > 0 {
-		newest, newer = newer[n-1:], newer[:n-1]
+	last := max(0, len(newer)-1)
+	groups := [][]*backend.LLC{newer[last:], newer[:last], older}
+	found := make([]*reference, len(groups))
+	var g errgroup.Group
+	g.SetLimit(max(1, s.Jobs))
+	for i, releases := range groups {
+		g.Go(func() error {
+			found[i] = s.askOutward(ctx, releases[:min(len(releases), maxAsked)], input)
+			return ctx.Err()
+		})
 	}
-	for _, releases := range [][]*backend.LLC{newest, newer, older} {
-		for _, l := range releases[:min(len(releases), maxAsked)] {
-			if slices.ContainsFunc(s.references, func(ref *reference) bool { return ref.llc.Path == l.Path }) {
-				break
-			}
-			// A release that cannot be run has no say. The user did not ask for it.
-			ref := &reference{llc: l, limits: s.limits, reads: true}
-			kind, err := ref.run(ctx, s.best, byOracle(s.want))
-			if err == nil && kind == verdict.OK {
-				break
-			}
-			if err != nil || !kind.Failed() {
-				continue
-			}
-			if kind, err = ref.run(ctx, input, byOracle(s.want)); err == nil && kind == verdict.OK {
-				return ref, nil
-			}
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+	return cmp.Or(found...), nil
+}
+
+// askOutward is findDisagreeing for releases that are ordered from the nearest. The best case is small,
+// so it runs on each until one passes it. A bug lives in a range of releases, so the input need run only
+// on the farthest that fails. A release that cannot be run is passed over: the user did not ask for it.
+func (s *reduction) askOutward(ctx context.Context, releases []*backend.LLC, input mir.Case) *reference {
+	var failing []*reference
+	for _, l := range releases {
+		if slices.ContainsFunc(s.references, func(ref *reference) bool { return ref.llc.Path == l.Path }) {
+			break
+		}
+		ref := &reference{llc: l, limits: s.limits, reads: true}
+		if kind, err := ref.run(ctx, s.best, byOracle(s.want)); err == nil && kind == verdict.OK {
+			break
+		} else if err == nil && kind.Failed() {
+			failing = append(failing, ref)
 		}
 	}
-	return nil, ctx.Err()
+	for _, ref := range slices.Backward(failing) {
+		if kind, err := ref.run(ctx, input, byOracle(s.want)); err == nil && kind == verdict.OK {
+			return ref
+		} else if err == nil && kind.Failed() {
+			break
+		}
+	}
+	return nil
 }
 
 // otherReleases returns one build of each other release that could show the failure, the nearest first.
 func (s *reduction) otherReleases(ctx context.Context) (older, newer []*backend.LLC) {
-	arch := backend.CommandOf(s.best).Arch()
 	all := slices.DeleteFunc(slices.Clone(s.Others(ctx)), func(l *backend.LLC) bool {
-		return l.Major == s.LLC.Major || s.want.Verdict == verdict.Assertion && !l.Assertions || arch != "" && !l.HasTarget(arch)
+		return l.Major == s.LLC.Major || s.want.Verdict == verdict.Assertion && !l.Assertions
 	})
 	for i, l := range all {
 		switch {
