@@ -258,6 +258,9 @@ func (d *draft) jumpFor(branch *mir.Instr) string {
 	if strings.HasPrefix(branch.Opcode, "G_") {
 		return "G_BR"
 	}
+	if t := d.base.target; t != nil {
+		return t.Description().Jump
+	}
 	return target.GuessJump(branch)
 }
 

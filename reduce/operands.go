@@ -108,13 +108,13 @@ func (d *draft) describe(in *mir.Instr) *target.InstrDesc {
 	if d.base.target == nil {
 		return nil
 	}
-	return d.base.target.Describe(in.Opcode)
+	return d.base.target.DescribeInstr(in)
 }
 
-// isSpill reports whether in loads from a stack slot or stores to one.
+// isSpill reports whether in is a pseudo that loads from a stack slot or stores to one.
 func (d *draft) isSpill(in *mir.Instr) bool {
 	desc := d.describe(in)
-	return desc != nil && (desc.Loads || desc.Stores) && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Stack })
+	return desc != nil && desc.Pseudo && (desc.Loads || desc.Stores) && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Stack })
 }
 
 // dropAnnotations deletes what only describes an instruction: its flags, its memory operands, its

@@ -13,8 +13,7 @@ import (
 
 // jumps gives the unconditional branch that goes with a conditional one, by a prefix of its opcode.
 var jumps = [][2]string{
-	{"S_CBRANCH", "S_BRANCH"}, {"SI_", "S_BRANCH"}, {"JCC_", "JMP_1"}, {"BCC", "B"}, {"BRC", "J"},
-	{"CB", "B"}, {"TB", "B"}, {"Bcc", "B"}, {"BEQ", "PseudoBR"}, {"BNE", "PseudoBR"}, {"BLT", "PseudoBR"}, {"BGE", "PseudoBR"},
+	{"BCC", "B"}, {"BRC", "J"}, {"Bcc", "B"}, {"BEQ", "PseudoBR"}, {"BNE", "PseudoBR"}, {"BLT", "PseudoBR"}, {"BGE", "PseudoBR"},
 }
 
 // GuessJump returns the opcode of the unconditional branch of the target that has this branch, or "".
