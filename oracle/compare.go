@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
 	"sync"
 
 	"mirfuzz/mir"
@@ -16,31 +16,29 @@ import (
 type Result struct {
 	// Verdict is OK, Miscompile or Inconclusive.
 	Verdict verdict.Kind
-	Reason  string
+	// Reason says what is wrong, or why there is no answer.
+	Reason string
+	// Proved says that OK holds for all paths and values. Otherwise it was tested.
+	Proved bool
+	// Blocks is how many blocks the input has that control can reach, and Reached how many of them
+	// the tests did. A proof reaches all.
+	Blocks, Reached int
 	// Compared says that at least one defined value was compared.
 	Compared bool
+	// Mismatch is set for Miscompile.
 	Mismatch *Mismatch
-	// Abstracted says why interpreting gave no answer, if the verdict is that on the abstractions.
-	Abstracted string
+	// Uninterpreted says why the first instruction that has no meaning has none, if there is one.
+	Uninterpreted string
 }
 
-// How many runs a function gets at least. One that compares values needs special ones: a few show
-// an operand that was mixed up, and it takes many to tell two computations apart.
-// More runs follow until each edge has been taken, up to maxRuns.
-const (
-	minRuns     = 2
-	operandRuns = 6
-	compareRuns = 20
-	maxRuns     = 24
-)
+// minReached is the share of its blocks, in percent, that tests must reach for a function to be OK.
+const minReached = 80
 
-// stepLimit is how long the input may run. The output gets several times what the input took.
-func stepLimit(code *target.Code) int { return 2000 + 100*code.Func.NumInstrs() }
-
-// Compare reports whether after refines before.
+// Compare reports whether after refines before. It writes addresses into the operands of both, so
+// neither may be in use elsewhere.
 func Compare(before, after *target.Code, opts Options) Result {
 	r := compare(before, after, opts)
-	if m := r.Mismatch; m != nil {
+	if m := r.Mismatch; m != nil && !opts.Final {
 		m.FlagOnly = compare(before, withoutLiveness(after), opts).Verdict == verdict.OK
 		if m.FlagOnly && m.Damage == WrongValue { // it came through an address that the flag has ended
 			m.Damage, m.Got = LostValue, "undef"
@@ -61,137 +59,195 @@ func withoutLiveness(code *target.Code) *target.Code {
 	return code.Target.Resolve(f)
 }
 
-// compare interprets both sides, and takes their abstractions if that gives no full answer.
-func compare(before, after *target.Code, opts Options) Result {
-	c := comparisons.Get().(*comparison)
-	defer comparisons.Put(c)
-	var first Result
-	if err := c.load(before, after, nil, nil, opts); err != nil {
-		first = inconclusive(err)
-	} else if first = c.interpret(); first.Verdict == verdict.Miscompile || first.Verdict == verdict.OK && !c.missedEdges() {
-		return first
-	}
-	r := compareAbstractions(before, after, opts)
-	if first.Verdict == verdict.OK && r.Verdict != verdict.Miscompile {
-		return first
-	}
-	r.Abstracted = cmp.Or(first.Reason, "no input takes one of the edges")
-	return r
-}
-
-// missedEdges reports whether a walk should look at edges that no run took. Passes that only move
-// must be right there too. Where numbered asm feeds the branches, such an edge is rare and is left.
-func (c *comparison) missedEdges() bool {
-	return c.opts.passes != rewriting && !c.in.numbered && slices.Contains(c.in.taken, false)
-}
-
-// load compiles both sides. Their abstractions are nil if they are to be interpreted.
-func (c *comparison) load(before, after *target.Code, a, b *abstraction, opts Options) error {
-	in, out := &c.programs[0], &c.programs[1]
-	if err := in.compile(before, a, nil, opts); err != nil {
-		return err
-	}
-	if err := out.compile(after, b, in, opts); err != nil {
-		return fmt.Errorf("in the output, %w", err)
-	}
-	c.opts, c.compared, c.byTail = opts, false, false
-	c.in.load(in)
-	c.out.load(out)
-	return nil
-}
-
-func (c *comparison) interpret() Result {
-	in, out, before := c.in.program, c.out.program, c.in.code
-	least := minRuns
-	if in.compares || out.compares {
-		if least = compareRuns; in.digest == out.digest {
-			least = operandRuns
-		}
-	}
-	special := least > minRuns && !promisesNoAlias(before)
-	var doubt error
-	for run := 0; run < least || run < maxRuns && len(in.blocks) > 1 && (run < 2*minRuns || slices.Contains(c.in.taken, false)); run++ {
-		err := c.run(worldOf(run, special, before), run < max(least, 2*minRuns))
-		if m, ok := errors.AsType[*Mismatch](err); ok {
-			m.Run = run
-			return c.verdict(m)
-		}
-		if doubt == nil {
-			doubt = err
-		}
-		if errors.Is(err, errStepLimit) && run >= minRuns {
-			break
-		}
-	}
-	return c.verdict(doubt)
-}
-
-// verdict returns the result of runs that ended in a mismatch, a doubt or nil.
-func (c *comparison) verdict(err error) Result {
-	switch m, differs := errors.AsType[*Mismatch](err); {
-	case differs && c.overwritesSpare():
-		return Result{Verdict: verdict.Inconclusive, Reason: "the input reads a register that llc may have reserved for itself", Compared: true}
-	case differs:
-		return Result{Verdict: verdict.Miscompile, Reason: m.Error(), Compared: true, Mismatch: m}
-	case err != nil:
-		return Result{Verdict: verdict.Inconclusive, Reason: err.Error(), Compared: c.compared}
-	case !c.compared:
-		return Result{Verdict: verdict.Inconclusive, Reason: "no defined value is observed"}
-	}
-	return Result{Verdict: verdict.OK, Compared: true}
-}
-
-// A comparison records the input's trace, and then runs the output against it.
+// A comparison holds all that is needed to judge one function.
 type comparison struct {
-	opts     Options
+	opts   Options
+	passes Passes
+	abi    *target.ABI
+	source mir.IRFunc
+	// preserved are the registers that the function must keep for its caller.
+	preserved []target.Span
+	// insertsPrologue says that the output's frame is laid out, and the input's is not.
+	insertsPrologue bool
+	// trustsOpaques says that the passes cannot have known what an uninterpreted instruction computes.
+	trustsOpaques bool
+	opaqueLoads   bool
+
+	linker   linker
 	programs [2]program
 	in, out  machine
-	events   []event
-	trace    target.Value // what the events read, end to end
-	next     int          // the event that the output must produce next
+	mem      memory
+	log      log
+	tracer   tracer
+	search   search
+	accesses map[*mir.Instr][]mir.MemOperand
+	spare    target.Value // for any function to use until it calls another
+
+	// budget is how many more steps the search may run.
+	budget int
+	// cautious says that whatever the oracle is not sure of gives poison in this run. A mismatch that
+	// depends on a guess counts only if such a run has one too.
+	cautious bool
+	// freezeTo, unless it is 0, says what G_FREEZE makes of poison in this run.
+	freezeTo int
+	// showPhi is set by Trace.
+	showPhi func(*mir.Instr, []target.Value)
+
 	compared bool
 	byTail   bool // nothing else was compared, so the last writes of physical registers are
-
-	// These are for abstractions.
-	walk     walk
-	floating map[stretch]*floatingEvents
-	lost     map[uint64]bool // the shapes that the output has fewer of, with nothing in their place
 }
 
 // comparisons keeps the storage of those that have ended.
-var comparisons = sync.Pool{New: func() any { return newComparison() }}
+var comparisons = sync.Pool{New: func() any { return new(comparison) }}
 
-func newComparison() *comparison {
-	c := &comparison{floating: map[stretch]*floatingEvents{}}
-	c.in.observe, c.out.observe, c.in.walk, c.out.walk = c.record, c.match, &c.walk, &c.walk
-	return c
+func compare(before, after *target.Code, opts Options) Result {
+	c := comparisons.Get().(*comparison)
+	defer comparisons.Put(c)
+	if len(opts.Outlined) > 0 {
+		after = withOutlinedCode(after, opts.Outlined)
+	}
+	for _, askFirst := range []bool{false, true} {
+		if err := c.load(before, after, opts, askFirst); err != nil {
+			return Result{Verdict: verdict.Inconclusive, Reason: err.Error()}
+		}
+		c.search.start(c)
+		c.search.run()
+		if _, again := errors.AsType[unmodelled](c.search.doubt); !again || c.search.mismatch != nil {
+			break
+		}
+	}
+	return c.result()
 }
 
-// run compares one run, if it is wanted or the input takes a new edge in it. Its error is a
-// *Mismatch, or the reason for which it proves nothing.
-func (c *comparison) run(w world, wanted bool) error {
-	c.events, c.trace, c.next = c.events[:0], c.trace.Slice(0, 0), 0
-	taken := c.in.edgesTaken()
-	c.in.reset(w, c.in.program)
-	c.in.fedPoison = false
-	inErr := c.in.run(stepLimit(c.in.code))
-	if inErr == nil && !wanted && c.in.edgesTaken() == taken {
-		return nil
+// load compiles both sides.
+func (c *comparison) load(before, after *target.Code, opts Options, askFirst bool) error {
+	in, out := &c.programs[inputSide], &c.programs[outputSide]
+	c.opts, c.compared, c.byTail, c.showPhi = opts, false, false, nil
+	if c.accesses == nil {
+		c.accesses = map[*mir.Instr][]mir.MemOperand{}
 	}
-	c.out.reset(w, c.in.program)
-	c.out.trusting = c.in.fedPoison && c.in.relaxed && c.opts.passes == rewriting
-	outErr := c.out.run(8*c.in.steps + stepLimit(c.out.code))
-	if _, ok := errors.AsType[*Mismatch](outErr); ok {
-		return outErr
+	clear(c.accesses)
+	reserved := c.findABI(before)
+	inOutput := func(err error) error {
+		if err != nil {
+			err = fmt.Errorf("in the output, %w", err)
+		}
+		return err
 	}
-	switch {
-	case inErr != nil:
-		return inErr
-	case outErr != nil:
-		return fmt.Errorf("in the output, %w", outErr)
+	if err := cmp.Or(in.empty(before, c.abi, true), inOutput(out.empty(after, c.abi, false))); err != nil {
+		return err
 	}
-	if m := c.matchExit(); m != nil {
-		return m
+	out.literal = opts.Final
+	if err := cmp.Or(in.frame.read(before, false), inOutput(out.frame.read(after, opts.Final))); err != nil {
+		return err
 	}
+	if in.frame.laidOut && !after.HasVirtual && len(out.frame.objects) >= len(in.frame.objects) {
+		out.frame.laidOut = true
+	}
+	if err := layOut(c.abi, &in.frame, &out.frame); err != nil {
+		return err
+	}
+	in.frame.bind(before)
+	out.frame.bind(after)
+	c.linker.reset(opts.Module)
+	if err := cmp.Or(c.linker.link(in), inOutput(c.linker.link(out))); err != nil {
+		return err
+	}
+	if err := (&compiler{program: in, passes: opts.Passes, askFirst: askFirst, reserved: reserved}).compile(); err != nil {
+		return err
+	}
+	if err := (&compiler{program: out, passes: opts.Passes, askFirst: askFirst, reserved: reserved, other: in}).compile(); err != nil {
+		return inOutput(err)
+	}
+	c.in.load(c, inputSide)
+	c.out.load(c, outputSide)
+	c.passes, c.insertsPrologue, c.opaqueLoads = c.guessPasses(), out.frame.laidOut && !in.frame.laidOut, in.opaqueLoads || out.opaqueLoads
+	c.trustsOpaques = c.passes >= OnlyMoving && c.keepsOpaques()
 	return nil
+}
+
+// findABI asks the target for the function's conventions, and returns the registers that they reserve.
+func (c *comparison) findABI(code *target.Code) (reserved []target.Span) {
+	t, opts := code.Target, c.opts
+	context := target.Context{Func: code.Func, Triple: opts.Triple}
+	if c.source = (mir.IRFunc{}); opts.Module != nil {
+		c.source, context.Triple = opts.Module.Funcs[code.Func.Name()], cmp.Or(opts.Triple, opts.Module.Triple)
+	}
+	context.CPU, context.Features = cmp.Or(opts.CPU, c.source.CPU), strings.Trim(c.source.Features+","+opts.Features, ",")
+	context.Convention, context.Attributes, context.Local = c.source.Convention, c.source.Attributes, c.source.Local
+	c.abi = t.ABI(context)
+	reserved = append(reserved, c.abi.StackPointer.Spans...)
+	if c.abi.Mask != nil {
+		reserved = append(reserved, c.abi.Mask.Spans...)
+	}
+	for _, p := range c.abi.Presets {
+		reserved = append(reserved, p.Reg.Spans...)
+	}
+	c.preserved = c.preserved[:0]
+	if mask, ok := t.Mask(c.abi.Preserved); ok && !c.abi.OwnsStack && code.Func.Field("calleeSavedRegisters") == nil {
+		c.preserved = target.Without(append(c.preserved, mask.Always...), reserved)
+		if c.abi.Link != nil {
+			c.preserved = target.Without(c.preserved, c.abi.Link.Spans)
+		}
+	}
+	return reserved
+}
+
+// result sums up the search.
+func (c *comparison) result() Result {
+	s := &c.search
+	r := Result{Verdict: verdict.Inconclusive, Compared: c.compared, Uninterpreted: cmp.Or(c.in.uninterpreted, c.out.uninterpreted)}
+	r.Blocks, r.Reached = c.countBlocks(s.reached)
+	switch {
+	case s.mismatch != nil && c.overwritesSpare():
+		r.Reason = "the input reads a register that llc may have reserved for itself"
+	case s.mismatch != nil:
+		r.Verdict, r.Reason, r.Compared, r.Mismatch = verdict.Miscompile, s.mismatch.Error(), true, s.mismatch
+	case s.doubt != nil:
+		r.Reason = s.doubt.Error()
+	case r.Reached == 0 && s.skip != nil:
+		r.Reason = s.skip.Error()
+	case !c.compared:
+		r.Reason = "no defined value is observed"
+	case 100*r.Reached < minReached*r.Blocks:
+		if r.Reason = fmt.Sprintf("the tests reach only %d of %d blocks", r.Reached, r.Blocks); s.skip != nil {
+			r.Reason += "; in some runs " + s.skip.Error()
+		}
+	default:
+		if r.Reason = c.unseen(); r.Reason == "" {
+			r.Verdict = verdict.OK
+		}
+	}
+	return r
+}
+
+// unseen says what the function does that no run shows, or returns "".
+func (c *comparison) unseen() string {
+	switch f := c.in.code.Func; {
+	case f.Get("exposesReturnsTwice") == "true":
+		return "a second return of a call such as setjmp is not modelled"
+	case f.Get("hasEHFunclets") == "true":
+		return "funclets are not modelled"
+	case c.in.asmOnStack && c.insertsPrologue:
+		return "an operand of inline asm is on the stack, where it is not followed"
+	}
+	return ""
+}
+
+// countBlocks counts the blocks that control can reach, but for the empty ones that stand for
+// "unreachable", and those of them that are marked.
+func (c *comparison) countBlocks(marks []bool) (blocks, marked int) {
+	p := c.in.program
+	var reachable []bool
+	for bi, b := range p.blocks {
+		if !marks[bi] && reachable == nil {
+			reachable = p.flow().Reachable(0)
+		}
+		if marks[bi] {
+			blocks, marked = blocks+1, marked+1
+		} else if reachable[bi] && (len(b.steps) > 0 || len(p.flow().Succs[bi]) > 0) {
+			blocks++
+		}
+	}
+	return blocks, marked
 }

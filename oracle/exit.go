@@ -6,116 +6,127 @@ import (
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
+	"mirfuzz/target/word"
 )
 
-// matchExit compares what a run leaves behind.
-func (c *comparison) matchExit() *Mismatch {
-	if m := c.matchMemory(); m != nil {
-		return m
-	}
-	for bi := 0; c.opts.observeExit && bi < len(c.in.code.Blocks); bi++ {
-		if m := c.matchRegisters(c.in.code.Blocks[bi].Instrs); m != nil {
-			return m
-		}
-	}
-	if c.byTail = c.byTail || c.opts.passes == lowering && !c.compared && c.in.code.HasVirtual; c.byTail {
-		return c.matchRegisters(tail(c.in.code.Blocks[c.in.block].Instrs))
-	}
-	return nil
+// An exitState is what the input gives back to its caller, besides its results.
+type exitState struct {
+	reached bool
+	// drift is the stack pointer less what it was at the entry, and pops what the return then adds.
+	drift, pops int64
+	// kept has what the preserved registers held at the entry, with poison where the input does not restore that.
+	kept target.Value
+	// returns says that it goes back to the caller's address.
+	returns bool
 }
 
-// tail returns a block's instructions from the last that names a virtual register. No allocator has
-// a use for a physical register that one of them writes.
-func tail(instrs []target.Instr) []target.Instr {
-	for i, in := range slices.Backward(instrs) {
-		if slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Virt }) {
-			return instrs[i:]
-		}
+// preservedValues appends the registers that a laid-out function must keep, for each thread.
+func (m *machine) preservedValues(v target.Value) target.Value {
+	now := m.now
+	for t := 0; t < len(m.threads) && m.frame.laidOut; t++ {
+		m.switchTo(t)
+		v = m.appendRegisters(v, m.c.preserved)
 	}
-	return instrs
+	m.switchTo(now)
+	return v
 }
 
-// matchRegisters compares the registers that some of the input's instructions define. One that the output
-// ends or writes once more was a temporary of an expansion, which may take any register that nothing reads.
-func (c *comparison) matchRegisters(instrs []target.Instr) *Mismatch {
-	for _, in := range instrs {
-		for k := range in.Operands {
-			o := &in.Operands[k]
-			if o.Kind != mir.Phys || !o.IsDef() || o.Loc == nil || o.Role != target.Data {
-				continue
-			}
-			want, got := c.in.read(o.Loc), c.out.read(o.Loc)
-			c.compared = c.compared || anyDefined(want) && anyDefined(got)
-			m := differ(want, got, false)
-			if m != nil && c.endsInOutput(o.Loc) {
-				m = differ(want, got, true)
-			}
-			if m != nil && (!c.opts.observeExit || !c.isTemporary(o.Loc, m.Lane)) {
-				m.Observer, m.Before, m.Operand, m.Register = "the exit", in.Instr, k, o.Text
-				return m
-			}
-		}
+// returnsTo returns the address that a laid-out function goes back to from a return or a tail call.
+func (m *machine) returnsTo(s *step) word.Word {
+	switch dest := m.exec.Dest; {
+	case s.in.Op.Kind == target.Return && dest.Poison == 0:
+		return dest
+	case m.abi.Link != nil:
+		m.c.spare = m.appendRegisters(m.c.spare.Slice(0, 0), m.abi.Link.Spans)
+	default:
+		m.c.spare = resized(m.c.spare, m.abi.PointerBytes)
+		m.peek(m.stackPointer(), m.c.spare)
 	}
-	return nil
+	return m.c.spare.Word()
 }
 
-// endsInOutput reports whether a killed or dead flag, or an IMPLICIT_DEF, may have ended a part of loc.
-func (c *comparison) endsInOutput(loc *target.Loc) bool {
-	for _, b := range c.out.code.Blocks {
-		for _, in := range b.Instrs {
-			for _, o := range in.Operands {
-				if o.Loc != nil && (o.Has(mir.Killed|mir.Dead) || o.IsDef() && in.Op.Kind == target.Pseudo) && target.Overlap(o.Loc.Spans, loc.Spans) {
-					return true
+func (m *machine) drift() int64 { return int64(m.stackPointer() - m.frame.stackPointer) }
+
+func (m *machine) recordExit(s *step) {
+	exit := &m.c.log.exit
+	exit.reached, exit.drift, exit.pops, exit.returns = true, m.drift(), m.exec.Pops, true
+	if m.c.insertsPrologue {
+		exit.drift = 0
+	}
+	if !m.frame.laidOut || m.abi.OwnsStack {
+		return
+	}
+	exit.returns = m.returnsTo(s) == word.Known(returnAddress)
+	exit.kept = m.preservedValues(exit.kept)
+	for i := 0; i+4 <= len(exit.kept.Bits); i += 4 {
+		if lane := exit.kept.Slice(i, 4); lane.Word() != m.entry.Slice(i, 4).Word() {
+			poison(lane, 0)
+		}
+	}
+}
+
+// matchExit checks that the output leaves the stack pointer, the return address and the callee-saved
+// registers as its caller needs them.
+func (m *machine) matchExit(s *step) *Mismatch {
+	exit := &m.c.log.exit
+	if !exit.reached || m.abi.OwnsStack || s.in.Instr == nil || s.unsure != nil && m.guess(s.unsure.reason) {
+		return nil
+	}
+	m.switchTo(0)
+	broken := func(what, want, got string) *Mismatch {
+		return &Mismatch{Damage: WrongFrame, Operand: -1, Register: what, Want: want, Got: got}
+	}
+	// A tail call whose callee pops its own arguments moves the stack pointer to suit.
+	sameKind := s.in.Op.Kind == target.Return || m.c.log.last(outputSide).passes == 0
+	if drift := m.drift(); drift != exit.drift && sameKind && (m.frame.laidOut || !m.frame.dynamic) && (m.frame.laidOut || !m.c.in.frame.laidOut) {
+		return broken("the stack pointer", fmt.Sprintf("%+d from the entry's", exit.drift), fmt.Sprintf("%+d", drift))
+	}
+	if pops := m.exec.Pops; pops != exit.pops && s.in.Op.Kind == target.Return {
+		return broken("the bytes of arguments that it pops", fmt.Sprint(exit.pops), fmt.Sprint(pops))
+	}
+	if !m.frame.laidOut {
+		return nil
+	}
+	if to := m.returnsTo(s); exit.returns && to.Zext(8*m.abi.PointerBytes).Bits != returnAddress {
+		return broken("the return address", "the caller's", fmt.Sprintf("%#x", to.Bits))
+	}
+	want := exit.kept
+	if !m.c.in.frame.laidOut {
+		want = m.entry
+	}
+	for t := range m.threads {
+		m.switchTo(t)
+		for _, span := range m.c.preserved {
+			var kept target.Value
+			kept, want = take(want, span.Len)
+			for off := 0; off < span.Len; off += laneSize {
+				lane := target.Span{Off: span.Off + off, Len: min(laneSize, span.Len-off)}
+				if d := differ(kept.Slice(off, lane.Len), m.at(lane), false); d != nil && !m.c.in.returnsIn(lane) {
+					return broken("the callee-saved "+m.nameOf(lane), d.Want, d.Got)
 				}
 			}
 		}
 	}
-	return false
+	return nil
 }
 
-// isTemporary reports whether more instructions write a lane of loc in the output than in the input.
-func (c *comparison) isTemporary(loc *target.Loc, lane int) bool {
-	at := []target.Span{{Off: loc.Spans[0].Off + lane*laneSize, Len: 1}}
-	writes := func(code *target.Code) (n int) {
-		for _, b := range code.Blocks {
-			for _, in := range b.Instrs {
-				if in.NumDefs > 0 && in.Operands[0].Loc != nil && !isIdentity(&in) && target.Overlap(in.Operands[0].Loc.Spans, at) {
-					n++
-				}
-			}
-		}
-		return n
-	}
-	return len(loc.Spans) == 1 && writes(c.out.code) > writes(c.in.code)
-}
-
-// isIdentity reports whether in copies a register to itself, which an expansion may drop.
-func isIdentity(in *target.Instr) bool {
-	return (in.Op.Kind == target.Copy || in.Op.Kind == target.Kill) && len(in.Ops) > 1 && in.Ops[0].Text == in.Ops[1].Text && in.Ops[0].Sub == in.Ops[1].Sub
-}
-
-// overwritesSpare reports whether an allocated input reads a register that llc may reserve, and the
-// passes have used it as a temporary.
-func (c *comparison) overwritesSpare() bool {
-	code := c.in.code
-	return !code.HasVirtual && slices.ContainsFunc(code.Target.Spare(), func(spare *target.PhysReg) bool {
-		reads := func(o target.Operand) bool {
-			return o.Reads() && o.Loc != nil && target.Overlap(o.Loc.Spans, spare.Spans)
-		}
-		return c.isTemporary(&spare.Loc, 0) && slices.ContainsFunc(code.Blocks, func(b target.Block) bool {
-			return slices.ContainsFunc(b.Instrs, func(in target.Instr) bool { return slices.ContainsFunc(in.Operands, reads) })
+// returnsIn reports whether a return of p has a result in a register.
+func (p *program) returnsIn(lane target.Span) bool {
+	return slices.ContainsFunc(p.observers, func(obs *observer) bool {
+		return obs.key == returnKey && slices.ContainsFunc(obs.reads, func(k int) bool {
+			return target.Overlap(obs.in.Operands[k].Loc.Spans, []target.Span{lane})
 		})
 	})
 }
 
-func (c *comparison) matchMemory() *Mismatch {
-	stored := c.in.mem.stored()
-	c.compared = c.compared || len(stored) > 0
-	for _, addr := range append(stored, c.out.mem.stored()...) {
-		if m := differ(c.in.mem.line(addr).value(), c.out.mem.line(addr).value(), false); m != nil {
-			m.Observer, m.Register = "the exit", fmt.Sprintf("memory at %#x", addr)
-			return m
+// nameOf returns the name of a physical register that p writes and that has some bytes.
+func (p *program) nameOf(lane target.Span) string {
+	for i := range p.steps {
+		for _, o := range p.steps[i].in.Operands {
+			if o.Kind == mir.Phys && o.IsDef() && target.Overlap(o.Loc.Spans, []target.Span{lane}) {
+				return o.Text
+			}
 		}
 	}
-	return nil
+	return "register that a call clobbers"
 }

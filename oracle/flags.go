@@ -22,7 +22,9 @@ func (c *compiler) applyFlags(s *step, bundled bool) error {
 				return err
 			}
 		case !o.IsReg():
-		case o.Role > target.Status:
+		case c.literal:
+			c.applyLiterally(s, k)
+		case o.Role > target.Status, o.Kind == mir.Phys && target.Overlap(o.Loc.Spans, c.reserved) && (o.IsUse() || s.access[k] == none):
 			if c.input && o.IsUse() && o.Has(mir.Undef) {
 				c.blank(s, k)
 			}
@@ -38,9 +40,10 @@ func (c *compiler) applyFlags(s *step, bundled bool) error {
 			}
 		}
 	}
-	if in.Opcode == "SUBREG_TO_REG" && c.input && in.Ops[0].IsReg() && !c.zeroesRest(in, in.SubregToRegSource()) {
-		s.after = append(s.after, outside(&in.Operands[0], in.Operands[min(in.SubregToRegSource()+1, len(in.Ops)-1)].Loc)...)
+	if in.Opcode == "SUBREG_TO_REG" && in.Ops[0].IsReg() {
+		c.subregToReg(s)
 	}
+	s.ignoresUses = s.blank != nil && c.ignoresUses(s)
 	if in.Opcode == "INSERT_SUBREG" && !c.input && c.zeroesRest(in, 2) {
 		// Selection long spelled SUBREG_TO_REG this way, and the machine does zero the rest.
 		if base := c.defs[in.Ops[1].Text]; base != nil && base.Opcode == "IMPLICIT_DEF" {
@@ -50,6 +53,89 @@ func (c *compiler) applyFlags(s *step, bundled bool) error {
 		}
 	}
 	return nil
+}
+
+// applyLiterally gives operand k only the effects that it has on the machine.
+func (c *compiler) applyLiterally(s *step, k int) {
+	switch o, kind := &s.in.Operands[k], s.in.Op.Kind; {
+	case s.access[k] == write && kind <= target.Move && o.Role <= target.Status:
+		s.zero = c.add(s.zero, o.Loc.Rest)
+	case s.access[k] == read && kind == target.Asm:
+		c.blankClobbered(s, k)
+	}
+}
+
+// subregToReg decides what a SUBREG_TO_REG's claim about the other lanes is worth. It is true if it
+// claims zeros, and its source comes straight from a real instruction.
+func (c *compiler) subregToReg(s *step) {
+	in := s.in
+	src := in.SubregToRegSource()
+	others := outside(&in.Operands[0], in.Operands[min(src+1, len(in.Ops)-1)].Loc)
+	switch {
+	case c.input && src == 2 && in.Ops[1].Imm != 0:
+		s.after = append(s.after, others...)
+	case c.zeroesRest(in, src):
+	case c.input:
+		s.unsure = &unsure{"a SUBREG_TO_REG claims zeros that no instruction is sure to have written", others}
+	case c.other.generic && c.isPartOfWider(in.Ops[src].Text):
+		s.after = append(s.after, others...)
+	}
+}
+
+// isPartOfWider reports whether a virtual register is, through copies within its bank, a subregister of another.
+func (c *compiler) isPartOfWider(reg string) bool {
+	for range len(c.defs) {
+		def := c.defs[reg]
+		if def == nil || def.Opcode != "COPY" || len(def.Ops) < 2 || def.Ops[1].Kind != mir.Virt || def.Operands[0].Bank != def.Operands[1].Bank {
+			return false
+		}
+		if reg = def.Ops[1].Text; def.Ops[1].Sub != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// ignoresUses reports whether s reads one undefined register twice and nothing else, and gives the
+// same whatever that holds, as XOR does. Two undef reads of a register in one instruction are equal.
+func (c *compiler) ignoresUses(s *step) bool {
+	in, first, uses := s.in, -1, 0
+	for k, access := range s.access {
+		if access != read {
+			continue
+		}
+		if uses++; first < 0 {
+			first = k
+		}
+		if !in.Ops[k].Has(mir.Undef) || in.Ops[k].Text != in.Ops[first].Text || in.Ops[k].Sub != in.Ops[first].Sub {
+			return false
+		}
+	}
+	if uses < 2 || in.Op.Kind != target.Real || in.Op.Eval == nil || in.Mem != "" || in.NumDefs == 0 {
+		return false
+	}
+	var results []uint64
+	for sample := range uint64(16) {
+		x := target.Exec{Instr: in, Values: blankValues(in), Memory: nowhere{}, ABI: c.abi}
+		for k, access := range s.access {
+			if access == write {
+				poison(x.Values[k], 0)
+			} else if fill(x.Values[k], sample); sample < 2 {
+				for i := range x.Values[k].Bits {
+					x.Values[k].Bits[i] = byte(-sample)
+				}
+			}
+		}
+		in.Op.Eval(&x)
+		sum := uint64(0)
+		for k, access := range s.access {
+			if h, _ := hashValue(x.Values[k], 0); access == write {
+				sum = mix(sum, h)
+			}
+		}
+		results = append(results, sum)
+	}
+	return slices.Min(results) == slices.Max(results)
 }
 
 // add appends to one of a step's lists, which starts in storage that the program shares out.
@@ -179,16 +265,16 @@ func (c *compiler) blank(s *step, k int) {
 			}
 		}
 	}
-	for j := range in.Operands {
-		if def := &in.Operands[j]; def.Has(mir.EarlyClobber) && def.IsDef() && s.access[j] == write && !tied(in, j) && target.Overlap(def.Loc.Spans, use.Loc.Spans) {
-			spans = append(spans, def.Loc.Spans...)
+	s.addBlank(k, spans)
+	c.blankClobbered(s, k)
+}
+
+// blankClobbered has use k read as poison what an early-clobber def overwrites first.
+func (c *compiler) blankClobbered(s *step, k int) {
+	for j := range s.in.Operands {
+		if def := &s.in.Operands[j]; def.Has(mir.EarlyClobber) && def.IsDef() && s.access[j] == write && !tied(s.in, j) {
+			s.addBlank(k, def.Loc.Spans)
 		}
-	}
-	if len(spans) > 0 {
-		if s.blank == nil {
-			s.blank = make([][]target.Span, len(in.Ops))
-		}
-		s.blank[k] = spans
 	}
 }
 
@@ -216,7 +302,7 @@ func (c *compiler) clobber(s *step, o *target.Operand) error {
 	for _, r := range t.Fixed() {
 		spans = target.Without(spans, r.Spans)
 	}
-	s.before = append(s.before, spans...)
+	s.before = append(s.before, target.Without(spans, c.reserved)...)
 	return nil
 }
 

@@ -1,92 +1,188 @@
 package oracle
 
 import (
-	"errors"
-	"slices"
-
 	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/target/word"
 )
 
-// A machine runs one program, again and again.
+// maxThreads is how many threads a run may have.
+const maxThreads = 4
+
+// A machine runs one side's program, again and again.
 type machine struct {
 	*program
+	c    *comparison
+	mem  *memory
+	side int
+	exec target.Exec
+
+	// threads has one thread, but for some runs on a target whose registers hold a value for each.
+	threads []thread
+	storage [maxThreads]thread
+	now     int          // the thread that is running
+	regs    target.Value // its registers
+
+	// These describe the run so far.
+	step     *step
+	steps    int
+	block    *block
+	edge     int32   // that the last step took, or -1
+	visits   []int32 // for each block
+	branches int     // how many conditional ones it has decided
+	epoch    int
+	wasOn    threadSet // the threads that have been on in this block
+	rejoins  []*step   // of this block, that are yet to run
+
+	// outerStack is the stack pointer before a CallSetup, and outgoing the size of that call's arguments.
+	outerStack, outgoing uint64
+	shares               []share  // with the last callee
+	stackStores          []extent // of this step
+	lastOrdered          int      // the number of the last step that made an ordered access
+	stores               uint64   // a hash of its stores so far, for the uninterpreted loads
+	entry                target.Value
+
+	// Each of these may be nil. Watch is called after each step, and ends the run by returning an error.
+	tracer *tracer
+	watch  func(*step) error
+	// onLookup is told the index of each read of a jump table.
+	onLookup func(index uint64)
+}
+
+// A thread is the state of one thread. Each has its own copy of the registers that all share.
+type thread struct {
 	regs   target.Value
 	buffer target.Value // holds the operands of the current step
-	mem    memory
-	exec   target.Exec
-	world  world
-	steps  int      // executed in this run
-	counts []uint64 // for each observer's slot, how often it has defined values in this run
-	taken  []bool   // for each edge, whether any run has taken it
-
-	block int // the one that is running
-
-	// These are for an abstraction.
-	walk  *walk
-	epoch uint64 // counts what may have changed memory in this run
-	// relaxed drops what a pass may change without our knowing that it is right: the order of an
-	// opcode's sources if it commutes, of memory accesses, and of mode changes.
-	relaxed bool
-	unsure  map[uint64]bool // the shapes whose results are poison
-	// fedPoison says that an opaque step has read poison in this run. Some bits of its result may be
-	// defined all the same, and a pass may know which. So the output is then trusting: no result is poison.
-	fedPoison, trusting bool
-
-	// observe is called at each observer, with its uses read. An error ends the run.
-	observe func(*observer, []target.Value) error
-	// watch, if set, is called after each step.
-	watch func(*step, []target.Value)
+	values []target.Value
+	input  *input
+	drawn  []int32 // for each site, how many cells it has read
+	from   int     // the ID of the last block in which it was on
 }
 
-var errStepLimit = errors.New("the step limit was reached")
-
-// load readies the machine for a program, in the storage that it has.
-func (m *machine) load(p *program) {
-	m.program, m.regs, m.buffer = p, resized(m.regs, p.code.Size), resized(m.buffer, p.scratch)
-	m.counts, m.taken = zeroed(m.counts, len(p.observers)), zeroed(m.taken, p.edges)
-	m.exec = target.Exec{Values: zeroed(m.exec.Values, p.width), Memory: &m.mem, Input: p.input}
+func (m *machine) load(c *comparison, side int) {
+	m.program, m.c, m.mem, m.side = &c.programs[side], c, &c.mem, side
+	m.exec = target.Exec{Memory: m, ABI: m.abi, Input: m.input}
+	m.tracer, m.watch = nil, nil
 }
 
-// zeroed returns n zeros, in the storage of s if that is large enough.
-func zeroed[T any](s []T, n int) []T {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
+// switchTo makes a thread the one that is running.
+func (m *machine) switchTo(t int) {
+	m.now, m.regs, m.exec.Thread = t, m.threads[t].regs, t
 }
 
-// reset starts a run. The live-ins are those of input, the function before the passes.
-func (m *machine) reset(w world, input *program) {
-	m.world, m.steps, m.epoch = w, 0, 0
-	clear(m.counts)
-	m.mem.reset(w.seed)
-	poison(m.regs, int(w.seed))
-	t := input.code.Target
-	if !input.tracksLiveness {
-		world{seed: w.seed}.fill(m.regs.Slice(0, t.FileSize()), 0)
+// reset starts a run, with an input for each thread.
+func (m *machine) reset(inputs []*input) {
+	m.threads = m.storage[:len(inputs)]
+	m.steps, m.branches, m.epoch, m.stores, m.lastOrdered = 0, 0, 0, 0, -1
+	m.outerStack, m.outgoing, m.shares, m.wasOn = 0, 0, nil, 0
+	m.visits = zeroed(m.visits, len(m.blocks))
+	for i := range m.frame.objects {
+		o := &m.frame.objects[i]
+		o.live, o.used, o.shared = !o.marked, false, false
 	}
-	for _, l := range input.code.Blocks[0].LiveIns {
-		if r := t.Phys(l.Reg); r != nil {
-			for _, s := range r.Spans {
-				w.fill(m.at(s), uint64(s.Off))
+	for t, in := range inputs {
+		th := &m.threads[t]
+		th.regs, th.buffer, th.values = resized(th.regs, m.size), resized(th.buffer, m.scratch), zeroed(th.values, m.width)
+		if th.input, th.from = in, -1; m.input {
+			th.drawn = zeroed(th.drawn, len(m.program.steps))
+		}
+		m.switchTo(t)
+		m.arrive(inputs)
+	}
+	m.switchTo(0)
+	m.entry = m.preservedValues(m.entry.Slice(0, 0))
+}
+
+// arrive gives the running thread's registers the values that they have at the entry.
+func (m *machine) arrive(inputs []*input) {
+	first, seed := m.c.in.program, inputs[0].seed
+	t := first.code.Target
+	poison(m.regs, int(seed))
+	if !first.tracksLiveness {
+		fill(m.regs.Slice(0, t.FileSize), seed)
+	}
+	for i := 0; m.frame.laidOut && i < len(m.c.preserved); i++ {
+		fill(m.at(m.c.preserved[i]), mix(seed, uint64(i)))
+	}
+	for _, r := range t.Fixed() {
+		m.preset(r, fixedValues[r.Role])
+	}
+	for i, s := range first.liveIns {
+		owner := 0
+		if m.c.inThreadBank(s.Off) {
+			owner = m.now
+		}
+		for off := 0; off < s.Len; off += 8 {
+			c, size := cell{int32(-1 - i), int32(off)}, min(8, s.Len-off)
+			n := inputs[owner].value(c, size, m.abi.PointerBytes, owner)
+			m.at(s).Slice(off, size).SetWord(word.Known(n))
+			if m.tracer != nil && m.now == 0 {
+				m.tracer.argument(target.Span{Off: s.Off + off, Len: size}, drawnCell{c, n, size})
 			}
 		}
 	}
-	for _, r := range t.Fixed() {
-		for _, s := range r.Spans {
-			m.at(s).SetWord(word.Word{Bits: fixedValues[r.Role]})
+	for _, p := range m.abi.Presets {
+		m.preset(p.Reg, p.Value)
+	}
+	m.setStackPointer(m.frame.stackPointer)
+	if m.abi.Mask != nil {
+		m.preset(m.abi.Mask, uint64(m.everyThread()))
+	}
+	switch {
+	case !m.frame.laidOut || m.abi.OwnsStack:
+	case m.abi.Link != nil:
+		m.preset(m.abi.Link, returnAddress)
+	default:
+		l := m.mem.line(m.abi.StackTop, privateEpoch, m.now)
+		l.sides[m.side].value().Slice(int(m.abi.StackTop%lineSize), m.abi.PointerBytes).SetWord(word.Known(returnAddress))
+		l.sides[m.side].stored |= maskOf(m.abi.StackTop, m.abi.PointerBytes)
+	}
+}
+
+var fixedValues = [...]uint64{target.Zero: 0, target.Frame: target.StackTop, target.Mode: ^uint64(0)}
+
+// preset gives a register of the running thread a value, with zeros above the first 8 bytes.
+func (m *machine) preset(r *target.PhysReg, n uint64) {
+	for _, s := range r.Spans {
+		v := m.at(s)
+		if s.Len > 8 {
+			clear(v.Bits)
+			clear(v.Poison)
+		}
+		v.SetWord(word.Known(n))
+		n >>= 8 * s.Len
+	}
+}
+
+// draw gives v the input's next cells for a site.
+func (m *machine) draw(site int32, v target.Value) {
+	th := &m.threads[m.now]
+	for off := 0; off < len(v.Bits); off += 8 {
+		c, size := cell{site, th.drawn[site]}, min(8, len(v.Bits)-off)
+		th.drawn[site]++
+		n := th.input.value(c, size, m.abi.PointerBytes, m.now)
+		v.Slice(off, size).SetWord(word.Known(n))
+		if m.tracer != nil {
+			m.tracer.cells = append(m.tracer.cells, drawnCell{c, n, size})
 		}
 	}
 }
 
-func (m *machine) edgesTaken() (n int) {
-	for _, taken := range m.taken {
-		if taken {
-			n++
-		}
+// choose draws a number below n.
+func (m *machine) choose(site int32, n int) int {
+	var drawn contents
+	v := drawn.value().Slice(0, 2)
+	m.draw(site, v)
+	return int(v.Word().Bits) % n
+}
+
+// guess notes that the run does something that the oracle is not sure of, and reports whether the
+// run is a cautious one, in which the result of that must be poison.
+func (m *machine) guess(reason string) bool {
+	if m.c.log.guess == "" {
+		m.c.log.guess = reason
 	}
-	return n
+	return m.c.cautious
 }
 
 // at returns a span of the registers.
@@ -94,135 +190,118 @@ func (m *machine) at(s target.Span) target.Value {
 	return target.Value{Bits: m.regs.Bits[s.Off : s.Off+s.Len], Poison: m.regs.Poison[s.Off : s.Off+s.Len]}
 }
 
-var fixedValues = [...]uint64{target.Zero: 0, target.Frame: target.StackTop, target.Mode: ^uint64(0)}
+// register returns the first span of a register.
+func (m *machine) register(r *target.PhysReg) target.Value { return m.at(r.Spans[0]) }
 
-// run executes the program until it returns, or for limit steps.
-func (m *machine) run(limit int) error {
-	from := -1
-	for bi := 0; ; {
-		b := &m.blocks[bi]
-		m.block = bi
-		m.poison(b.poison)
-		if err := m.enter(b, from); err != nil {
-			return err
-		}
-		next := -1
-		for i := 0; i < len(b.steps) && next < 0; i++ {
-			s := &b.steps[i]
-			if err := m.execute(s); err != nil {
-				return err
-			}
-			switch taken := m.exec.Taken; {
-			case s.in.Op.Kind == target.Return:
-				return nil
-			case s.in.Op.Kind != target.Branch:
-			case s.standIns != nil:
-				if goes, err := m.walk.steer(m, bi, i); err != nil {
-					return err
-				} else if goes {
-					next, m.taken[s.edge] = s.to, true
-				}
-			case taken.Poison&1 != 0 && m.input:
-				return errors.New("a branch depends on an undefined value")
-			case taken.Bits&1 != 0:
-				next, m.taken[s.edge] = s.to, true
-			}
-		}
-		if next < 0 {
-			if !b.falls {
-				return m.observe(&fallsOff, nil)
-			}
-			if next = bi + 1; b.fallEdge >= 0 {
-				m.taken[b.fallEdge] = true
-			}
-		}
-		if m.steps++; m.steps > limit {
-			return errStepLimit
-		}
-		from, bi = b.id, next
-	}
-}
-
-// fallsOff stands for the return that a last block without a terminator lacks.
-var fallsOff = observer{name: "the return", key: returnKey}
-
-// enter runs the PHIs of b, which all read before any writes.
-func (m *machine) enter(b *block, from int) error {
-	values, free := m.exec.Values[:len(b.phis)], m.buffer
-	for i := range b.phis {
-		s := &b.phis[i]
-		k := 1
-		for k+1 < len(s.in.Ops) && s.in.Ops[k+1].Imm != int64(from) {
-			k += 2
-		}
-		if k+1 >= len(s.in.Ops) || s.access[0] != write || s.access[k] != read {
-			return errors.New("a PHI has no value for one of its predecessors")
-		}
-		values[i], free = take(free, s.in.Operands[0].Loc.Size)
-		poison(values[i], m.steps)
-		m.gather(values[i], s, k)
-	}
-	for i := range b.phis {
-		m.scatter(b.phis[i].in.Operands[0].Loc.Spans, values[i])
-		if m.watch != nil {
-			m.watch(&b.phis[i], values[i:i+1])
-		}
-	}
-	return nil
-}
-
-func take(free target.Value, n int) (v, rest target.Value) {
-	return target.Value{Bits: free.Bits[:n], Poison: free.Poison[:n]}, target.Value{Bits: free.Bits[n:], Poison: free.Poison[n:]}
-}
-
+// execute runs one step, up to where it sends control.
 func (m *machine) execute(s *step) error {
 	m.steps++
-	if s.plainCopy && m.watch == nil {
+	m.step, m.edge = s, -1
+	if m.abi.Mask != nil && (len(m.threads) > 1 || s.perThread && m.active() == 0) {
+		return m.executeThreads(s)
+	}
+	if s.plainCopy && m.tracer == nil && m.c.showPhi == nil {
 		m.at(s.in.Operands[0].Loc.Spans[0]).Copy(m.at(s.in.Operands[1].Loc.Spans[0]))
 		return nil
 	}
-	x := &m.exec
-	x.Instr, x.Values = s.in, x.Values[:len(s.access)]
-	free := m.buffer
+	m.read(s)
+	if err := m.evaluate(s); err != nil {
+		return err
+	}
+	if s.observer != nil {
+		if skipped, err := m.observe(s); skipped || err != nil {
+			return err
+		}
+	}
+	m.write(s, m.threads[0].values)
+	return m.settle(s)
+}
+
+// read gives the running thread the values of the operands of s.
+func (m *machine) read(s *step) {
+	th := &m.threads[m.now]
+	values, free := th.values[:len(s.access)], th.buffer
 	for k, access := range s.access {
 		if access == none {
-			x.Values[k] = target.Value{}
+			values[k] = target.Value{}
 			continue
 		}
 		loc := s.in.Operands[k].Loc
 		switch {
 		case access == write:
-			x.Values[k], free = take(free, loc.Size)
-			if s.in.Op.Kind != target.Asm {
-				poison(x.Values[k], m.salt()+loc.Spans[0].Off+1)
-			}
-		case len(loc.Spans) == 1 && s.blank == nil && m.watch == nil:
-			x.Values[k] = m.at(loc.Spans[0])
+			values[k], free = take(free, loc.Size)
+			poison(values[k], m.salt()+loc.Spans[0].Off+1)
+		case len(loc.Spans) == 1 && s.blank == nil && m.c.showPhi == nil:
+			values[k] = m.at(loc.Spans[0])
 		default:
-			x.Values[k], free = take(free, loc.Size)
-			m.gather(x.Values[k], s, k)
+			values[k], free = take(free, loc.Size)
+			m.gather(values[k], s, k)
 		}
 	}
-	if s.observer != nil {
-		if err := m.observe(s.observer, x.Values); err != nil {
+}
+
+// evaluate computes the defs of s for the running thread.
+func (m *machine) evaluate(s *step) error {
+	x := &m.exec
+	x.Instr, x.Values, x.Effects = s.in, m.threads[m.now].values[:len(s.access)], s.effects
+	m.stackStores = m.stackStores[:0]
+	if m.tracer != nil {
+		m.tracer.begin(m, s)
+	}
+	if s.objects != nil && s.in.Op.Kind < target.CallSetup {
+		m.use(s)
+	}
+	switch op := s.in.Op; {
+	case s.opaque != nil:
+		if err := m.apply(s); err != nil {
 			return err
 		}
+	case op.Eval != nil:
+		if op.Eval(x); s.freezes {
+			m.freeze()
+		}
+	case op.Kind >= target.CallSetup:
+		m.bracket(s)
 	}
-	if m.abstraction != nil {
-		m.executeAbstract(s)
-	} else if s.observer != nil {
-		m.supply(s)
+	if m.tracer != nil {
+		m.tracer.end(m, s)
 	}
-	if eval := s.in.Op.Eval; eval != nil {
-		x.Effects = target.Effects{}
-		if eval(x); m.input && x.Undefined+x.Broken != "" {
-			return errors.New(s.in.Opcode + " " + x.Undefined + x.Broken)
-		} else if x.Fault != "" {
-			fault := x.Fault
-			x.Fault = ""
-			return errors.New(fault)
+	if x.Fault != "" || x.Undefined != "" || x.Broken != "" || x.UnsureAddress {
+		return m.irregular(s)
+	}
+	return nil
+}
+
+// irregular handles a step that met what is not modelled, undefined behaviour or a broken promise.
+func (m *machine) irregular(s *step) error {
+	x := &m.exec
+	switch {
+	case x.Fault != "":
+		return unmodelled(x.Fault)
+	case m.input && x.Undefined != "":
+		return undefined(s.in.Opcode + " " + x.Undefined)
+	case m.input && x.UnsureAddress:
+		return undefined(s.in.Opcode + " uses an undefined address")
+	case m.input:
+		if m.c.log.broken == "" {
+			m.c.log.broken = s.in.Opcode + " " + x.Broken
+		}
+	case x.UnsureAddress && m.c.cautious && m.c.log.outputOpaque:
+		return errGuessed
+	case x.Undefined != "" && !m.c.log.undefined:
+		return &Mismatch{Damage: NewUndefined, After: s.in.Instr, Operand: -1, Got: s.in.Opcode + " " + x.Undefined}
+	case x.Broken != "" && !m.literal:
+		for k, access := range s.access {
+			if access == write {
+				poison(x.Values[k], m.salt()+k)
+			}
 		}
 	}
+	return nil
+}
+
+// write puts the defs of s in the running thread's registers, and applies its flags.
+func (m *machine) write(s *step, values []target.Value) {
 	m.poison(s.before)
 	for _, span := range s.zero {
 		v := m.at(span)
@@ -231,45 +310,35 @@ func (m *machine) execute(s *step) error {
 	}
 	for k, access := range s.access {
 		if o := &s.in.Operands[k]; access == write && o.Role != target.Zero {
-			m.scatter(o.Loc.Spans, x.Values[k])
+			m.scatter(o.Loc.Spans, values[k])
 		}
 	}
 	m.poison(s.after)
-	if m.watch != nil {
-		m.watch(s, x.Values)
+	if s.unsure != nil {
+		if m.c.log.unsure = true; m.guess(s.unsure.reason) {
+			m.poison(s.unsure.spans)
+		}
+	}
+}
+
+// settle does what follows once the defs of s are written.
+func (m *machine) settle(s *step) error {
+	if s.in.Op.Rejoins > 0 && len(m.rejoins) > 0 {
+		m.rejoins = m.rejoins[1:]
+	}
+	if s.writesMask {
+		if err := m.admit(); err != nil {
+			return err
+		}
+	}
+	if len(m.stackStores) > 0 && !m.input && m.c.insertsPrologue {
+		return m.checkStackStores(s)
 	}
 	return nil
 }
 
-// supply gives the defs of an observer their values. A call's go by register, since its operands
-// may change, and its explicit def is the return address, which stays poison.
-func (m *machine) supply(s *step) {
-	var id uint64
-	for k, access := range s.access {
-		if access != write {
-			continue
-		}
-		if id == 0 {
-			m.counts[s.observer.slot]++
-			id = mix(s.observer.key, m.counts[s.observer.slot])
-		}
-		switch o := &s.in.Operands[k]; {
-		case s.in.Op.Kind != target.Call || s.opaque != nil && !o.Has(mir.Implicit):
-			m.world.fill(m.exec.Values[k], mix(id, uint64(k)))
-		case o.Has(mir.Implicit) && o.Kind == mir.Phys:
-			v := m.exec.Values[k]
-			for _, span := range o.Loc.Spans {
-				for off := 0; off < span.Len; off += 4 {
-					m.world.fill(v.Slice(off, min(4, span.Len)), mix(id, uint64(span.Off+off)))
-				}
-				v = v.Slice(span.Len, o.Loc.Size)
-			}
-		}
-	}
-}
-
-// salt makes the noise of one step unlike that of the others.
-func (m *machine) salt() int { return 331*m.steps + int(m.world.seed>>40) }
+// salt makes the noise of one step unlike that of the others, and of the other side.
+func (m *machine) salt() int { return 331*m.steps + int(m.mem.seed>>40) + 1013*m.side }
 
 func (m *machine) poison(spans []target.Span) {
 	for _, s := range spans {
@@ -279,6 +348,7 @@ func (m *machine) poison(spans []target.Span) {
 
 // gather reads operand k of s. What is blank gets noise that depends on the step and the lane alone.
 func (m *machine) gather(into target.Value, s *step, k int) {
+	whole := into
 	for _, span := range s.in.Operands[k].Loc.Spans {
 		into.Copy(m.at(span))
 		if s.blank != nil {
@@ -290,6 +360,9 @@ func (m *machine) gather(into target.Value, s *step, k int) {
 		}
 		into = into.Slice(span.Len, len(into.Bits))
 	}
+	if s.ignoresUses {
+		clear(whole.Poison)
+	}
 }
 
 func (m *machine) scatter(spans []target.Span, from target.Value) {
@@ -300,13 +373,60 @@ func (m *machine) scatter(spans []target.Span, from target.Value) {
 	}
 }
 
-// read returns a copy of what the spans hold.
-func (m *machine) read(loc *target.Loc) target.Value {
-	v := newValue(loc.Size)
-	into := v
-	for _, s := range loc.Spans {
-		into.Copy(m.at(s))
-		into = into.Slice(s.Len, loc.Size)
+// appendRegisters appends what some spans of the running thread hold.
+func (m *machine) appendRegisters(v target.Value, spans []target.Span) target.Value {
+	for _, s := range spans {
+		v = appendValue(v, m.at(s))
 	}
 	return v
+}
+
+func appendValue(v, more target.Value) target.Value {
+	return target.Value{Bits: append(v.Bits, more.Bits...), Poison: append(v.Poison, more.Poison...)}
+}
+
+// runPhis runs some PHIs for the running thread, which comes from a block. All read before any writes.
+func (m *machine) runPhis(phis []step, from int, perThread bool) error {
+	th := &m.threads[m.now]
+	values, free := th.values[:len(phis)], th.buffer
+	for i := range phis {
+		s := &phis[i]
+		if s.perThread != perThread {
+			continue
+		}
+		k := 1
+		for k+1 < len(s.in.Ops) && s.in.Ops[k+1].Imm != int64(from) {
+			k += 2
+		}
+		values[i], free = take(free, s.in.Operands[0].Loc.Size)
+		poison(values[i], m.steps)
+		switch {
+		case k+1 < len(s.in.Ops) && s.access[k] == read:
+			m.gather(values[i], s, k)
+		case !perThread:
+			return errNoPhiValue
+		default:
+			k = -1
+		}
+		if m.tracer != nil {
+			m.tracer.phi(m, s, k)
+		}
+	}
+	for i := range phis {
+		if s := &phis[i]; s.perThread == perThread {
+			m.scatter(s.in.Operands[0].Loc.Spans, values[i])
+			if m.c.showPhi != nil {
+				m.c.showPhi(s.in.Instr, values[i:i+1])
+			}
+		}
+	}
+	if m.tracer != nil {
+		m.tracer.writePhis()
+	}
+	m.steps += len(phis)
+	return nil
+}
+
+func register(o *target.Operand) string {
+	return mir.Operand{Kind: o.Kind, Text: o.Text, Sub: o.Sub}.String()
 }

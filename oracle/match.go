@@ -1,7 +1,6 @@
 package oracle
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -9,117 +8,238 @@ import (
 	"mirfuzz/target"
 )
 
-// An event is one execution of an observer of the input.
-type event struct {
-	*observer
-	off int // in the trace
-}
-
-var errTraceEnded = errors.New("the input's trace ends here")
-
-func (c *comparison) record(obs *observer, values []target.Value) error {
-	if e := (event{obs, len(c.trace.Bits)}); c.floats(obs) {
-		c.recordFloating(e)
-	} else {
-		c.events = append(c.events, e)
-	}
-	for _, k := range obs.reads {
-		c.trace.Bits = append(c.trace.Bits, values[k].Bits...)
-		c.trace.Poison = append(c.trace.Poison, values[k].Poison...)
-		poisonPadding(c.trace.Poison[len(c.trace.Poison)-len(values[k].Poison):], obs.in.Operands[k].Bits)
-	}
-	return nil
-}
-
-// poisonPadding marks the bits that round each element of a type, such as s1, up to whole bytes.
-func poisonPadding(poison []byte, bits int) {
-	if bits%8 == 0 {
-		return
-	}
-	for top := bits / 8; top < len(poison); top += bits/8 + 1 {
-		poison[top] |= 0xFF << (bits % 8)
-	}
-}
-
 // match checks an event of the output against the input's next one.
-func (c *comparison) match(obs *observer, values []target.Value) error {
-	if c.floats(obs) {
-		return c.matchFloating(obs, values)
-	}
-	if c.next == len(c.events) {
+func (m *machine) match(s *step) error {
+	log, obs := &m.c.log, s.observer
+	e := log.pending()
+	if e == nil {
 		return errTraceEnded
 	}
-	e := c.events[c.next]
-	c.next++
-	if e.key != obs.key {
-		if slices.ContainsFunc(c.in.observers, func(o *observer) bool { return o.loose }) {
-			return fmt.Errorf("%s comes where the input has %s, and they may have been moved", obs.name, e.name)
-		}
-		if e.isCall() || obs.isCall() {
-			return fmt.Errorf("%s comes where the input has %s, and calls are not followed", obs.name, e.name)
-		}
-		return &Mismatch{Damage: WrongPath, Observer: e.name, Before: e.instr(), After: obs.instr(), Want: e.name, Got: obs.name}
+	bits := 8 * m.abi.PointerBytes
+	if e.key != obs.key || e.hasDest && obs.hasDest && e.dest.Zext(bits).Bits != m.exec.Dest.Zext(bits).Bits {
+		return m.otherEvent(e, s)
 	}
-	return c.matchOperands(e, obs, values)
+	if s == &afterTailCall && log.next > 0 {
+		m.returnResults(log.last(outputSide))
+	}
+	log.next++
+	if err := m.matchEvent(e, s); err != nil {
+		if mismatch, ok := err.(*Mismatch); ok { //nolint:errorlint // never wrapped
+			mismatch.Observer, mismatch.Before, mismatch.After = e.name, e.instr(), obs.instr()
+		}
+		return err
+	}
+	if m.isBarrier(e.observer) {
+		m.publish(e.shares)
+		if mismatch := m.matchMemory(e); mismatch != nil {
+			mismatch.After = obs.instr()
+			return mismatch
+		}
+		m.epoch++
+	}
+	if m.replay(s, e); obs.isCall() {
+		m.returnFromCall(s, e)
+	}
+	if !log.complete && log.pending() == nil {
+		return errTraceEnded
+	}
+	return nil
 }
 
-// matchOperands checks what an observer of the output reads against an event of the input.
-func (c *comparison) matchOperands(e event, obs *observer, values []target.Value) error {
-	off := e.off
-	for i, k := range e.reads {
-		o := &e.in.Operands[k]
-		want := c.trace.Slice(off, o.Loc.Size)
-		if off += o.Loc.Size; e.bytes != nil {
-			want = want.Slice(0, e.bytes[i])
+// matchEvent checks what an observer of the output reads, and how it leaves.
+func (m *machine) matchEvent(e *event, s *step) error {
+	obs, kind := s.observer, s.in.Op.Kind
+	if on := m.active(); on != e.on && (s.perThread || kind == target.Return) && (kind != target.Return || !m.abi.OwnsStack) {
+		return &Mismatch{Damage: WrongValue, Operand: -1, Register: "the mask of threads", Want: fmt.Sprintf("%#x", e.on), Got: fmt.Sprintf("%#x", on)}
+	}
+	if err := m.matchOperands(e, s); err != nil {
+		if obs.uninterpreted && m.matchesAnother(e, s) {
+			return fmt.Errorf("the passes changed the order of %s, which is uninterpreted", obs.name)
 		}
-		if !anyDefined(want) || o.Role == target.Mode && c.in.relaxed {
-			continue
+		return err
+	}
+	if e.immediates != obs.immediates {
+		if e.vague {
+			return fmt.Errorf("%s has other immediates, but it may be another instruction", obs.name)
 		}
-		j, ok := -1, o.Kind == mir.Phys
-		if e.bytes != nil {
-			if ok = len(obs.reads) == len(e.reads); ok {
-				j = obs.reads[i]
-			}
-		} else if obs.in != nil {
-			j, ok = counterpart(e.in, obs.in, k)
+		return &Mismatch{Damage: WrongValue, Operand: -1, Register: "its immediates", Want: e.immediates, Got: obs.immediates}
+	}
+	for t := 0; t < len(m.threads) && e.passes > 0; t++ {
+		m.switchTo(t)
+		m.c.spare = resized(m.c.spare, e.passes)
+		m.peek(m.argumentBase(s), m.c.spare)
+		if mismatch := m.differ(m.c.log.trace.Slice(e.passed+t*e.passes, e.passes), m.c.spare); mismatch != nil {
+			mismatch.Operand, mismatch.Register = -1, "the arguments on the stack"
+			return mismatch
 		}
-		var got target.Value
-		switch {
-		case !ok || j >= 0 && len(values[j].Bits) < len(want.Bits):
-			return fmt.Errorf("the operands of %s do not match the input's", obs.name)
-		case j < 0:
-			got = c.out.read(o.Loc)
-		default:
-			got = values[j]
-		}
-		c.compared = c.compared || o.Role < target.Frame
-		if m := differ(want, got, false); m != nil {
-			if e.vague || private(want.Word().Bits) {
-				return fmt.Errorf("%s reads another value, but it may be another instruction or a stack address", obs.name)
-			}
-			if m.Damage == LostValue && o.Kind == mir.Phys && c.in.code.Target.MayReserve(o.Loc, m.Lane*laneSize) {
-				return fmt.Errorf("%s reads a register that llc may have reserved for itself", obs.name)
-			}
-			m.Observer, m.Before, m.After, m.Operand, m.Register = e.name, e.instr(), obs.instr(), k, register(o)
-			return m
+	}
+	if e.exit > len(s.exits) {
+		return &Mismatch{Damage: WrongPath, Want: "a landing pad or another exit of " + e.name, Got: "none"}
+	}
+	if kind == target.TailCall || kind == target.Return && s != &afterTailCall {
+		if mismatch := m.matchExit(s); mismatch != nil {
+			return mismatch
 		}
 	}
 	return nil
 }
 
-func (obs *observer) isCall() bool { return obs.in != nil && obs.in.Op.Kind == target.Call }
+// matchesAnother reports whether s reads what some other event of its kind does.
+func (m *machine) matchesAnother(e *event, s *step) bool {
+	events := m.c.log.events
+	for i := range events {
+		if other := &events[i]; other != e && other.key == e.key && m.matchOperands(other, s) == nil {
+			return true
+		}
+	}
+	return false
+}
 
-func (obs *observer) instr() *mir.Instr {
-	if obs.in == nil {
+// otherEvent says what it means that the output reaches s where the input has e.
+func (m *machine) otherEvent(e *event, s *step) error {
+	c, obs := m.c, s.observer
+	want, got := c.describe(e.observer, e.dest.Bits), c.describe(obs, m.exec.Dest.Bits)
+	mismatch := &Mismatch{Damage: WrongPath, Observer: want, Before: e.instr(), After: obs.instr(), Want: want, Got: got}
+	switch {
+	case e.uninterpreted && c.lostStore(e.observer):
+		mismatch.Got, mismatch.sure = "no such store", true
+	case e.uninterpreted || obs.uninterpreted:
+		return fmt.Errorf("%s comes where the input has %s, and they may be the same or have been moved, since one is uninterpreted", got, want)
+	case slices.ContainsFunc(c.in.observers, func(o *observer) bool { return o.loose }):
+		return fmt.Errorf("%s comes where the input has %s, and they may have been moved", got, want)
+	case obs.isCall() && (obs.callee != "" && c.in.symbols[obs.callee] == 0 || !c.in.calls):
+		return fmt.Errorf("the output gains %s, and calls are not followed", got)
+	}
+	return mismatch
+}
+
+// describe names an observer. A call is named by where it goes.
+func (c *comparison) describe(obs *observer, dest uint64) string {
+	if !obs.isCall() || !obs.hasDest || obs.callee != "" {
+		return obs.name
+	}
+	if symbol := c.linker.symbolAt(dest); symbol != nil && dest%symbolStride == symbolOffset {
+		return "the call of @" + symbol.name
+	}
+	return fmt.Sprintf("a call of %#x", dest)
+}
+
+// matchOperands checks the registers that s reads against an event of the input.
+func (m *machine) matchOperands(e *event, s *step) error {
+	obs, off := s.observer, e.read
+	for t := range m.threads {
+		m.switchTo(t)
+		for i, k := range e.reads {
+			o := &e.in.Operands[k]
+			want := m.c.log.trace.Slice(off, o.Loc.Size)
+			if off += o.Loc.Size; e.bytes != nil {
+				want = want.Slice(0, e.bytes[i])
+			}
+			if !anyDefined(want) || o.Role == target.Mode && m.c.cautious {
+				continue
+			}
+			got, named := m.counterpart(e, s, i)
+			if len(got.Bits) < len(want.Bits) {
+				return fmt.Errorf("the operands of %s do not match the input's", obs.name)
+			}
+			m.c.compared = m.c.compared || o.Role < target.Frame
+			mismatch := m.differ(want, got)
+			switch {
+			case mismatch == nil:
+				continue
+			case e.vague || !named:
+				return fmt.Errorf("%s reads another value, but it may be another instruction or take it elsewhere", obs.name)
+			case mismatch.Damage == LostValue && o.Kind == mir.Phys && m.code.Target.MayReserve(o.Loc, mismatch.Lane*laneSize):
+				return fmt.Errorf("%s reads a register that llc may have reserved for itself", obs.name)
+			}
+			mismatch.Operand, mismatch.Register, mismatch.Thread = k, register(o), t
+			if m.tracer != nil {
+				m.tracer.blameOperand(e, s, i)
+			}
+			return mismatch
+		}
+	}
+	return nil
+}
+
+// counterpart returns what the output gives in place of the i-th operand that an event read. Named is
+// false if that is a register which the calling convention fixes, and s does not mention it.
+func (m *machine) counterpart(e *event, s *step, i int) (got target.Value, named bool) {
+	k, values := e.reads[i], m.threads[m.now].values
+	o := &e.in.Operands[k]
+	switch {
+	case e.bytes != nil:
+		if len(s.observer.reads) == len(e.reads) {
+			got = values[s.observer.reads[i]]
+		}
+	case e.byConvention(k):
+		m.c.spare = m.appendRegisters(m.c.spare.Slice(0, 0), o.Loc.Spans)
+		return m.c.spare, s.in.Instr == nil || s.in.Op.Kind == target.TailCall || slices.ContainsFunc(s.in.Operands, func(own target.Operand) bool {
+			return own.IsUse() && target.Overlap(own.Loc.Spans, o.Loc.Spans)
+		})
+	case k < len(s.access) && s.access[k] == read && (e.in.Opcode == s.in.Opcode || !e.isCall() && e.key != returnKey):
+		got = values[k]
+	}
+	return got, true
+}
+
+// matchMemory compares what the two sides have stored in the epoch that an event ends.
+func (m *machine) matchMemory(e *event) *Mismatch {
+	var first *Mismatch
+	var at *line
+	for l := m.mem.first(m.epoch); l != nil; l = l.next {
+		if l.sides[inputSide].stored|l.sides[outputSide].stored == 0 || at != nil && l.addr > at.addr {
+			continue
+		}
+		want, got := l.holds(inputSide), l.holds(outputSide)
+		m.c.compared = m.c.compared || l.sides[inputSide].stored != 0 && anyDefined(want.value())
+		if mismatch := m.differ(want.value(), got.value()); mismatch != nil {
+			first, at = mismatch, l
+		}
+	}
+	if first != nil {
+		first.Observer, first.Before, first.Operand = e.name, e.instr(), -1
+		if e.key == returnKey {
+			first.Observer = "the exit"
+		}
+		if m.tracer != nil {
+			m.tracer.blameMemory(at, first.Lane*laneSize)
+		}
+		first.Register, first.Lane = "memory at "+m.c.nameAddress(at.addr+uint64(first.Lane*laneSize)), 0
+		return first
+	}
+	if log := &m.c.log; log.nextOrdered < len(log.ordered) && log.ordered[log.nextOrdered].epoch <= m.epoch {
+		missing := log.ordered[log.nextOrdered]
+		return &Mismatch{
+			Damage: WrongOrder, Observer: e.name, Before: missing.step.in.Instr, Operand: -1,
+			Want: "the volatile or atomic access of " + m.c.nameAddress(missing.addr), Got: "none in its place",
+		}
+	}
+	return nil
+}
+
+// nameAddress shows an address by the symbol or the stack object that it is in.
+func (c *comparison) nameAddress(addr uint64) string {
+	if i := c.in.frame.at(addr); i >= 0 {
+		return fmt.Sprintf("%s + %d", &c.in.frame.objects[i], addr-c.in.frame.objects[i].addr)
+	}
+	if symbol := c.linker.symbolAt(addr); symbol != nil {
+		return fmt.Sprintf("@%s + %d", symbol.name, int64(addr%symbolStride)-symbolOffset)
+	}
+	return fmt.Sprintf("%#x", addr)
+}
+
+// differ is the function differ, and keeps the pointers that the two sides have there.
+func (m *machine) differ(want, got target.Value) *Mismatch {
+	mismatch := differ(want, got, false)
+	if mismatch == nil {
 		return nil
 	}
-	return obs.in.Instr
-}
-
-func register(o *target.Operand) string {
-	return mir.Operand{Kind: o.Kind, Text: o.Text, Sub: o.Sub}.String()
-}
-
-func anyDefined(v target.Value) bool {
-	return slices.ContainsFunc(v.Poison, func(p byte) bool { return p != 0xFF })
+	size := m.abi.StackPointerBytes
+	for off := mismatch.Lane * laneSize; off >= 0 && off > mismatch.Lane*laneSize-size; off -= laneSize {
+		if pointer := want.Slice(off, size); len(pointer.Bits) == size && pointer.Word().Poison == 0 && onStack(m.abi, m.stackAddress(pointer.Word().Bits)) {
+			mismatch.pointers = [2]uint64{m.stackAddress(pointer.Word().Bits), m.stackAddress(got.Slice(off, size).Word().Bits)}
+		}
+	}
+	return mismatch
 }

@@ -16,6 +16,12 @@ const (
 	WrongValue Damage = "wrong value"
 	LostValue  Damage = "defined value became undefined"
 	WrongPath  Damage = "wrong observer reached"
+	// WrongOrder is a volatile or atomic access that is lost, or has changed places with another.
+	WrongOrder Damage = "ordered access lost or moved"
+	// WrongFrame is a breach of the calling convention, or of the stack's layout.
+	WrongFrame Damage = "broken frame"
+	// NewUndefined is undefined behaviour that the input does not have.
+	NewUndefined Damage = "new undefined behaviour"
 )
 
 // laneSize is the bytes of the lanes in which values are shown.
@@ -28,24 +34,41 @@ type Mismatch struct {
 	Observer string
 	// Before and After are the observer in the input and in the output. Either may be nil.
 	Before, After *mir.Instr
-	// Operand is the index in Before of the operand that was read, and Register its text.
+	// Operand is the index in Before of the operand that was read, or -1, and Register says what was read.
 	Operand  int
 	Register string
 	// Lane counts the operand's 32-bit lanes from 0.
 	Lane int
-	// Want and Got are that lane's values in hexadecimal, with "?" for an undefined digit.
-	// For WrongPath they are the observers.
+	// Want and Got are that lane's values in hexadecimal or binary, with "?" for an undefined digit.
+	// Where Register is empty they say in words what was expected and what came.
 	Want, Got string
 	// FlagOnly says that the output would be right without its killed and dead flags.
 	FlagOnly bool
-	// Run is the number of the run, which Trace takes.
-	Run int
+	// Thread is the thread whose value is wrong, on a target that has several.
+	Thread int
+	// Inputs are the arguments of the run that shows it, and the other values that the search chose for that run.
+	Inputs []string
+	// Trail has the instructions of the output that the wrong value or the wrong turn comes from, latest first.
+	Trail []*mir.Instr
+
+	// sure says that it stands whatever the uninterpreted instructions compute.
+	sure bool
+	// pointers are the addresses in Want and Got, if the former is on the stack.
+	pointers [2]uint64
 }
 
 func (m *Mismatch) Error() string {
 	text := fmt.Sprintf("%s: at %s, lane %d of %s: expected %s, got %s", m.Damage, m.Observer, m.Lane, m.Register, m.Want, m.Got)
-	if m.Damage == WrongPath {
+	switch {
+	case m.Damage == NewUndefined:
+		text = fmt.Sprintf("%s: %s", m.Damage, m.Got)
+	case m.Register == "":
 		text = fmt.Sprintf("%s: expected %s, got %s", m.Damage, m.Want, m.Got)
+	case m.Operand < 0 && m.Lane == 0:
+		text = fmt.Sprintf("%s: at %s, %s: expected %s, got %s", m.Damage, m.Observer, m.Register, m.Want, m.Got)
+	}
+	if m.Thread > 0 {
+		text += fmt.Sprintf(" in thread %d", m.Thread)
 	}
 	if m.FlagOnly {
 		text += " (the value is still there, but a killed or dead flag has ended it)"
@@ -67,7 +90,7 @@ func differ(want, got target.Value, lenient bool) *Mismatch {
 		lane := i / laneSize
 		m := &Mismatch{
 			Damage: WrongValue, Lane: lane,
-			Want: hex(want.Slice(lane*laneSize, laneSize)), Got: hex(got.Slice(lane*laneSize, laneSize)),
+			Want: show(want.Slice(lane*laneSize, laneSize)), Got: show(got.Slice(lane*laneSize, laneSize)),
 		}
 		if wrong&got.Poison[i] != 0 {
 			m.Damage = LostValue
@@ -77,18 +100,23 @@ func differ(want, got target.Value, lenient bool) *Mismatch {
 	return nil
 }
 
-// hex shows one lane.
-func hex(v target.Value) string {
+// show writes one lane in hexadecimal or, if a digit is only partly defined, in binary.
+func show(v target.Value) string {
 	if !anyDefined(v) {
 		return "undef"
 	}
-	text := []byte("0x")
 	w := v.Word()
-	for shift := 8*len(v.Bits) - 4; shift >= 0; shift -= 4 {
-		if w.Poison>>shift&15 != 0 {
+	text, bits := []byte("0x"), 4
+	for shift := 0; shift < 8*len(v.Bits); shift += 4 {
+		if digit := w.Poison >> shift & 15; digit != 0 && digit != 15 {
+			text, bits = []byte("0b"), 1
+		}
+	}
+	for shift := 8*len(v.Bits) - bits; shift >= 0; shift -= bits {
+		if digit := w.Shr(shift).Zext(bits); digit.Poison != 0 {
 			text = append(text, '?')
 		} else {
-			text = append(text, "0123456789abcdef"[w.Bits>>shift&15])
+			text = append(text, "0123456789abcdef"[digit.Bits])
 		}
 	}
 	return string(text)
@@ -98,7 +126,7 @@ func hex(v target.Value) string {
 func Lanes(v target.Value) string {
 	var lanes []string
 	for off := 0; off < len(v.Bits); off += laneSize {
-		lanes = append(lanes, hex(v.Slice(off, laneSize)))
+		lanes = append(lanes, show(v.Slice(off, laneSize)))
 	}
 	return "[" + strings.Join(lanes, " ") + "]"
 }

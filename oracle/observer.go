@@ -1,8 +1,9 @@
 package oracle
 
 import (
+	"errors"
 	"fmt"
-	"hash/fnv"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,17 +16,54 @@ type observer struct {
 	in   *target.Instr
 	name string // for messages
 	key  uint64 // equal for observers that stand for each other
-	slot int    // the index in its program of the first observer with this key
-	// reads are the operands that it observes.
-	reads []int
-	// bytes, unless it is nil, says how much of each counts. They are then matched in order.
+	// reads are the operands that it observes, and defs those that get their values from outside.
+	reads, defs []int
+	// bytes, unless it is nil, says how much of each of reads counts. They are then matched in order.
 	bytes []int
-	// floats says that a pass may move it past others that float.
-	floats bool
+	// immediates are those of an inline asm, as text.
+	immediates string
+	barrier    ordering
+	// hasDest says that the address that a call goes to is known, and callee is the symbol that it names, if any.
+	hasDest       bool
+	callee        string
+	uninterpreted bool
 	// loose says that a pass may move or delete it, or that it may be mistaken for another.
 	loose bool
 	// vague says that it may be mistaken for another without the order of keys showing it.
 	vague bool
+}
+
+// An ordering says whether the world sees memory at an observer, and may change it.
+type ordering uint8
+
+const (
+	ignoresMemory ordering = iota
+	orders
+	mayOrder
+)
+
+var (
+	returnKey, callKey = keyOf("the return"), keyOf("a call")
+
+	// fallsOff stands for the return that a last block without a terminator lacks, and afterTailCall for the callee's.
+	fallsOff, afterTailCall = madeUpReturn(), madeUpReturn()
+)
+
+func madeUpReturn() step {
+	in := &target.Instr{Op: &target.Opcode{Kind: target.Return}}
+	return step{in: in, observer: &observer{in: in, name: "the return", key: returnKey, barrier: orders}}
+}
+
+func (obs *observer) isCall() bool {
+	return obs.in.Op.Kind == target.Call || obs.in.Op.Kind == target.TailCall
+}
+
+func (obs *observer) instr() *mir.Instr { return obs.in.Instr }
+
+// byConvention reports whether operand k is in a register that the calling convention fixes.
+func (obs *observer) byConvention(k int) bool {
+	o := &obs.in.Operands[k]
+	return o.Kind == mir.Phys && (obs.key == returnKey || obs.isCall() && o.Has(mir.Implicit))
 }
 
 // observe makes s an observer, and says which of its implicit operands it reads and writes.
@@ -34,102 +72,98 @@ func (c *compiler) observe(s *step) error {
 	obs := c.newObserver(in)
 	switch in.Op.Kind {
 	case target.Asm:
-		if c.foldsSpill(in) {
-			return fmt.Errorf("an operand of inline asm is in a spill slot")
+		if slices.ContainsFunc(in.Operands, c.isSpillSlot) {
+			return errors.New("an operand of inline asm is in a spill slot")
 		}
 		c.observeAsm(s, obs)
 	case target.Nop:
-		if !hasRegisters(in) {
+		if !slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.IsReg() }) {
 			return nil
 		}
-		// Allocation appends operands. Those that count are the ones that the input has.
-		n := len(in.Ops)
-		if !c.input {
-			if c.theirs == nil {
-				c.theirs = c.other.nops()
-			}
-			if len(c.nops) < len(c.theirs) {
-				n = min(n, len(c.theirs[len(c.nops)].in.Ops))
-			}
-		}
-		obs.name, obs.loose = fmt.Sprintf("%s number %d", in.Opcode, len(c.nops)+1), true
-		c.nops = append(c.nops, obs)
-		useAll(s, obs, n)
-	case target.Call:
-		obs.name = "a call"
-		for _, o := range in.Ops {
-			if o.Kind == mir.Global || o.Kind == mir.Symbol {
-				obs.name = "the call of " + strings.ReplaceAll(o.Text[strings.IndexAny(o.Text, "@&$"):], `"`, "")
-			}
-		}
-		useAll(s, obs, len(in.Ops))
+		c.observeNop(s, obs)
+	case target.Call, target.TailCall:
+		c.observeCall(s, obs)
 	case target.Return:
-		obs.name = "the return"
-		useAll(s, obs, len(in.Ops))
+		obs.name, obs.barrier, c.returns = "the return", orders, true
+		c.useAll(s, obs, len(in.Ops))
+	case target.Trap:
+		obs.name, obs.barrier = "a trap", orders
+	case target.Fence:
+		obs.name, obs.barrier, obs.loose = "a fence", orders, c.generic
+		c.useAll(s, obs, len(in.Ops))
 	}
-	obs.key = keyOf(obs.name)
-	c.addObserver(s, obs)
+	if obs.key = keyOf(obs.name); obs.isCall() && obs.hasDest {
+		obs.key = callKey
+	}
+	s.observer, c.observers = obs, append(c.observers, obs)
 	return nil
 }
 
 func (c *compiler) newObserver(in *target.Instr) *observer {
-	c.observing = append(c.observing, observer{in: in, reads: c.unread[:0:len(in.Ops)]})
-	c.unread = c.unread[len(in.Ops):]
+	n := len(in.Ops)
+	c.observing = append(c.observing, observer{in: in, reads: c.unread[:0:n], defs: c.unread[n : n : 2*n]})
+	c.unread = c.unread[2*n:]
 	return &c.observing[len(c.observing)-1]
 }
 
-func (c *compiler) addObserver(s *step, obs *observer) {
-	var known bool
-	if obs.slot, known = c.slots[obs.key]; !known {
-		obs.slot, c.slots[obs.key] = len(c.observers), len(c.observers)
+func (c *compiler) observeNop(s *step, obs *observer) {
+	// Allocation appends operands. Those that count are the ones that the input has.
+	n := len(s.in.Ops)
+	if !c.input && len(c.nops) < len(c.other.nops) {
+		n = min(n, len(c.other.nops[len(c.nops)].in.Ops))
 	}
-	s.observer, c.observers = obs, append(c.observers, obs)
+	obs.name, obs.loose = fmt.Sprintf("%s number %d", s.in.Opcode, len(c.nops)+1), true
+	c.nops = append(c.nops, obs)
+	c.useAll(s, obs, n)
 }
 
-func keyOf(name string) uint64 {
-	h := fnv.New64a()
-	_, _ = h.Write([]byte(name))
-	return h.Sum64()
-}
-
-var returnKey = keyOf("the return")
-
-func hasRegisters(in *target.Instr) bool {
-	for i := range in.Ops {
-		if in.Ops[i].IsReg() {
-			return true
+// observeCall observes where a call goes, and its implicit operands. Its explicit def is the return address, which stays poison.
+func (c *compiler) observeCall(s *step, obs *observer) {
+	in := s.in
+	obs.name, obs.barrier, obs.hasDest, c.calls = "a call", orders, in.Op.Eval != nil, true
+	c.returns = c.returns || in.Op.Kind == target.TailCall
+	for _, o := range in.Operands {
+		if at := strings.IndexAny(o.Text, "@&$"); (o.Kind == mir.Global || o.Kind == mir.Symbol) && at >= 0 && obs.callee == "" {
+			obs.callee = mir.SymbolName(o.Text[at:])
+			if obs.name = "the call of " + o.Text[at:at+1] + obs.callee; !obs.hasDest {
+				obs.hasDest, s.effects.Dest.Bits, s.effects.Dest.Poison = true, o.Address, 0
+			}
 		}
 	}
-	return false
+	c.useAll(s, obs, len(in.Ops))
+	explicit := func(k int) bool { return !in.Ops[k].Has(mir.Implicit) }
+	if in.Op.Eval != nil {
+		obs.reads = slices.DeleteFunc(obs.reads, explicit)
+	}
+	obs.defs = slices.DeleteFunc(obs.defs, func(k int) bool { return explicit(k) && in.Ops[k].Kind == mir.Phys })
 }
 
-// useAll has obs read and write all registers among its first n operands.
-func useAll(s *step, obs *observer, n int) {
+// useAll has obs read and write the registers among its first n operands, but for those that the ABI speaks of.
+func (c *compiler) useAll(s *step, obs *observer, n int) {
 	for k := range s.in.Operands[:n] {
 		switch o := &s.in.Operands[k]; {
 		case !o.IsReg() || o.Role > target.Zero:
+		case o.Kind == mir.Phys && s.in.Op.Kind != target.Nop && target.Overlap(o.Loc.Spans, c.reserved):
 		case o.IsDef():
-			s.access[k] = write
+			s.access[k], obs.defs = write, append(obs.defs, k)
+		case s.in.Op.Kind == target.Return && c.abi.Link != nil && o.Loc == &c.abi.Link.Loc:
 		default:
 			s.access[k], obs.reads = read, append(obs.reads, k)
 		}
 	}
 }
 
-func (c *compiler) foldsSpill(in *target.Instr) bool {
-	for k := range in.Ops {
-		if o := &in.Ops[k]; o.Kind == mir.Stack && spillSlots(c.code.Func)[o.Imm] {
-			return true
-		}
-	}
-	return false
-}
+// The bits of an inline asm's second operand, and the kind of group that holds an immediate.
+const (
+	asmHasSideEffects, asmMayLoad, asmMayStore = 1, 8, 16
+
+	asmImmediate mir.AsmKind = 5
+)
 
 // observeAsm takes the operands from the flag words, since they may or may not be marked implicit.
 func (c *compiler) observeAsm(s *step, obs *observer) {
 	in := s.in
-	const hasSideEffects = 1
-	text := in.AsmText()
+	text, info := in.AsmText(), in.Ops[1].Imm
 	id, isID := strings.CutPrefix(text, "; ")
 	if _, n, _ := strings.Cut(id, " "); isID {
 		_, err := strconv.Atoi(n)
@@ -138,52 +172,81 @@ func (c *compiler) observeAsm(s *step, obs *observer) {
 	if obs.name, c.numbered = id, c.numbered || isID; !isID {
 		obs.name = "asm " + strconv.Quote(text)
 	}
-	if obs.loose = in.Ops[1].Imm&hasSideEffects == 0; obs.loose {
-		for _, other := range c.observers {
-			if other.name == obs.name {
-				obs.vague, other.vague = true, true
-				break
-			}
+	if obs.loose = info&asmHasSideEffects == 0; obs.loose {
+		if i := slices.IndexFunc(c.observers, func(other *observer) bool { return other.name == obs.name }); i >= 0 {
+			obs.vague, c.observers[i].vague = true, true
 		}
+	}
+	if info&asmMayStore != 0 || info&asmMayLoad != 0 && !obs.loose {
+		obs.barrier = orders
+	} else if info&asmMayLoad != 0 {
+		obs.barrier = mayOrder
 	}
 	clear(s.access)
 	c.groups = in.AsmGroups(c.groups[:0])
 	for _, g := range c.groups {
 		for k := g.First; k < g.End; k++ {
 			switch o := &in.Operands[k]; {
+			case g.Kind == asmImmediate && o.Kind == mir.Imm:
+				obs.immediates += "[" + strconv.FormatInt(o.Imm, 10) + "]"
+			case g.Kind == asmImmediate && o.Kind == mir.Global:
+				obs.immediates += "[" + o.Text + "]"
+			case o.Kind == mir.BlockRef:
+				s.exits = append(s.exits, c.index[int(o.Imm)])
+			case o.Kind == mir.Stack:
+				// It may read or write the object, and a prologue turns the operand into a register and an offset.
+				obs.vague, c.asmOnStack = true, true
 			case !o.IsReg() || o.Role > target.Zero:
 			case g.Kind == mir.AsmClobber:
 				s.before = append(append(s.before, o.Loc.Spans...), o.Loc.Rest...)
 			case o.IsDef():
-				s.access[k] = write
+				s.access[k], obs.defs = write, append(obs.defs, k)
 			default:
 				s.access[k], obs.reads = read, append(obs.reads, k)
 			}
 		}
 	}
+	c.checkAsm(s, obs)
 }
 
-func (p *program) nops() []*observer {
-	var nops []*observer
-	for _, obs := range p.observers {
-		if obs.in.Op.Kind == target.Nop {
-			nops = append(nops, obs)
+// checkAsm makes poison of what the registers of an inline asm cannot hold: two outputs at once, an
+// input that is also clobbered, or an input that is not where the output that it is tied to will be.
+func (c *compiler) checkAsm(s *step, obs *observer) {
+	in := s.in
+	for i, k := range obs.defs {
+		for _, j := range obs.defs[:i] {
+			if a, b := in.Operands[k].Loc.Spans, in.Operands[j].Loc.Spans; target.Overlap(a, b) {
+				s.after = append(s.after, target.Without(slices.Clone(a), target.Without(slices.Clone(a), b))...)
+			}
 		}
 	}
-	return nops
+	for _, g := range c.groups {
+		for k := g.First; k < g.End; k++ {
+			use := &in.Operands[k]
+			if s.access[k] != read || use.Kind != mir.Phys {
+				continue
+			}
+			if g.Tied >= 0 && g.Tied < len(c.groups) {
+				if j := c.groups[g.Tied].First + k - g.First; j < len(in.Ops) && in.Ops[j].Kind == mir.Phys && in.Operands[j].Loc.Spans[0].Off != use.Loc.Spans[0].Off {
+					s.addBlank(k, use.Loc.Spans)
+				}
+			}
+			for _, other := range c.groups {
+				if other.Kind == mir.AsmClobber && other.First < other.End && in.Operands[other.First].Loc != nil && use.Role == target.Data {
+					s.addBlank(k, in.Operands[other.First].Loc.Spans)
+				}
+			}
+		}
+	}
 }
 
-// counterpart returns the operand of out that stands for operand k of in, or -1 if it is a
-// physical register that the calling convention fixes. ok is false if there is none.
-func counterpart(in, out *target.Instr, k int) (j int, ok bool) {
-	o := &in.Operands[k]
-	if in.Op.Kind == target.Call || in.Op.Kind == target.Return {
-		if o.Kind == mir.Phys && o.Has(mir.Implicit) {
-			return -1, true
-		}
-		if in.Opcode != out.Opcode {
-			return 0, false
-		}
+// addBlank has operand k read as poison in some spans.
+func (s *step) addBlank(k int, spans []target.Span) {
+	if !target.Overlap(spans, s.in.Operands[k].Loc.Spans) {
+		return
 	}
-	return k, k < len(out.Ops) && out.Ops[k].IsUse() && out.Operands[k].Loc.Size >= o.Loc.Size
+	if s.blank == nil {
+		s.blank = make([][]target.Span, len(s.in.Ops))
+	}
+	s.blank[k] = append(s.blank[k], spans...)
 }

@@ -18,14 +18,15 @@ type opaque struct {
 	fixed [3]uint64
 
 	event     bool // it stores or has a side effect, so the trace holds what it reads
-	floats    bool // a pass may move it past other events
 	loads     bool // its results depend on what the events before it did
 	stores    bool
 	commutes  bool // in some way
 	symmetric bool // its two sides may simply change places
 	ambient   bool // its results depend on the mode registers that it reads
-	// slot is the address of the spill slot that it names, or 0.
-	slot uint64
+	// slot is the spill slot that it names, or nil. What that holds counts, and not where it is.
+	slot *object
+	// reason says why it is uninterpreted.
+	reason string
 }
 
 // A port is a register operand of an opaque.
@@ -38,9 +39,10 @@ type port struct {
 
 // newOpaque describes in, all of whose registers have lanes. Of its implicit operands, those count
 // that the description lists. The others only say which registers are live.
-func newOpaque(in *target.Instr, d *target.InstrDesc) *opaque {
+func newOpaque(in *target.Instr, d *target.InstrDesc, slot *object) *opaque {
 	op := &opaque{
-		event: d.Stores || d.SideEffects, floats: true, loads: d.Loads && !isInvariant(in.Mem) || d.SideEffects, stores: d.Stores,
+		slot: slot,
+		event: d.Stores && slot == nil || d.SideEffects, loads: d.Loads && !isInvariant(in.Mem) || d.SideEffects, stores: d.Stores,
 		commutes: d.Commutable, symmetric: d.Commutable && !d.Ordered, ambient: !d.Rematerializable,
 	}
 	name := in.Opcode
@@ -123,8 +125,15 @@ func (op *opaque) add(in *target.Instr, p port) {
 		}
 	case mir.Imm:
 		h = mix(1, uint64(o.Imm))
-	case mir.Stack, mir.Global, mir.Symbol, mir.Other:
-		h = mix(2, o.Address)
+	case mir.Stack:
+		if op.slot == nil {
+			h = mix(2, o.Address)
+		}
+	case mir.Global, mir.Symbol, mir.Other:
+		flags, _, _ := strings.Cut(o.Text, ") ")
+		if h = mix(2, o.Address); strings.HasPrefix(flags, "target-flags(") {
+			h += keyOf(flags)
+		}
 	case mir.NoReg, mir.BlockRef, mir.Meta: // blocks and metadata are renumbered
 		h = uint64(o.Kind)
 	default:
@@ -160,57 +169,85 @@ func (op *opaque) opcode(in *target.Instr, kind target.OpKind) *target.Opcode {
 	return code
 }
 
-// executeAbstract gives the defs of an opaque step or an observer their values.
-func (m *machine) executeAbstract(s *step) {
-	switch kind := s.in.Op.Kind; {
-	case kind == target.Asm, kind == target.Call:
-		m.supply(s)
-		m.epoch++
-	case kind == target.Nop && s.observer != nil:
-		m.supply(s)
-	case s.opaque != nil:
-		if m.apply(s); s.opaque.event && kind == target.Real {
-			m.epoch++
+// apply computes the defs of an opaque step. The input chooses the results of each new application,
+// and the output gets the same for the same. They are poison if it reads any.
+func (m *machine) apply(s *step) error {
+	op, log, values := s.opaque, &m.c.log, m.exec.Values
+	cautious := m.guess(op.reason)
+	if !m.input {
+		if log.outputOpaque = true; log.gained == nil && m.c.in.shapes[op.shape] == 0 {
+			log.gained = s
 		}
 	}
-}
-
-// apply computes the defs of an opaque step. They are poison if it reads any.
-func (m *machine) apply(s *step) {
-	op, values := s.opaque, m.exec.Values
-	sides, defined := op.fixed, !m.input || !m.unsure[op.shape]
-	if m.relaxed && op.commutes {
-		sides = [3]uint64{op.shape}
-	}
-	for _, p := range op.uses {
-		o := &s.in.Operands[p.k]
-		if o.Role == target.Mode && o.Has(mir.Implicit) && (m.relaxed || !op.ambient) {
-			continue
+	if cautious && !m.c.trustsOpaques {
+		if s.observer != nil {
+			return errGuessed
 		}
-		h, ok := hashValue(values[p.k].Slice(0, p.bytes), o.Bits)
-		m.fedPoison = m.fedPoison || !ok
-		if defined = defined && (ok || m.trusting); m.relaxed && op.commutes {
-			p.side, p.tag = 0, 0
-		}
-		sides[p.side] += mix(^p.tag, h)
+		return nil
 	}
-	h := op.join(sides)
-	if op.loads && !m.relaxed {
-		h = mix(h, m.epoch)
-	}
+	h, defined := m.hashUses(s, cautious)
+	log.opaqueReadPoison = log.opaqueReadPoison || m.input && !defined
 	for _, p := range op.defs {
-		v := values[p.k].Slice(0, p.bytes)
-		m.world.fill(v, mix(h, p.tag))
+		v, key := values[p.k].Slice(0, p.bytes), mix(h, p.tag)
+		switch at, known := log.results[key]; {
+		case known:
+			v.Copy(log.trace.Slice(at, p.bytes))
+		case m.input:
+			m.draw(s.site, v)
+			log.results[key], log.trace = len(log.trace.Bits), appendValue(log.trace, v)
+		default:
+			fill(v, key)
+		}
 		for i := 0; !defined && i < len(v.Poison); i++ {
 			v.Poison[i] = 0xFF
 		}
 	}
-	if op.slot != 0 && op.stores {
-		m.mem.Store(op.slot, noise.Slice(m.salt()%noiseSize, 64))
+	if op.slot != nil && op.stores {
+		m.c.spare = resized(m.c.spare, int(min(op.slot.Size, maxSlot)))
+		if fill(m.c.spare, h); !defined {
+			poison(m.c.spare, int(h))
+		}
+		m.Store(op.slot.addr, m.c.spare)
 	}
+	return nil
 }
 
-// hashValue hashes v, and reports whether it is wholly defined. If its elements have a number of
+// maxSlot is how many bytes of a spill slot an uninterpreted instruction is taken to reach.
+const maxSlot = 256
+
+// hashUses hashes all that the results of an opaque step may depend on, and reports whether that is
+// defined. A cautious run leaves out what a pass may change without our knowing that it is right: the
+// order of sources that commute, the order of memory accesses, and that of changes of mode.
+func (m *machine) hashUses(s *step, cautious bool) (h uint64, defined bool) {
+	op, defined := s.opaque, true
+	sides, unordered := op.fixed, cautious && op.commutes
+	if unordered {
+		sides = [3]uint64{op.shape}
+	}
+	for _, p := range op.uses {
+		o := &s.in.Operands[p.k]
+		if o.Role == target.Mode && o.Has(mir.Implicit) && (cautious || !op.ambient || s.perThread && !op.event && target.Overlap(o.Loc.Spans, m.abi.Mask.Spans)) {
+			continue
+		}
+		h, ok := hashValue(m.exec.Values[p.k].Slice(0, p.bytes), o.Bits)
+		if defined = defined && ok; unordered {
+			p.side, p.tag = 0, 0
+		}
+		sides[p.side] += mix(^p.tag, h)
+	}
+	switch h = op.join(sides); {
+	case op.slot != nil && op.loads:
+		m.c.spare = resized(m.c.spare, int(min(op.slot.Size, maxSlot)))
+		m.peek(op.slot.addr, m.c.spare)
+		held, _ := hashValue(m.c.spare, 0)
+		return mix(h, held), defined && anyDefined(m.c.spare)
+	case op.loads && !cautious:
+		return mix(mix(h, uint64(m.epoch)), m.stores), defined
+	}
+	return h, defined
+}
+
+// hashValue hashes the defined bits of v, and reports whether it is wholly defined. If its elements have a number of
 // bits, it leaves out their padding.
 func hashValue(v target.Value, bits int) (h uint64, defined bool) {
 	defined = true
@@ -219,7 +256,7 @@ func hashValue(v target.Value, bits int) (h uint64, defined bool) {
 		if bits%8 != 0 && i%(bits/8+1) == bits/8 {
 			mask >>= 8 - bits%8
 		}
-		h, defined = (h^uint64(b&mask))*0x100000001B3+h>>29, defined && v.Poison[i]&mask == 0
+		h, defined = (h^uint64(b&mask&^v.Poison[i]))*0x100000001B3+h>>29, defined && v.Poison[i]&mask == 0
 	}
 	return h, defined
 }

@@ -1,41 +1,34 @@
 package oracle
 
-import "mirfuzz/target"
+import "mirfuzz/mir"
 
-// Options say what is known of the passes. The zero value knows nothing.
+// Options say what is known of a function and of the passes that ran. The zero value knows nothing.
 type Options struct {
-	// observeExit says that they delete nothing for being dead, so that each physical register
-	// which is defined at an exit is observed there.
-	observeExit bool
-	passes      passKind
+	Passes Passes
+	// Final says that the output is about to be emitted. It is then judged as the machine will run it,
+	// without regard to flags such as killed, undef and nsw, which no later pass can believe.
+	Final bool
+	// Triple, CPU and Features are llc's options. Module fills in those that are empty.
+	Triple, CPU, Features string
+	// Module holds the facts of the IR that the functions come with. It may be nil.
+	Module *mir.Module
+	// Outlined has the functions that the passes made of parts of others, by name.
+	Outlined map[string]*mir.Func
 }
 
-// A passKind decides what a difference in uninterpreted values proves.
-type passKind uint8
+// Passes says how far the passes may go. Each kind promises what the one before it does, and more.
+type Passes uint8
 
-// The kinds of pass.
+// The kinds of passes.
 const (
-	// anyPasses are taken to be moving if the output has the input's instructions, moves aside,
-	// and else rewriting.
-	anyPasses passKind = iota
-	// rewriting passes may know what an opcode computes, so only a value that they lose is held against them.
-	rewriting
-	// moving passes only move, copy, rename, spill and allocate.
-	moving
-	// lowering passes are moving, and delete no write of a physical register for being dead.
-	lowering
+	// UnknownPasses are taken to only move if the output has the input's instructions, moves aside.
+	UnknownPasses Passes = iota
+	// Rewriting passes may know what an opcode computes, even one that the oracle does not.
+	Rewriting
+	// OnlyMoving passes only move, copy, rename, spill and allocate.
+	OnlyMoving
+	// KeepingPhysicalWrites passes delete no write of a physical register for being dead.
+	KeepingPhysicalWrites
+	// KeepingDeadValues passes delete nothing for being dead, so every register is observed at an exit.
+	KeepingDeadValues
 )
-
-// OptionsFor returns what is known of the passes that llc runs with these arguments.
-func OptionsFor(args []string) Options {
-	opts := Options{observeExit: target.KeepsDeadValues(args)}
-	switch {
-	case target.KeepsPhysicalWrites(args):
-		opts.passes = lowering
-	case target.OnlyMoves(args):
-		opts.passes = moving
-	case target.NamesPasses(args), target.Flag(args, "stop-before")+target.Flag(args, "stop-after") != "":
-		opts.passes = rewriting
-	}
-	return opts
-}

@@ -1,63 +1,119 @@
 package oracle
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
+	"mirfuzz/target/word"
 )
 
 // A program is a function made ready to run.
 type program struct {
-	code        *target.Code
-	input       bool         // this is the function before the passes
-	abstraction *abstraction // that code comes from, or nil
-	blocks      []block
-	observers   []*observer
-	scratch     int  // the most bytes that the operands of a step, or the PHIs of a block, hold
-	width       int  // the most operands of a step
-	compares    bool // special values are worth trying
-	numbered    bool // some asm has an id
-	edges       int
-	// digest is the same for two programs whose real instructions differ only in order and registers.
-	digest         uint64
-	tracksLiveness bool
+	code   *target.Code
+	abi    *target.ABI
+	input  bool // this is the function before the passes
+	frame  frame
+	blocks []block
+	steps  []step
+	index  map[int]int // of a block, by its ID
+	graph  mir.Graph   // empty until successors needs it
+	tables []jumpTable
+
+	observers, nops []*observer
+	liveIns         []target.Span
+	ownBytes        []bool // for each byte of the registers, whether each thread has its own
+	size            int    // of the registers
+	scratch         int    // the most bytes that the operands of a step, or the PHIs of a block, hold
+	width           int    // the most operands of a step
+	goals           int32  // how many edges and near misses the search may look for
+
+	// literal says that flags do not count: see Options.Final.
+	literal, tracksLiveness bool
+	generic                 bool // it has GlobalISel's opcodes
+	compares                bool // special values are worth trying
+	numbered                bool // some asm has an id
+	calls, returns          bool
+	asmOnStack bool
+	// symbols counts the operands that name each symbol, if it has calls.
+	symbols map[string]int
+
+	// digest is the same for two programs whose interpreted instructions differ only in order and registers,
+	// moves aside. Shapes counts the uninterpreted ones, and uninterpreted says why the first is so.
+	digest        uint64
+	moves         int
+	shapes        map[uint64]int
+	uninterpreted string
+	opaqueLoads   bool
 
 	// The storage of the above, which the next compilation uses again.
-	steps     []step
 	accesses  []access
 	spans     []target.Span
 	observing []observer
 	reads     []int
-	index     map[int]int    // of a block, by its ID
-	slots     map[uint64]int // of an observer, by its key
 }
 
 type block struct {
 	id          int
+	address     uint64
 	phis, steps []step
 	poison      []target.Span // on entry
 	falls       bool          // control may go on to the next block
-	fallEdge    int
+	endsInCall  bool          // no other observer follows its last call
+	rejoins     []*step
+	// A landing pad is entered at its label, with some registers set by the unwinder.
+	isPad   bool
+	label   int
+	unwound []target.Span
+	// long says that runs which end visit it many times.
+	long bool
 }
 
 // A step is an instruction with all that its flags imply worked out.
 type step struct {
-	in     *target.Instr
-	access []access        // for each operand
-	blank  [][]target.Span // for each operand, what it reads as poison; usually nil
+	in          *target.Instr
+	site, block int32           // its index in the program, and that of its block
+	access      []access        // for each operand
+	blank       [][]target.Span // for each operand, what it reads as poison; usually nil
 	// before is poisoned once the uses are read, zero is zeroed with the defs, and after is
 	// poisoned last.
 	before, zero, after []target.Span
+	effects             target.Effects // before Eval
 	observer            *observer
-	to, edge            int // of a branch
-	// opaque is set for an uninterpreted instruction, and standIns for a branch that a walk steers.
-	opaque   *opaque
-	standIns []target.Value
+	opaque              *opaque
+	unsure              *unsure
+	objects             []int // the stack objects that it names, in the input
+	digest              uint64
+
+	// to is the block that a branch goes to, and exits those that any other step may.
+	to    int
+	exits []int
+	// edge is the first of its goals, one for each way that control may go, and near the first of the
+	// three for what it compares. Each is -1 if it has none.
+	edge, near int32
+	calleePops uint64
+
+	transfers bool // it may send control elsewhere
+	// followsBranch says that it is a terminator that runs even if the branch before it is taken.
+	followsBranch bool
 	// plainCopy says that it copies one span to another of its size, and does nothing else.
 	plainCopy bool
+	// ignoresUses says that its results are the same whatever its undefined uses hold.
+	ignoresUses, freezes bool
+	// hasCompared says that some run has seen it compare two values.
+	hasCompared bool
+	perThread, writesMask bool
+	invariant, ordered    bool // of its access to memory
+}
+
+// An unsure says that LLVM may rightly give a step another meaning than the oracle does. In a cautious
+// run, the spans are poison after it.
+type unsure struct {
+	reason string
+	spans  []target.Span
 }
 
 type access uint8
@@ -68,92 +124,232 @@ const (
 	write
 )
 
-// compile makes p the program of code. The output is compiled against its input, which is nil for
-// the input itself.
-func (p *program) compile(code *target.Code, a *abstraction, input *program, opts Options) error {
+// compiler holds what is needed only while a program is compiled.
+type compiler struct {
+	*program
+	passes Passes
+	other  *program // the input, if this is the output
+	// askFirst says that each Eval is asked whether it covers its instruction. That is seldom needed.
+	askFirst bool
+	// reserved are the registers that the ABI gives a value, and modes the mode registers that the function writes.
+	reserved, modes []target.Span
+
+	access  []access      // what is left of accesses
+	unread  []int         // what is left of reads
+	spare   []target.Span // what is left of spans
+	ended   []target.Span
+	groups  []mir.AsmGroup
+	touched []target.Span
+	framed  []target.Span // what the prologue sets, such as a frame pointer
+	built   []target.Span // what the block has written since its last COPY
+	defs    map[string]*target.Instr
+}
+
+// empty leaves p with no steps, and with room for those of code.
+func (p *program) empty(code *target.Code, abi *target.ABI, input bool) error {
 	if len(code.Blocks) == 0 {
-		return fmt.Errorf("the function has no body")
+		return errors.New("the function has no body")
 	}
-	p.empty(code)
-	p.input, p.tracksLiveness = input == nil, input == nil && code.Func.Get("tracksRegLiveness") == "true"
-	p.abstraction = a
-	c := compiler{program: p, opts: opts, other: input, access: p.accesses, unread: p.reads, spare: p.spans}
-	steps := p.steps
-	for bi := range code.Blocks {
-		src, b := &code.Blocks[bi], &p.blocks[bi]
-		first, phis, phiBytes := len(steps), 0, 0
-		c.built = c.built[:0]
-		for i := range src.Instrs {
-			in := &src.Instrs[i]
-			if in.Op != nil && in.Op.Kind == target.Ignored {
-				continue
+	if p.index == nil {
+		p.index = map[int]int{}
+	}
+	clear(p.index)
+	instrs, operands, generic := 0, 0, false
+	for i, b := range code.Blocks {
+		p.index[b.ID] = i
+		for _, in := range b.Instrs {
+			if instrs, operands = instrs+1, operands+len(in.Ops); in.Op == nil || in.Op.Eval != nil && strings.Contains(in.Mem, "%stack") {
+				instrs, operands = instrs+1, operands+1 // it may be unfolded
 			}
-			steps = append(steps, step{in: in})
-			bundled := in.Bundled || i+1 < len(src.Instrs) && src.Instrs[i+1].Bundled
-			size, err := c.step(&steps[len(steps)-1], bundled)
-			if err != nil {
-				return err
-			}
-			if in.Op.Kind == target.Phi {
-				if phis, phiBytes = phis+1, phiBytes+size; first+phis != len(steps) {
-					return fmt.Errorf("a PHI follows another instruction")
-				}
-			}
-			p.scratch, p.width = max(p.scratch, size, phiBytes), max(p.width, len(in.Ops), phis)
+			generic = generic || strings.HasPrefix(in.Opcode, "G_")
 		}
-		if err := checkCopyBundles(src); err != nil {
+	}
+	*p = program{
+		code: code, abi: abi, input: input, generic: generic, size: code.Size, frame: p.frame, index: p.index,
+		blocks: zeroed(p.blocks, len(code.Blocks)), observers: p.observers[:0], nops: p.nops[:0], liveIns: p.liveIns[:0], ownBytes: p.ownBytes[:0],
+		steps: slices.Grow(p.steps[:0], instrs), accesses: zeroed(p.accesses, operands), spans: slices.Grow(p.spans[:0], 4*instrs)[:4*instrs],
+		observing: slices.Grow(p.observing[:0], instrs), reads: zeroed(p.reads, 2*operands),
+		tracksLiveness: input && code.Func.Get("tracksRegLiveness") == "true",
+	}
+	if abi.Mask != nil {
+		p.ownBytes = zeroed(p.ownBytes, code.Size)
+	}
+	return nil
+}
+
+// compile makes the steps of an emptied program.
+func (c *compiler) compile() error {
+	c.access, c.unread, c.spare = c.accesses, c.reads, c.spans
+	if err := c.checkRegisters(); err != nil {
+		return err
+	}
+	c.modes = c.writtenModes()
+	for bi := range c.code.Blocks {
+		if err := c.compileBlock(bi); err != nil {
 			return err
 		}
-		*b = block{id: src.ID, phis: steps[first : first+phis], steps: steps[first+phis:], fallEdge: -1}
-		b.falls = bi+1 < len(code.Blocks) && mayFall(src.Block, code.Blocks[bi+1].ID)
-		if n := len(b.steps); b.falls && n > 0 && b.steps[n-1].in.Op.Kind == target.Branch && !b.steps[n-1].in.IsBarrier() {
-			b.fallEdge = p.edges
-			p.edges++
-		}
 	}
-	if p.input {
-		c.poisonNonLiveIns()
-	} else if n, m := len(c.nops), len(input.nops()); n != m {
+	for bi := range c.blocks {
+		c.findPad(&c.blocks[bi], &c.code.Blocks[bi])
+	}
+	for i := range c.steps {
+		c.numberGoals(&c.steps[i])
+	}
+	if c.calls {
+		c.countSymbols()
+	}
+	if c.input {
+		c.findLiveIns()
+	} else if n, m := len(c.nops), len(c.other.nops); n != m {
 		return fmt.Errorf("the input has %d no-ops that observe, and the output %d", m, n)
 	}
 	return nil
 }
 
-// empty leaves p with no program, and with room for that of code.
-func (p *program) empty(code *target.Code) {
-	if p.index == nil {
-		p.index, p.slots = map[int]int{}, map[uint64]int{}
-	}
-	clear(p.index)
-	clear(p.slots)
-	instrs, operands := 0, 0
-	for i, b := range code.Blocks {
-		p.index[b.ID] = i
-		for _, in := range b.Instrs {
-			instrs, operands = instrs+1, operands+len(in.Ops)
+// checkRegisters sees that the target knows every register and block.
+func (c *compiler) checkRegisters() error {
+	for _, b := range c.code.Blocks {
+		for i := range b.Instrs {
+			in := &b.Instrs[i]
+			for k := 0; k < len(in.Operands) && (in.Op == nil || in.Op.Kind != target.Ignored); k++ {
+				o := &in.Operands[k]
+				if _, ok := c.index[int(o.Imm)]; o.Kind == mir.BlockRef && !ok {
+					return fmt.Errorf("there is no block bb.%d", o.Imm)
+				}
+				if o.Kind == mir.Phys && o.Loc == nil {
+					return fmt.Errorf("no lanes are known for register %s", o.Text)
+				}
+				if o.Kind == mir.Virt && o.Loc == nil {
+					reg := c.code.Func.VirtRegs()[o.Text]
+					return fmt.Errorf("no lanes are known for register of class %s", mir.Operand{Kind: mir.Virt, Text: reg.Class, Sub: o.Sub, Type: reg.Type})
+				}
+			}
 		}
 	}
-	*p = program{
-		code: code, blocks: zeroed(p.blocks, len(code.Blocks)), observers: p.observers[:0],
-		steps: slices.Grow(p.steps[:0], instrs), accesses: zeroed(p.accesses, operands), spans: slices.Grow(p.spans[:0], 4*instrs)[:4*instrs],
-		observing: slices.Grow(p.observing[:0], instrs), reads: zeroed(p.reads, operands), index: p.index, slots: p.slots,
+	return nil
+}
+
+func (c *compiler) compileBlock(bi int) error {
+	src, b := &c.code.Blocks[bi], &c.blocks[bi]
+	first, phis, phiBytes := len(c.steps), 0, 0
+	c.built = c.built[:0]
+	add := func(in *target.Instr, reason string, bundled bool) error {
+		c.steps = append(c.steps, step{in: in, site: int32(len(c.steps)), block: int32(bi), edge: -1, near: -1})
+		s := &c.steps[len(c.steps)-1]
+		if reason != "" {
+			c.leaveUninterpreted(s, reason)
+		}
+		size, err := c.step(s, bundled)
+		if s.in.Op.Kind == target.Phi {
+			if phis, phiBytes = phis+1, phiBytes+size; first+phis != len(c.steps) {
+				return errors.New("a PHI follows another instruction")
+			}
+		}
+		c.scratch, c.width = max(c.scratch, size, phiBytes), max(c.width, len(in.Ops), phis)
+		return err
 	}
+	for i := range src.Instrs {
+		in := &src.Instrs[i]
+		if in.Op != nil && in.Op.Kind == target.Ignored || c.literal && (in.Opcode == "IMPLICIT_DEF" || in.Opcode == "KILL") {
+			continue
+		}
+		reason := c.whyUninterpreted(in)
+		if reason != "" && in.Op == nil {
+			if load, rest := c.unfold(in); load != nil {
+				if err := add(load, "", false); err != nil {
+					return err
+				}
+				in = rest
+			}
+		}
+		if err := add(in, reason, in.Bundled || i+1 < len(src.Instrs) && src.Instrs[i+1].Bundled); err != nil {
+			return err
+		}
+	}
+	b.id, b.phis, b.steps = src.ID, c.steps[first:first+phis], c.steps[first+phis:]
+	b.falls = bi+1 < len(c.code.Blocks) && mayFall(src.Block, c.code.Blocks[bi+1].ID)
+	b.isPad = strings.Contains(src.Attrs, "landing-pad")
+	c.linkSteps(b)
+	return checkCopyBundles(b)
+}
+
+// linkSteps notes what the steps of a block are to each other.
+func (c *compiler) linkSteps(b *block) {
+	var call *step
+	for i := range b.steps {
+		s := &b.steps[i]
+		kind := s.in.Op.Kind
+		if s.observer != nil {
+			b.endsInCall = kind == target.Call
+		}
+		switch {
+		case kind == target.Call:
+			call = s
+		case kind == target.CallDestroy && call != nil && len(s.in.Ops) > 1 && !c.abi.GrowsUp:
+			call.calleePops, call = uint64(s.in.Ops[1].Imm), nil
+		case s.in.Op.Rejoins > 0 && s.in.Operands[s.in.Op.Rejoins-1].IsReg():
+			b.rejoins = append(b.rejoins, s)
+		}
+		if i > 0 && !s.transfers && kind <= target.Copy && (b.steps[i-1].followsBranch || b.steps[i-1].transfers && b.steps[i-1].in.Op.Kind <= target.Branch) {
+			d := c.code.Target.Describe(s.in.Opcode)
+			s.followsBranch = d != nil && d.Terminator
+		}
+	}
+}
+
+// findPad gives the call of a block that may unwind its landing pad. That is the last call between two labels, if it has labels.
+func (c *compiler) findPad(b *block, src *target.Block) {
+	isLabel := func(s step) bool { return s.in.Op.Kind == target.Label }
+	if b.isPad {
+		b.label = max(0, slices.IndexFunc(b.steps, isLabel))
+	}
+	at := slices.IndexFunc(src.Succs, func(succ mir.Succ) bool { bi, ok := c.index[succ.ID]; return ok && c.blocks[bi].isPad })
+	if at < 0 {
+		return
+	}
+	labelled, covered := slices.ContainsFunc(b.steps[min(b.label+1, len(b.steps)):], isLabel), false
+	for i := len(b.steps) - 1; i >= 0; i-- {
+		s := &b.steps[i]
+		if covered = covered || isLabel(*s); s.in.Op.Kind != target.Call || labelled && !covered {
+			continue
+		}
+		bi := c.index[src.Succs[at].ID]
+		s.exits, s.transfers = []int{bi}, true
+		if pad := &c.blocks[bi]; c.input && pad.unwound == nil {
+			for _, l := range c.code.Blocks[bi].LiveIns {
+				if r := c.code.Target.Phys(l.Reg); r != nil && target.Overlap(r.Spans, s.before) {
+					pad.unwound = append(pad.unwound, r.Spans...)
+				}
+			}
+		}
+		return
+	}
+}
+
+// successors returns the indexes of the blocks that may follow the block of s.
+func (p *program) successors(s *step) []int { return p.flow().Succs[s.block] }
+
+func (p *program) flow() mir.Graph {
+	if p.graph.Succs == nil {
+		p.graph = mir.NewGraph(p.code.Func, func(in *mir.Instr) bool {
+			if d := p.code.Target.Describe(in.Opcode); d != nil {
+				return d.Barrier
+			}
+			return target.IsBarrier(in)
+		})
+	}
+	return p.graph
 }
 
 func mayFall(b *mir.Block, next int) bool {
-	for _, s := range b.Succs {
-		if s.ID == next {
-			return true
-		}
-	}
-	return !b.ListsSuccs && len(b.Succs) == 0
+	return slices.ContainsFunc(b.Succs, func(s mir.Succ) bool { return s.ID == next }) || !b.ListsSuccs && len(b.Succs) == 0
 }
 
 // checkCopyBundles refuses a bundle of copies whose meaning depends on whether they run at once.
-func checkCopyBundles(b *target.Block) error {
+func checkCopyBundles(b *block) error {
 	written := make([]target.Span, 0, 8)
-	for i := range b.Instrs {
-		in := &b.Instrs[i]
+	for i := range b.steps {
+		in := b.steps[i].in
 		if !in.Bundled {
 			written = written[:0]
 		}
@@ -161,131 +357,49 @@ func checkCopyBundles(b *target.Block) error {
 			continue
 		}
 		if src := &in.Operands[1]; !src.Has(mir.Internal|mir.Undef) && target.Overlap(written, src.Loc.Spans) {
-			return fmt.Errorf("a bundle of copies reads what it writes")
+			return errors.New("a bundle of copies reads what it writes")
 		}
 		written = append(written, in.Operands[0].Loc.Spans...)
 	}
 	return nil
 }
 
-// compiler holds what is needed only while a program is compiled.
-type compiler struct {
-	*program
-	opts    Options
-	other   *program
-	access  []access      // what is left of accesses
-	unread  []int         // what is left of reads
-	spare   []target.Span // what is left of spans
-	ended   []target.Span
-	groups  []mir.AsmGroup
-	nops    []*observer
-	theirs  []*observer // the input's no-ops
-	touched []target.Span
-	built   []target.Span // what the block has written since its last COPY
-	defs    map[string]*target.Instr
-}
-
-// step fills in s, and returns how many bytes its operands hold.
-func (c *compiler) step(s *step, bundled bool) (size int, err error) {
-	in := s.in
-	switch {
-	case in.Op == nil:
-		return 0, fmt.Errorf("no semantics for opcode %s", in.Opcode)
-	case len(in.Ops) < in.Op.Operands:
-		return 0, fmt.Errorf("%s has too few operands", in.Opcode)
-	}
-	s.access, c.access = c.access[:len(in.Ops)], c.access[len(in.Ops):]
-	c.compares = c.compares || in.Op.Compares
-	flagged, jumps := false, false
-	for k := range in.Operands {
-		o := &in.Operands[k]
-		switch {
-		case o.Kind == mir.BlockRef && in.Op.Kind == target.Branch:
-			if s.to, jumps = c.index[int(o.Imm)]; !jumps {
-				return 0, fmt.Errorf("there is no block bb.%d", o.Imm)
-			}
-			s.edge = c.edges
-			c.edges++
-		case !o.IsReg():
-			flagged = flagged || o.Kind == mir.RegMask
-			continue
-		case o.Loc == nil:
-			return 0, fmt.Errorf("no lanes are known for register %s", c.describe(o))
-		case o.Role == target.Mode && o.IsDef() && c.abstraction == nil:
-			return 0, fmt.Errorf("a write of %s is not modelled", o.Text)
-		case !o.Has(mir.Implicit) || c.code.Target.Touches(in, o):
-			if s.access[k] = read; o.IsDef() {
-				s.access[k] = write
-			}
-		}
-		if o.IsReg() {
-			size += o.Loc.Size
-			flagged = flagged || o.Has(mir.Undef|mir.Killed|mir.Dead|mir.EarlyClobber) ||
-				o.IsDef() && (o.Has(mir.Implicit) || len(o.Loc.Rest) > 0)
-			if c.input && o.Kind == mir.Phys && o.IsDef() && o.Role <= target.Status {
-				c.touch(o.Loc)
+func (c *compiler) countSymbols() {
+	c.symbols = map[string]int{}
+	for i := range c.steps {
+		for _, o := range c.steps[i].in.Ops {
+			if at := strings.IndexAny(o.Text, "@&$"); (o.Kind == mir.Global || o.Kind == mir.Symbol) && at >= 0 {
+				c.symbols[mir.SymbolName(o.Text[at:])]++
 			}
 		}
 	}
-	if c.abstraction != nil {
-		s.opaque = c.abstraction.opaques[in.Instr]
-		c.observeOpaque(s)
-	}
-	switch in.Op.Kind {
-	case target.Branch:
-		if !jumps {
-			return 0, fmt.Errorf("%s names no block", in.Opcode)
-		}
-	case target.Kill:
-		clear(s.access)
-		flagged = true
-	case target.Asm, target.Nop, target.Call, target.Return:
-		err = c.observe(s)
-	}
-	if err == nil && (flagged || in.Opcode == "SUBREG_TO_REG" || in.Opcode == "INSERT_SUBREG") {
-		err = c.applyFlags(s, bundled)
-	}
-	if c.input && c.opts.observeExit {
-		c.build(s)
-	}
-	s.plainCopy = err == nil && isPlainCopy(s)
-	c.digest += digestOf(in)
-	return size, err
 }
 
-func isPlainCopy(s *step) bool {
-	if s.in.Op.Kind != target.Copy || len(s.access) != 2 || s.access[0] != write || s.access[1] != read {
-		return false
-	}
-	dst, src := &s.in.Operands[0], &s.in.Operands[1]
-	return len(dst.Loc.Spans) == 1 && len(src.Loc.Spans) == 1 && dst.Loc.Size == src.Loc.Size && dst.Role != target.Zero &&
-		s.blank == nil && len(s.before)+len(s.zero)+len(s.after) == 0
-}
-
-// digestOf hashes what an instruction computes, whatever its registers. It is 0 for one that only
-// moves a value, to or from the stack too.
-func digestOf(in *target.Instr) uint64 {
-	if kind := in.Op.Kind; kind != target.Real && kind != target.Branch && !strings.HasPrefix(in.Opcode, "G_") {
-		return 0
-	}
-	h := keyOf(in.Opcode)
-	for k := range in.Ops {
-		switch o := &in.Ops[k]; {
-		case o.Kind == mir.Stack:
-			return 0
-		case !o.IsReg():
-			h = mix(h+keyOf(o.Text), uint64(o.Imm))
+// findLiveIns notes the function's arguments, and ends at each block the physical registers that it
+// does not list. A pass is free to believe the lists.
+func (c *compiler) findLiveIns() {
+	t := c.code.Target
+	for _, l := range c.code.Blocks[0].LiveIns {
+		if r := t.Phys(l.Reg); r != nil && r.Role <= target.Status {
+			c.liveIns = append(c.liveIns, r.Spans...)
+			if c.touch(&r.Loc); c.abi.Mask != nil && slices.Contains(c.abi.ThreadBanks, r.Bank) {
+				c.markOwn(r.Spans)
+			}
 		}
 	}
-	return h
-}
-
-func (c *compiler) describe(o *target.Operand) string {
-	if o.Kind == mir.Phys {
-		return o.Text
+	if !c.tracksLiveness {
+		return
 	}
-	reg := c.code.Func.VirtRegs()[o.Text]
-	return "of class " + mir.Operand{Kind: mir.Virt, Text: reg.Class, Sub: o.Sub, Type: reg.Type}.String()
+	c.touched = target.Without(target.Without(c.touched, c.reserved), c.framed)
+	for bi, b := range c.code.Blocks {
+		poison := slices.Clone(c.touched)
+		for _, l := range b.LiveIns {
+			if loc := t.LiveInLoc(l); loc != nil {
+				poison = target.Without(poison, loc.Spans)
+			}
+		}
+		c.blocks[bi].poison = poison
+	}
 }
 
 func (c *compiler) touch(loc *target.Loc) {
@@ -294,26 +408,5 @@ func (c *compiler) touch(loc *target.Loc) {
 	}
 }
 
-// poisonNonLiveIns ends, at each block, the physical registers that it does not list. A pass is
-// free to believe the lists.
-func (c *compiler) poisonNonLiveIns() {
-	if !c.tracksLiveness {
-		return
-	}
-	t := c.code.Target
-	for _, l := range c.code.Blocks[0].LiveIns {
-		if r := t.Phys(l.Reg); r != nil && r.Role <= target.Status {
-			c.touch(&r.Loc)
-		}
-	}
-	for bi, b := range c.code.Blocks {
-		poison := append([]target.Span(nil), c.touched...)
-		for _, l := range b.LiveIns {
-			// Which lanes a mask keeps is not in the tables, so none counts.
-			if r := t.Phys(l.Reg); r != nil && l.Mask == "" {
-				poison = target.Without(poison, r.Spans)
-			}
-		}
-		c.blocks[bi].poison = poison
-	}
-}
+// undecided is what a step's Dest and Taken hold until its Eval sets them.
+var undecided = word.Word{Poison: ^uint64(0)}

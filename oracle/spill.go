@@ -10,32 +10,23 @@ import (
 	"mirfuzz/target"
 )
 
-// spillSlots returns the numbers of the stack objects that f calls spill slots.
-func spillSlots(f *mir.Func) map[int64]bool {
-	slots := map[int64]bool{}
-	for _, e := range f.Entries("stack") {
-		if id, err := strconv.ParseInt(e.Get("id"), 10, 64); err == nil && e.Get("type") == "spill-slot" {
-			slots[id] = true
-		}
-	}
-	return slots
+func (p *program) isSpillSlot(o target.Operand) bool {
+	return o.Kind == mir.Stack && !isFixed(o.Operand) && p.frame.objects[p.frame.find(o.Operand)].isSpillSlot()
 }
 
-// slotOf returns the address of the spill slot that in names, or 0, and the operand that names it.
-func (a *abstraction) slotOf(in *target.Instr) (slot uint64, k int) {
-	for k, o := range in.Operands {
-		if o.Kind == mir.Stack && !strings.HasPrefix(o.Text, "%fixed") && a.slots[o.Imm] {
-			return o.Address, k
-		}
+// slotOf returns the spill slot that in names, or nil, and the operand that names it.
+func (p *program) slotOf(in *target.Instr) (slot *object, k int) {
+	if k = slices.IndexFunc(in.Operands, p.isSpillSlot); k < 0 {
+		return nil, 0
 	}
-	return 0, 0
+	return &p.frame.objects[p.frame.find(&in.Ops[k])], k
 }
 
 // asSpill gives a meaning to what can only be a spill or a reload: it has one register, as wide as
 // the part of the slot that it reaches, and nothing else.
-func asSpill(in *target.Instr, d *target.InstrDesc, op *opaque, slot uint64) *target.Opcode {
+func asSpill(in *target.Instr, d *target.InstrDesc, op *opaque, slot *object) *target.Opcode {
 	ports := op.dataPorts(in)
-	if slot == 0 || len(ports) != 1 || d.Loads == d.Stores || d.SideEffects || d.Loads != (len(op.defs) == 1) || hasOffset(in.Ops) {
+	if slot == nil || len(ports) != 1 || d.Loads == d.Stores || d.SideEffects || d.Loads != (len(op.defs) == 1) || hasOffset(in.Ops) {
 		return nil
 	}
 	p := ports[0]
@@ -45,11 +36,11 @@ func asSpill(in *target.Instr, d *target.InstrDesc, op *opaque, slot uint64) *ta
 	if d.Loads {
 		return reload(slot, p)
 	}
-	return &target.Opcode{Kind: target.Move, Eval: func(x *target.Exec) { x.Memory.Store(slot, x.Values[p.k].Slice(0, p.bytes)) }}
+	return &target.Opcode{Kind: target.Move, Eval: func(x *target.Exec) { x.Memory.Store(slot.addr, x.Values[p.k].Slice(0, p.bytes)) }}
 }
 
-func reload(slot uint64, p port) *target.Opcode {
-	return &target.Opcode{Eval: func(x *target.Exec) { x.Memory.Load(slot, x.Values[p.k].Slice(0, p.bytes)) }}
+func reload(slot *object, p port) *target.Opcode {
+	return &target.Opcode{Eval: func(x *target.Exec) { x.Memory.Load(slot.addr, x.Values[p.k].Slice(0, p.bytes)) }}
 }
 
 // hasOffset reports whether ops have an immediate other than zero and the scale of an absent index.
@@ -70,17 +61,17 @@ func hasOffset(ops []mir.Operand) bool {
 //
 //	%reloaded = RELOAD
 //	$xmm0 = ADDPDrr $xmm0, %reloaded
-func (a *abstraction) unfold(in *target.Instr) (load, rest *target.Instr) {
-	slot, k := a.slotOf(in)
-	if slot == 0 || in.Op != nil {
+func (c *compiler) unfold(in *target.Instr) (load, rest *target.Instr) {
+	slot, k := c.slotOf(in)
+	if slot == nil {
 		return nil, nil
 	}
-	opcode, n := a.code.Target.Unfolded(in.Opcode, k)
+	opcode, n := c.code.Target.Unfolded(in.Opcode, k)
 	if opcode == "" || k+n > len(in.Ops) || hasOffset(in.Ops[k:k+n]) {
 		return nil, nil
 	}
-	whole := target.Span{Off: a.code.Size, Len: a.code.Target.Describe(opcode).Bytes[k]}
-	a.code.Size += whole.Len
+	whole := target.Span{Off: c.size, Len: c.code.Target.Describe(opcode).Bytes[k]}
+	c.size += whole.Len
 	use := mir.Operand{Kind: mir.Virt, Text: "%reloaded"}
 	def := use
 	def.Flags = mir.Def
@@ -90,7 +81,18 @@ func (a *abstraction) unfold(in *target.Instr) (load, rest *target.Instr) {
 		Op:    reload(slot, port{bytes: whole.Len}), Operands: []target.Operand{temporary},
 	}
 	rest = &target.Instr{Instr: in.Clone(), Operands: slices.Clone(in.Operands)}
+	rest.Op = nil
 	rest.Opcode, rest.Mem, temporary.Operand = opcode, "", &use
 	rest.Ops, rest.Operands = slices.Replace(rest.Ops, k, k+n, use), slices.Replace(rest.Operands, k, k+n, temporary)
 	return load, rest
+}
+
+// asMove gives a meaning to what LLVM calls a move, if it has nothing but two registers of one size.
+func asMove(in *target.Instr, d *target.InstrDesc, op *opaque) *target.Opcode {
+	ports := op.dataPorts(in)
+	if !d.Move || d.Loads || op.event || len(op.defs) != 1 || len(ports) != 2 || len(explicitOperands(in)) != 2 ||
+		ports[0].k != 0 || ports[1].k != 1 || ports[0].bytes != ports[1].bytes {
+		return nil
+	}
+	return &target.Opcode{Kind: target.Move, Eval: func(x *target.Exec) { x.Values[0].Copy(x.Values[1]) }}
 }

@@ -1,6 +1,9 @@
 package oracle
 
 import (
+	"errors"
+	"math"
+
 	"mirfuzz/mir"
 	"mirfuzz/target"
 )
@@ -15,36 +18,32 @@ type Step struct {
 	Values []target.Value
 }
 
-// Trace runs a function as the input of a comparison, and calls visit after each instruction.
-// Each run has inputs of its own. The error says why the run did not reach a return.
-func Trace(code *target.Code, run int, visit func(Step)) error {
-	p, m := new(program), new(machine)
-	var w world
-	if p.compile(code, nil, nil, Options{}) == nil {
-		w = worldOf(run, p.compares && !promisesNoAlias(code), code)
-	} else {
-		a := abstract(code)
-		if err := p.compile(a.code, a, nil, Options{}); err != nil {
-			return err
-		}
-		w = p.pathWorld(run)
+// Trace runs one thread of a function as the input of a comparison, and calls visit after each
+// instruction. Each run has inputs of its own, and callees leave memory alone. The error says why the
+// run did not reach a return.
+func Trace(code *target.Code, opts Options, run int, visit func(Step)) error {
+	c := new(comparison)
+	if err := c.load(code, code, opts, true); err != nil {
+		return err
 	}
-	m.load(p)
-	m.observe, m.walk = func(*observer, []target.Value) error { return nil }, new(walk)
-	// Which way a walk goes depends on the edges that the runs before it took.
-	for earlier := 0; p.abstraction != nil && earlier <= min(run, maxPathRuns); earlier++ {
-		if m.walk.start(m); earlier < min(run, maxPathRuns) {
-			m.reset(p.pathWorld(earlier), p)
-			_ = m.run(stepLimit(code))
+	m := &c.in
+	c.showPhi = func(in *mir.Instr, values []target.Value) { visit(Step{Instr: in, Values: values}) }
+	m.watch = func(s *step) error {
+		if c.log.broken != "" {
+			return undefined(c.log.broken)
 		}
-	}
-	m.watch = func(s *step, values []target.Value) {
-		step := Step{Instr: s.in.Instr, Values: values}
+		if len(c.log.turns) > 0 && m.shapes == nil {
+			return undefined("a branch depends on an undefined value")
+		}
+		shown := Step{Instr: s.in.Instr, Values: m.threads[0].values[:len(s.access)]}
 		if s.observer != nil {
-			step.Observer = s.observer.name
+			shown.Observer = s.observer.name
 		}
-		visit(step)
+		visit(shown)
+		return nil
 	}
-	m.reset(w, p)
-	return m.run(stepLimit(code))
+	if end := c.runInput([]*input{c.seeded(run)}, m.stepLimit(), math.MaxInt32); !errors.Is(end, errReturned) && !errors.Is(end, errUnreachable) {
+		return end
+	}
+	return nil
 }

@@ -9,6 +9,9 @@ type Context struct {
 	Triple, CPU, Features string
 	// Convention is the calling convention as IR spells it, such as "fastcc". It is "" for C's.
 	Convention string
+	// Attributes is the text of its attributes in the IR, and Local says that only its module can call it.
+	Attributes string
+	Local bool
 }
 
 // An ABI holds the conventions between a function and its caller.

@@ -27,10 +27,6 @@ const (
 	SideTable = 0xFFF5_7100_0000_0000
 	// StackTop is where the stack pointer of a 64-bit target points at the entry, give or take a return address.
 	StackTop = 0xFFF5_7001_7000_0000
-
-	Private    = 0xFFF5_7000_0000_0000
-	frameSlots = Private + 2<<32
-	PrivateEnd = Private + 1<<41
 )
 
 // GOTEntry returns the address of a pointer to the symbol at addr.
@@ -65,8 +61,10 @@ type Effects struct {
 	Pops int64
 	// Comparison is what Compare was last given. Its Bits are 0 if it was not called.
 	Comparison Comparison
-	// Broken names a flag that does not hold, and Undefined says what undefined behaviour was reached.
+	// Broken says which promise does not hold, and Undefined says what undefined behaviour was reached.
 	Broken, Undefined string
+	// UnsureAddress says that an address had a poison bit.
+	UnsureAddress bool
 	// Fault is set by an Eval that meets an operand that it does not model. It must not depend on
 	// values: the oracle asks once, and then takes the instruction as uninterpreted.
 	Fault string
@@ -93,7 +91,7 @@ func (x *Exec) Flagged(flag string) bool {
 // promise is not held against llc. In an output, the instruction's results are then poison.
 func (x *Exec) Promise(flag string, holds func() word.Word) {
 	if x.Flagged(flag) && x.fails(holds()) {
-		x.Broken = flag
+		x.Broken = "breaks its flag " + flag
 	}
 }
 
@@ -195,9 +193,7 @@ func (x *Exec) Address(i int) uint64 {
 
 // Pointer returns w as an address. An input may not use an undefined one.
 func (x *Exec) Pointer(w word.Word) uint64 {
-	if w.Poison != 0 && x.Input {
-		x.Undefined = "uses an undefined address"
-	}
+	x.UnsureAddress = x.UnsureAddress || w.Poison != 0
 	return w.Bits
 }
 

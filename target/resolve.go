@@ -52,12 +52,9 @@ type Operand struct {
 	// Elems and Bits give a generic register's type. A scalar has one element, and each element
 	// takes a whole number of bytes.
 	Elems, Bits int
-	// Address is that of the stack object or the symbol that the operand names. Any other operand that
-	// is kept as text has one too, which stands for its text.
+	// Address is set by the oracle: that of the stack object, the symbol or the block that the operand names.
 	Address uint64
 	class   *classInfo
-	// Pool is the entry of the constant pool that the operand names, if it can be read.
-	Pool *Value
 }
 
 // maxTypeBytes is the size of the largest type that is modelled.
@@ -117,14 +114,6 @@ func (r *resolver) operand(out *Operand, o *mir.Operand) {
 		}
 	case mir.Virt:
 		r.virtual(out, o)
-	case mir.Stack:
-		out.Address = stackAddress(r.code.Func, o)
-	case mir.Other, mir.Global:
-		out.Pool, out.Address = poolConstant(r.code.Func, o.Text), symbolAddress(r.code.Func, o.Text)
-	case mir.Symbol:
-		if !strings.HasPrefix(o.Text, `&"; `) { // the text of an observer
-			out.Address = symbolAddress(r.code.Func, o.Text)
-		}
 	}
 	out.Operand = o
 }

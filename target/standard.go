@@ -16,9 +16,12 @@ var standardOpcodes = func() *ISA {
 	t.Define(Opcode{Kind: Pseudo, Eval: subregToReg, Operands: 3}, "SUBREG_TO_REG")
 	t.Define(Opcode{Kind: Kill}, "KILL")
 	t.Define(Opcode{Kind: Phi, Operands: 1}, "PHI", "G_PHI")
-	t.Define(Opcode{Kind: Asm, Operands: 2}, "INLINEASM")
+	t.Define(Opcode{Kind: Asm, Operands: 2}, "INLINEASM", "INLINEASM_BR")
+	t.Define(Opcode{Kind: Label}, "EH_LABEL")
+	t.Define(Opcode{Kind: LifetimeStart}, "LIFETIME_START")
+	t.Define(Opcode{Kind: LifetimeEnd}, "LIFETIME_END")
 	t.Define(Opcode{Kind: Ignored}, "BUNDLE", "DBG_VALUE", "DBG_VALUE_LIST", "DBG_INSTR_REF", "DBG_PHI", "DBG_LABEL",
-		"CFI_INSTRUCTION", "ANNOTATION_LABEL", "LIFETIME_START", "LIFETIME_END", "PSEUDO_PROBE", "FAKE_USE")
+		"CFI_INSTRUCTION", "ANNOTATION_LABEL", "GC_LABEL", "MEMBARRIER", "JUMP_TABLE_DEBUG_INFO", "G_INVOKE_REGION_START", "PSEUDO_PROBE", "FAKE_USE")
 	return t
 }()
 
@@ -88,10 +91,14 @@ func extractSubreg(x *Exec) {
 	}
 }
 
-// subregToReg claims that the other lanes are zero. The oracle checks whether an input may claim so.
+// subregToReg claims that the other lanes have the bits of its immediate, which is 0 as a rule.
+// The oracle checks whether an input may claim so.
 func subregToReg(x *Exec) {
 	x.Values[0].Zero()
 	src := x.Instr.SubregToRegSource()
+	if src == 2 {
+		x.Set(0, x.Get(1))
+	}
 	if src+1 >= len(x.Values) {
 		x.Unsupported(1)
 		return

@@ -1,0 +1,205 @@
+package oracle
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"mirfuzz/mir"
+)
+
+// confirm decides what a mismatch on some inputs is worth. It returns a *Mismatch that can be held
+// against the passes, nil if the two sides agree after all, an undefined if the inputs are to be
+// skipped, or a doubt.
+func (s *search) confirm(inputs []*input, m *Mismatch) error {
+	const maxRepairs = 64
+	c := s.c
+	for range maxRepairs {
+		if m.pointers[0] == 0 || !c.in.frame.place(&c.out.frame, m.pointers[0], m.pointers[1]) {
+			mended, err := s.mend(inputs)
+			if err != nil {
+				return err
+			}
+			if mended == nil {
+				return c.weigh(inputs, m)
+			}
+			inputs = mended
+		} else {
+			c.in.frame.bind(c.in.code)
+			c.out.frame.bind(c.out.code)
+		}
+		err := c.runBoth(inputs)
+		var differs bool
+		if m, differs = errors.AsType[*Mismatch](err); !differs {
+			return err
+		}
+	}
+	return undefined("the input breaks too many promises")
+}
+
+// mend returns inputs that keep the first promise which these break, or nil if they break none that
+// matters. The error says that it has found none.
+func (s *search) mend(inputs []*input) ([]*input, error) {
+	c, t := s.c, &s.c.tracer
+	_ = c.traceFully(inputs) // how it ends is known
+	switch n := t.nodes[t.spoiler]; {
+	case c.mem.raced:
+		return nil, undefined("threads race on memory")
+	case t.spoiler == 0:
+		return nil, nil
+	case n.aliased:
+		return nil, undefined(n.step.in.Opcode + " reaches memory that it promises to be apart from")
+	default:
+		skip := undefined(c.log.broken)
+		if len(inputs) > 1 || s.mends[n.step] >= maxMends {
+			return nil, skip
+		}
+		budget := c.budget
+		c.budget = max(budget, s.effort.base/4)
+		in := s.solve(inputs[0], t.spoiler, []goal{{n.step, keepPromise, n.steps}})
+		if c.budget = min(budget, c.budget); in != nil {
+			return []*input{in}, nil
+		}
+		if s.mends == nil {
+			s.mends = map[*step]int{}
+		}
+		s.mends[n.step]++
+		return nil, skip
+	}
+}
+
+// maxMends is how often the search fails to keep one promise before it gives up on it.
+const maxMends = 4
+
+// weigh is confirm for inputs that break no promise.
+func (c *comparison) weigh(inputs []*input, m *Mismatch) error {
+	_ = c.runBoth(inputs) // for what the log says of this mismatch
+	log := &c.log
+	guess, turned, followed := log.guess, len(log.turns) > 0, log.nextTurn == len(log.turns) || log.turns[log.nextTurn].branch > c.out.branches
+	// No pass needs to know what an opcode computes to know that it needs its operands.
+	lost := m.Damage == LostValue && log.gained == nil && !log.opaqueReadPoison && !log.unsure && (c.in.shapes != nil || c.out.shapes != nil)
+	switch i := c.in.frame.pointee(m.pointers[0]); {
+	case turned && (c.passes < OnlyMoving || !followed):
+		return undefined("a branch depends on an undefined value")
+	case m.pointers[0] != 0 && (i < 0 || !c.in.frame.objects[i].placed) && onStack(c.abi, m.pointers[1]):
+		return fmt.Errorf("%s has another address on the stack, which the passes may have moved", m.Observer)
+	case c.in.generic && c.selectionMayKnowMore() != "":
+		return fmt.Errorf("the traces differ at %s, but %s", m.Observer, c.selectionMayKnowMore())
+	case guess == "" || m.sure || lost:
+		return c.explain(inputs, m)
+	case log.gained != nil:
+		return errors.New(c.rewritten())
+	}
+	c.cautious = true
+	defer func() { c.cautious = false }()
+	if again, ok := errors.AsType[*Mismatch](c.runBoth(inputs)); ok && (c.trustsOpaques || !log.outputOpaque || again.Damage != LostValue) {
+		return c.explain(inputs, again)
+	}
+	if c.trustsOpaques && c.in.shapes != nil {
+		guess = "perhaps only by the order of operands, memory accesses or mode changes, since there is " + guess
+	}
+	return errors.New(cmp.Or(c.rewritten(), fmt.Sprintf("the traces differ at %s, but %s", cmp.Or(m.Observer, "the end"), guess)))
+}
+
+// selectionMayKnowMore says what an instruction selector may rightly use that generic MIR does not show, or returns "".
+func (c *comparison) selectionMayKnowMore() string {
+	if c.source.Narrowed {
+		return "an attribute of the IR promises more than generic MIR shows"
+	}
+	for _, obs := range c.in.observers {
+		if obs.callee != "" && c.out.symbols[obs.callee] < c.in.symbols[obs.callee] {
+			return "selection may have expanded " + obs.name
+		}
+	}
+	for _, obs := range c.out.observers {
+		if obs.callee != "" && c.in.symbols[obs.callee] == 0 {
+			return "selection has added " + obs.name
+		}
+	}
+	return ""
+}
+
+// checkFreezes looks for a value that the input defines by freezing poison, and that the output leaves
+// poison. What a freeze gives is its own choice, so only what is the same for two choices counts.
+func (c *comparison) checkFreezes(inputs []*input) *Mismatch {
+	defer func() { c.freezeTo = 0 }()
+	var first *Mismatch
+	for c.freezeTo = 1; c.freezeTo <= 3; c.freezeTo++ {
+		m, ok := errors.AsType[*Mismatch](c.runBoth(inputs))
+		if !ok || m.Damage != LostValue || c.log.broken+c.log.guess != "" || len(c.log.turns) > 0 ||
+			first != nil && (m.Want != first.Want || m.Before != first.Before || m.Operand != first.Operand) {
+			return nil
+		}
+		first = m
+	}
+	return first
+}
+
+// freeze follows a G_FREEZE, which has handed on its poison.
+func (m *machine) freeze() {
+	v := m.exec.Values[0]
+	for i, p := range v.Poison {
+		if m.c.log.froze = m.c.log.froze || p != 0 && m.input; m.c.freezeTo != 0 {
+			chosen := [...]byte{1: 0, 2: 0xFF, 3: byte(mix(uint64(m.steps), uint64(i)))}[m.c.freezeTo]
+			v.Bits[i], v.Poison[i] = v.Bits[i]&^p|chosen&p, 0
+		}
+	}
+}
+
+// explain adds to a mismatch the inputs that show it, and the instructions that it comes from.
+func (c *comparison) explain(inputs []*input, m *Mismatch) *Mismatch {
+	t := &c.tracer
+	end := c.traceFully(inputs)
+	m.Inputs = c.describeInputs(inputs[0])
+	for _, lines := range c.mem.lines {
+		lines.history = nil
+	}
+	t.reset(c.out.size)
+	c.out.tracer = t
+	_ = c.runOutput(inputs, end) // it ends in m again
+	c.out.tracer, m.Trail = nil, t.trail()
+	return m
+}
+
+// describeInputs lists the arguments of the traced run, and the cells that the search has chosen.
+func (c *comparison) describeInputs(in *input) (lines []string) {
+	const maxLines = 12
+	t, p := &c.tracer, c.in.program
+	for n := int32(1); int(n) < len(t.nodes) && len(lines) < maxLines; n++ {
+		for _, drawn := range t.cellsOf(n) {
+			value := drawn.value & (math.MaxUint64 >> (64 - 8*drawn.size))
+			if _, chosen := in.set[drawn.cell]; drawn.site < 0 {
+				name := p.argumentName(int(-1 - drawn.site))
+				if p.liveIns[-1-drawn.site].Len > 8 {
+					name += fmt.Sprintf(" from byte %d", drawn.n)
+				}
+				lines = append(lines, fmt.Sprintf("%s = %#x", name, value))
+			} else if s := &p.steps[drawn.site]; s.observer != nil && (chosen || len(p.liveIns) == 0) {
+				lines = append(lines, fmt.Sprintf("%s gives %#x", s.observer.name, value))
+			} else if chosen || len(t.cells) <= maxLines {
+				lines = append(lines, fmt.Sprintf("%s gives %#x", sourceOf(s.in.Instr), value))
+			}
+		}
+	}
+	return lines[:min(len(lines), maxLines)]
+}
+
+// sourceOf names a load by its pointer in the IR, and any other instruction by its opcode.
+func sourceOf(in *mir.Instr) string {
+	if accesses, err := in.MemOperands(); err == nil && len(accesses) > 0 && accesses[0].Value != "" {
+		return "the load from " + accesses[0].Value
+	}
+	return in.Opcode
+}
+
+// argumentName returns the live-in that has one of the spans in liveIns.
+func (p *program) argumentName(i int) string {
+	for _, l := range p.code.Blocks[0].LiveIns {
+		if r := p.code.Target.Phys(l.Reg); r != nil && slices.Contains(r.Spans, p.liveIns[i]) {
+			return l.Reg
+		}
+	}
+	return "an argument"
+}

@@ -1,0 +1,506 @@
+package oracle
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"mirfuzz/mir"
+	"mirfuzz/target"
+)
+
+// A search looks for the inputs on which the two sides are compared.
+//
+// It starts with inputs that come from a seed. Then it takes each edge that no run has taken, traces an
+// input that reaches the branch, and changes one cell that the branch depends on until it goes the
+// other way. A run that would loop for too long is steered out in the same way. Last, it makes each
+// comparison miss narrowly, and runs the inputs that it has found with other values around them.
+type search struct {
+	c      *comparison
+	effort effort
+	// reached and covered say which blocks and goals some run has reached on which both sides agreed.
+	reached, covered []bool
+	tries            []uint8     // for each goal
+	witnesses        [][]witness // for each block
+	kept             []*input    // those that reached something new
+	toExit           []int32     // for each block, how many lie between it and an exit
+	// patience counts the long runs that did not end, by their hottest block, and mends the failures to keep a promise.
+	patience map[int32]int
+	mends map[*step]int
+
+	mismatch *Mismatch
+	// doubt is the first thing that could not be judged, and skip why the first run that was of no use was so.
+	doubt, skip error
+	doubts      int
+}
+
+// A witness is an input that reaches a block, by a path that no earlier one took.
+type witness struct {
+	input *input
+	path  uint64
+}
+
+// An effort bounds a search.
+type effort struct {
+	base, perStep int // how many steps it may run: a fixed number, and more for each step of the input
+	tries, cells  int // for each goal, and in each try
+	guesses       bool
+}
+
+// Generated functions take their branches from inline asm, so seeds reach nearly all that can be reached.
+var (
+	forGenerated = effort{base: 1000, perStep: 60, tries: 1, cells: 2}
+	forPrograms  = effort{base: 100_000, perStep: 4000, tries: 6, cells: 8, guesses: true}
+)
+
+// How many seeded runs a function gets at least. One that compares values needs special ones: a few show
+// an operand that was mixed up, and it takes many to tell two computations apart.
+// More follow while some edge has not been taken, up to maxRuns.
+const (
+	minRuns     = 2
+	operandRuns = 6
+	compareRuns = 20
+	maxRuns     = 24
+)
+
+const (
+	// maxLaps is how often a run may visit a block before the search steers it out of the loop.
+	maxLaps      = 48
+	maxWitnesses = 24
+	maxDoubts    = 16
+)
+
+// stepLimit is how long one run of the input may be.
+func (p *program) stepLimit() int { return 20_000 + 40*len(p.steps) }
+
+// seeded returns the input of a run that the search has not touched. Edge values, where they are
+// wanted, follow random ones, and every other run of those turns on one value.
+func (c *comparison) seeded(run int) *input {
+	p := c.in.program
+	in := &input{seed: mix(uint64(run), 0)}
+	switch {
+	case !p.numbered && run%4 == 0:
+		in.style = plausible
+	case run >= minRuns && (p.compares || c.out.compares):
+		in.style = edgeValues
+	}
+	if in.style != edgeValues || run%2 == 0 {
+		return in
+	}
+	in.pivot = mix(in.seed, 2)
+	seen := uint64(0)
+	for i := 0; run > minRuns+1 && p.generic && i < len(p.steps); i++ {
+		if ops := p.steps[i].in.Ops; len(ops) > 0 && ops[len(ops)-1].Kind == mir.TypedImm && ops[len(ops)-1].Imm != 0 {
+			if seen++; mix(in.seed, seen)%seen == 0 {
+				in.pivot = uint64(ops[len(ops)-1].Imm)
+			}
+		}
+	}
+	return in
+}
+
+func (s *search) start(c *comparison) {
+	p := c.in.program
+	*s = search{
+		c: c, effort: forPrograms, reached: zeroed(s.reached, len(p.blocks)), covered: zeroed(s.covered, int(p.goals)),
+		tries: zeroed(s.tries, int(p.goals)), witnesses: zeroed(s.witnesses, len(p.blocks)), kept: s.kept[:0],
+	}
+	if p.numbered {
+		s.effort = forGenerated
+	}
+}
+
+// over reports whether the search must stop.
+func (s *search) over() bool { return s.mismatch != nil || s.doubts >= maxDoubts }
+
+func (s *search) spent() bool { return s.over() || s.c.budget <= 0 }
+
+func (s *search) run() {
+	c, p := s.c, s.c.in.program
+	same := p.digest == c.out.digest
+	least := minRuns
+	if p.compares || c.out.compares {
+		if least = compareRuns; same {
+			least = operandRuns
+		}
+	}
+	if len(p.blocks) > 1 || !p.numbered {
+		least = max(least, 2*minRuns)
+	}
+	budget := s.effort.base + s.effort.perStep*len(p.steps)
+	c.budget = budget
+	for run := 0; !s.over() && (run < least || run < maxRuns && s.missesEdge()); run++ {
+		s.try(c.seeded(run), nil, run < least)
+	}
+	c.budget = max(c.budget, budget/2)
+	for round := range s.effort.tries {
+		s.pursue(round, s.edgesOf)
+	}
+	if c.passes >= OnlyMoving && !p.numbered {
+		s.force()
+	}
+	if p.numbered && same {
+		s.runThreads()
+		return
+	}
+	c.budget = max(c.budget, 0) + budget/2
+	for round := range min(2, s.effort.tries) {
+		s.pursue(round, nearMissesOf)
+	}
+	s.vary()
+	s.runThreads()
+}
+
+func (s *search) missesEdge() bool {
+	p := s.c.in.program
+	for i := range p.steps {
+		if from, to := s.edgesOf(&p.steps[i]); slices.Contains(s.covered[from:to], false) {
+			return true
+		}
+	}
+	return false
+}
+
+// edgesOf returns the range of the goals that are edges of a step.
+func (*search) edgesOf(st *step) (from, to int32) {
+	switch {
+	case st.edge < 0:
+		return 0, 0
+	case st.in.Op.Kind == target.Jump:
+		return st.edge + 1, st.edge + 1 + int32(len(st.exits))
+	case st.exits != nil:
+		return st.edge, st.edge + 1 + int32(len(st.exits))
+	}
+	return st.edge, st.edge + 2
+}
+
+func nearMissesOf(st *step) (from, to int32) {
+	if !st.hasCompared {
+		return 0, 0
+	}
+	return st.near, st.near + nearMisses
+}
+
+// cover notes the goals that a step of the input has just met.
+func (m *machine) cover(s *step) {
+	log := &m.c.log
+	mark := func(id int32) {
+		if !log.marked[id] {
+			log.marked[id], log.marks = true, append(log.marks, arrival{id: id, events: len(log.events)})
+			if id == m.edge {
+				log.path = mix(log.path, uint64(id))
+			}
+		}
+	}
+	if m.edge >= 0 {
+		if mark(m.edge); m.tracer != nil {
+			m.tracer.nodes[m.tracer.current].edge = m.edge
+		}
+	}
+	if s.near >= 0 && m.exec.Comparison.Bits > 0 {
+		if s.hasCompared = true; nearMiss(m.exec.Comparison) >= 0 {
+			mark(s.near + nearMiss(m.exec.Comparison))
+		}
+	}
+}
+
+// pursue gives each goal that no run has met one more try, until no new block has been reached.
+func (s *search) pursue(round int, goalsOf func(*step) (from, to int32)) {
+	p := s.c.in.program
+	for progress := true; progress; {
+		progress = false
+		for i := range p.steps {
+			st := &p.steps[i]
+			for id, end := goalsOf(st); id < end; id++ {
+				witnesses, tries := s.witnesses[st.block], int(s.tries[id])
+				if s.covered[id] || tries > round || tries >= len(witnesses) {
+					continue
+				}
+				if s.spent() {
+					return
+				}
+				// The first witness, the latest, and then some between them.
+				pick := (len(witnesses) - 1) * [...]int{0, 8, 4, 6, 2, 7}[tries%6] / 8
+				s.tries[id], progress = s.tries[id]+1, true
+				s.attempt(witnesses[pick].input, goal{step: st, id: id})
+			}
+		}
+	}
+}
+
+// attempt changes an input so that it meets a goal, and compares the two sides on it.
+func (s *search) attempt(base *input, g goal) {
+	const occurrences = 3
+	m, t := &s.c.in, &s.c.tracer
+	var found []int32
+	met := false
+	m.watch = func(at *step) error {
+		if at == g.step {
+			if found, met = append(found, t.current), met || g.isMet(m); met || len(found) == occurrences {
+				return errMet
+			}
+		}
+		return nil
+	}
+	end := s.c.trace([]*input{base})
+	if m.watch = nil; end == errBadJump && t.nodes[t.current].step == g.step { //nolint:errorlint // never wrapped
+		found = append(found, t.current)
+	}
+	in := base
+	if !met && len(found) > 0 {
+		if in = s.solve(base, found[0], []goal{g}); in == nil && len(found) > 1 && !g.isNear() {
+			in = s.solve(base, found[len(found)-1], []goal{g})
+		}
+	}
+	if in != nil && len(found) > 0 {
+		s.try(in, &g, true)
+	}
+}
+
+// force sends runs along the edges that no input takes. Passes that only move must be right there too.
+func (s *search) force() {
+	p := s.c.in.program
+	for i := range p.steps {
+		st := &p.steps[i]
+		for id, end := s.edgesOf(st); id < end && st.exits == nil && !s.over(); id++ {
+			if witnesses := s.witnesses[st.block]; !s.covered[id] && len(witnesses) > 0 && s.c.budget > -s.effort.base {
+				in := witnesses[0].input.clone()
+				if in.forced == nil {
+					in.forced = map[int32]bool{}
+				}
+				in.forced[st.site] = id > st.edge
+				s.try(in, nil, true)
+			}
+		}
+	}
+}
+
+// vary runs the inputs that the search has found with other values in the cells that it did not choose.
+func (s *search) vary() {
+	for i, base := range slices.Clone(s.kept) {
+		for _, style := range []style{randomBits, edgeValues} {
+			if len(base.set) > 0 && !s.spent() {
+				in := base.clone()
+				in.seed, in.style = mix(base.seed, uint64(i)), style
+				s.try(in, nil, true)
+			}
+		}
+	}
+}
+
+// runThreads runs several threads together, each on one of the inputs that were kept.
+func (s *search) runThreads() {
+	p := s.c.in.program
+	if p.abi.Mask == nil || len(s.kept) == 0 || p.numbered && !slices.ContainsFunc(p.steps, func(st step) bool { return st.writesMask }) {
+		return
+	}
+	s.c.budget = max(s.c.budget, s.effort.base+s.effort.perStep*len(p.steps)/8)
+	for run := 0; run < 12+2*len(s.kept) && !s.spent(); run++ {
+		inputs := make([]*input, 2+run%4/3)
+		for t := range inputs {
+			h := mix(uint64(run), uint64(t))
+			if inputs[t] = s.kept[h%uint64(len(s.kept))]; h>>32%4 == 0 {
+				inputs[t] = s.c.seeded(int(h >> 40 % maxRuns))
+			}
+		}
+		s.judge(inputs, s.c.runInput(inputs, p.stepLimit(), maxLaps))
+	}
+}
+
+// try compares the two sides on an input, if that is wanted or the input takes a new edge. If the
+// input does not end, it first steers it to an exit, and keeps it meeting anchor, which may be nil.
+func (s *search) try(in *input, anchor *goal, wanted bool) {
+	const maxChanges = 12
+	c, p := s.c, s.c.in.program
+	end := c.runInput([]*input{in}, p.stepLimit(), maxLaps)
+	if !wanted && !slices.ContainsFunc(c.log.marks, func(a arrival) bool { return !s.covered[a.id] }) {
+		return
+	}
+	for i := 0; i < maxChanges && (end == errStepLimit || end == errBadJump) && !s.spent(); i++ { //nolint:errorlint // never wrapped
+		ending := s.steerOut(in, anchor)
+		if ending == nil {
+			end = s.wait(in)
+			break
+		}
+		in = ending
+		end = c.runInput([]*input{in}, p.stepLimit(), maxLaps)
+	}
+	fresh := false
+	for _, a := range c.log.arrivals {
+		if known := s.witnesses[a.id]; len(known) < maxWitnesses && !slices.ContainsFunc(known, func(w witness) bool { return w.path == a.path }) {
+			s.witnesses[a.id], fresh = append(known, witness{in, a.path}), fresh || len(known) == 0
+		}
+	}
+	if s.judge([]*input{in}, end) || fresh {
+		s.kept = append(s.kept, in)
+	}
+}
+
+// wait runs an input that no one cell steers out of its loop, for as long as a run may be.
+func (s *search) wait(in *input) error {
+	c, p := s.c, s.c.in.program
+	end := c.runInput([]*input{in}, p.stepLimit(), maxLaps)
+	hot := int32(slices.Index(c.in.visits, slices.Max(c.in.visits)))
+	if end != errStepLimit || s.patience[hot] >= 2 || p.blocks[hot].long || p.numbered && s.c.compared { //nolint:errorlint // never wrapped
+		return end
+	}
+	if end = c.runInput([]*input{in}, p.stepLimit(), math.MaxInt32); end == errStepLimit { //nolint:errorlint // never wrapped
+		if s.patience == nil {
+			s.patience = map[int32]int{}
+		}
+		s.patience[hot]++
+		return end
+	}
+	for bi, visits := range c.in.visits {
+		p.blocks[bi].long = p.blocks[bi].long || visits > maxLaps
+	}
+	return end
+}
+
+// steerOut returns an input that leaves the loop that in stays in, or that jumps to a successor where
+// in does not, or nil.
+func (s *search) steerOut(in *input, anchor *goal) *input {
+	m, t := &s.c.in, &s.c.tracer
+	var goals []goal
+	start := int32(1)
+	if anchor != nil {
+		m.watch = func(at *step) error {
+			if len(goals) == 0 && at == anchor.step && anchor.isMet(m) {
+				goals, start = append(goals, *anchor), t.current+1
+			}
+			return nil
+		}
+	}
+	end := s.c.trace([]*input{in})
+	m.watch = nil
+	exits := s.exitsOf(start, end == errBadJump) //nolint:errorlint // never wrapped
+	for _, e := range exits[:min(len(exits), 2*s.effort.tries)] {
+		if found := s.solve(in, e.node, append(goals, e.goal)); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// An exit is an edge that a traced run could have taken at a node, and never did.
+type exit struct {
+	goal
+	node   int32
+	toExit int32
+}
+
+// exitsOf returns the exits from the loop that the traced run ended in, or from its last jump, best first.
+// It looks at the nodes from start on.
+func (s *search) exitsOf(start int32, jump bool) (exits []exit) {
+	t, visits := &s.c.tracer, s.c.in.visits
+	if jump {
+		start = t.current
+	}
+	taken, met := map[int32]bool{}, map[*step][]int32{}
+	var order []*step
+	for n := start; int(n) < len(t.nodes); n++ {
+		if st := t.nodes[n].step; st != nil && st.edge >= 0 && (jump || visits[st.block] >= maxLaps/4) {
+			if taken[t.nodes[n].edge] = true; met[st] == nil {
+				order = append(order, st)
+			}
+			met[st] = append(met[st], n)
+		}
+	}
+	for _, st := range order {
+		for id, end := s.edgesOf(st); id < end; id++ {
+			if taken[id] {
+				continue
+			}
+			// A loop that runs a few laps shows more than one that runs one.
+			nodes := met[st]
+			for _, lap := range slices.Compact([]int{min(len(nodes)-1, 1+len(s.kept)%2), 0}) {
+				g := goal{step: st, id: id}
+				if jump {
+					g.after = t.nodes[nodes[lap]].steps
+				}
+				exits = append(exits, exit{g, nodes[lap], s.distanceFrom(st, id)})
+			}
+		}
+	}
+	slices.SortStableFunc(exits, func(a, b exit) int { return cmp.Compare(a.toExit, b.toExit) })
+	return exits
+}
+
+// distanceFrom returns how many blocks lie between an edge of a step and an exit of the function.
+func (s *search) distanceFrom(st *step, id int32) int32 {
+	p := s.c.in.program
+	graph := p.flow()
+	if s.toExit == nil {
+		s.toExit = make([]int32, len(p.blocks))
+		var ends []int
+		for bi, succs := range graph.Succs {
+			if s.toExit[bi] = math.MaxInt32; len(succs) == 0 && len(p.blocks[bi].steps) > 0 {
+				s.toExit[bi], ends = 0, append(ends, bi)
+			}
+		}
+		graph.Solver().Solve(mir.Backward, ends, nil, func(from, to int) bool {
+			closer := s.toExit[from]+1 < s.toExit[to]
+			s.toExit[to] = min(s.toExit[to], s.toExit[from]+1)
+			return closer
+		})
+	}
+	switch {
+	case id > st.edge && st.exits != nil:
+		return s.toExit[st.exits[id-st.edge-1]]
+	case id > st.edge && st.to >= 0:
+		return s.toExit[st.to]
+	case id > st.edge:
+		return 0
+	}
+	least := int32(math.MaxInt32)
+	for _, succ := range graph.Succs[st.block] {
+		if succ != st.to {
+			least = min(least, s.toExit[succ])
+		}
+	}
+	return least
+}
+
+// judge runs the output against the run of the input that has just ended so, and reports whether the
+// two agree on something new.
+func (s *search) judge(inputs []*input, end error) (fresh bool) {
+	log := &s.c.log
+	err := s.c.runOutput(inputs, end)
+	if err == nil && log.froze && s.c.out.generic {
+		if m := s.c.checkFreezes(inputs); m != nil {
+			s.mismatch = m
+			return false
+		}
+		err = s.c.runBoth(inputs)
+	}
+	if m, ok := err.(*Mismatch); ok { //nolint:errorlint // never wrapped
+		err = s.confirm(inputs, m)
+	}
+	if m, ok := errors.AsType[*Mismatch](err); ok {
+		s.mismatch = m
+		return false
+	}
+	if _, skipped := errors.AsType[undefined](err); skipped {
+		s.skip = cmp.Or(s.skip, err)
+		return false
+	} else if err != nil {
+		if _, again := errors.AsType[unmodelled](err); again {
+			s.doubt, s.doubts = err, maxDoubts
+		}
+		s.doubt, s.doubts = cmp.Or(s.doubt, err), s.doubts+1
+		return false
+	}
+	if !log.complete && log.end != errUnreachable { //nolint:errorlint // never wrapped
+		s.skip = cmp.Or(s.skip, log.end)
+	}
+	for _, a := range log.arrivals {
+		s.reached[a.id] = s.reached[a.id] || log.complete || a.events < log.next
+	}
+	for _, a := range log.marks {
+		if !s.covered[a.id] && (log.complete || a.events < log.next || log.end == errUnreachable) { //nolint:errorlint // never wrapped
+			s.covered[a.id], fresh = true, true
+		}
+	}
+	return fresh
+}

@@ -1,0 +1,229 @@
+package oracle
+
+import (
+	"math/bits"
+	"slices"
+
+	"mirfuzz/mir"
+	"mirfuzz/target"
+)
+
+// On a GPU, one instruction runs for each thread that a mask has on. The search runs one thread,
+// and then several threads run together, each on an input that the search has found.
+//
+// A thread that is off keeps its registers. LLVM counts on that only along the thread's own path
+// through the blocks, so in the input a thread that has been on in a block loses a virtual register
+// that is written there while it is off.
+
+// A threadSet has a bit for each thread.
+type threadSet uint8
+
+func (set threadSet) has(t int) bool { return set>>t&1 != 0 }
+
+// first returns the first thread of the set, or 0.
+func (set threadSet) first() int { return bits.TrailingZeros8(uint8(set)) % 8 }
+
+func (m *machine) everyThread() threadSet { return 1<<len(m.threads) - 1 }
+
+// active returns the threads that are on.
+func (m *machine) active() threadSet {
+	if m.abi.Mask == nil {
+		return 1
+	}
+	on := m.register(m.abi.Mask).Bits[0]
+	for _, s := range m.rejoins {
+		saved := m.at(s.in.Operands[s.in.Op.Rejoins-1].Loc.Spans[0])
+		on |= saved.Bits[0] &^ saved.Poison[0]
+	}
+	return threadSet(on) & m.everyThread()
+}
+
+// admit runs the block's PHIs for the threads that have come on since its start.
+func (m *machine) admit() error {
+	if m.input && threadSet(m.register(m.abi.Mask).Poison[0])&m.everyThread() != 0 {
+		return undefined("the mask of threads is undefined")
+	}
+	arriving, now := m.active()&^m.wasOn, m.now
+	m.wasOn |= arriving
+	for t := 0; t < len(m.threads) && len(m.block.phis) > 0; t++ {
+		if arriving.has(t) {
+			m.switchTo(t)
+			if err := m.runPhis(m.block.phis, m.threads[t].from, true); err != nil {
+				return err
+			}
+		}
+	}
+	m.switchTo(now)
+	return nil
+}
+
+// enterThreads starts a block on a target that has threads.
+func (m *machine) enterThreads(b *block, from int) error {
+	for t := range m.threads {
+		if m.wasOn.has(t) {
+			m.threads[t].from = from
+		}
+		m.switchTo(t)
+		if m.active().has(t) {
+			m.poison(b.poison)
+		} else {
+			m.onlyShared(func() { m.poison(b.poison) }, b.poison)
+		}
+		if err := m.runPhis(b.phis, from, false); err != nil {
+			return err
+		}
+	}
+	m.switchTo(0)
+	m.wasOn, m.rejoins = 0, b.rejoins
+	return m.admit()
+}
+
+// executeThreads is execute where there are several threads, or the only one is off.
+func (m *machine) executeThreads(s *step) error {
+	on := m.active()
+	for t := range m.threads {
+		m.switchTo(t)
+		if s.perThread || s.observer != nil || t == on.first() {
+			m.read(s)
+		}
+	}
+	once := !s.perThread || s.observer != nil && s.opaque == nil
+	for t := range m.threads {
+		if once && t == on.first() || !once && on.has(t) || s.in.Op.Kind >= target.CallSetup && s.objects == nil {
+			outer := m.outerStack
+			m.switchTo(t)
+			if err := m.evaluate(s); err != nil {
+				return err
+			}
+			if t+1 < len(m.threads) && s.in.Op.Kind == target.CallDestroy {
+				m.outerStack = outer
+			}
+		}
+	}
+	if !once {
+		m.joinMasks(s, on)
+	}
+	if s.observer != nil {
+		if skipped, err := m.observe(s); skipped || err != nil {
+			return err
+		}
+	}
+	for t := range m.threads {
+		m.switchTo(t)
+		values := m.threads[t].values
+		if !s.perThread && s.observer == nil {
+			values = m.threads[on.first()].values
+		}
+		if !s.perThread || on.has(t) {
+			m.write(s, values)
+		} else {
+			m.writeOff(s, values)
+		}
+	}
+	m.switchTo(0)
+	return m.settle(s)
+}
+
+// joinMasks gives every thread the OR of what those that are on have written to each shared register.
+func (m *machine) joinMasks(s *step, on threadSet) {
+	if on == 0 {
+		m.exec.Effects = s.effects
+	}
+	for k, access := range s.access {
+		if access != write || m.perThreadOperand(&s.in.Operands[k]) {
+			continue
+		}
+		for i := range m.threads[0].values[k].Bits {
+			var bits, poison byte
+			for t := range m.threads {
+				if v := m.threads[t].values[k]; on.has(t) {
+					bits, poison = bits|v.Bits[i], poison|v.Poison[i]
+				}
+			}
+			for t := range m.threads {
+				v := m.threads[t].values[k]
+				v.Bits[i], v.Poison[i] = bits, poison
+			}
+		}
+	}
+}
+
+// writeOff is write for a thread that is off.
+func (m *machine) writeOff(s *step, values []target.Value) {
+	spans := slices.Concat(s.before, s.zero, s.after)
+	var lost []target.Span
+	for k, access := range s.access {
+		if o := &s.in.Operands[k]; access == write {
+			if spans = append(spans, o.Loc.Spans...); o.Kind == mir.Virt && m.perThreadOperand(o) {
+				lost = append(lost, o.Loc.Spans...)
+			}
+		}
+	}
+	m.onlyShared(func() { m.write(s, values) }, spans)
+	if m.input && m.wasOn.has(m.now) {
+		m.poison(lost)
+	}
+}
+
+// onlyShared calls change, and undoes what it did to the running thread's own bytes within some spans.
+func (m *machine) onlyShared(change func(), spans []target.Span) {
+	old := m.appendRegisters(m.c.spare.Slice(0, 0), spans)
+	m.c.spare = old
+	change()
+	for _, s := range spans {
+		for i := range s.Len {
+			if at := s.Off + i; m.isOwnByte(at) {
+				m.regs.Bits[at], m.regs.Poison[at] = old.Bits[i], old.Poison[i]
+			}
+		}
+		old = old.Slice(s.Len, len(old.Bits))
+	}
+}
+
+// isOwnByte reports whether each thread has a value of its own in a byte of the registers.
+func (m *machine) isOwnByte(at int) bool {
+	return m.ownBytes[at] || at < m.code.Target.FileSize && m.c.inThreadBank(at)
+}
+
+// inThreadBank is isOwnByte for a physical register that either side names.
+func (c *comparison) inThreadBank(at int) bool {
+	return c.abi.Mask != nil && (c.programs[inputSide].ownBytes[at] || c.programs[outputSide].ownBytes[at])
+}
+
+func (p *program) perThreadOperand(o *target.Operand) bool {
+	return p.abi.Mask != nil && o.IsReg() && slices.Contains(p.abi.ThreadBanks, o.Bank)
+}
+
+// markThreads says how s runs on a target that has threads.
+func (c *compiler) markThreads(s *step) {
+	for k := range s.in.Operands {
+		o := &s.in.Operands[k]
+		if c.perThreadOperand(o) {
+			s.perThread = true
+			if o.Kind == mir.Virt {
+				c.markOwn([]target.Span{o.Whole})
+			} else {
+				c.markOwn(o.Loc.Spans)
+			}
+		}
+		s.writesMask = s.writesMask || s.access[k] == write && target.Overlap(o.Loc.Spans, c.abi.Mask.Spans)
+	}
+	switch op := s.in.Op; {
+	case op.Kind == target.Phi, op.Kind == target.Copy && len(s.in.Operands) > 0:
+		// A copy to a shared register takes the value of the first thread that is on.
+		s.perThread = c.perThreadOperand(&s.in.Operands[0])
+	case op.Threads != target.ByOperands:
+		s.perThread = op.Threads == target.EachThread
+	case op.Kind == target.Call:
+		s.perThread = true
+	}
+}
+
+func (p *program) markOwn(spans []target.Span) {
+	for _, s := range spans {
+		own := p.ownBytes[s.Off : s.Off+s.Len]
+		for i := range own {
+			own[i] = true
+		}
+	}
+}
