@@ -54,6 +54,8 @@ type job struct {
 	trace        bool          // have llc name each pass and function as it starts on them
 	inUserFolder bool          // the user's own options may name files by relative paths
 	spareSleep   time.Duration // how long it may sleep on top of its time limit
+	// headingsOnly keeps of stderr only the headings of -print-changed.
+	headingsOnly bool
 }
 
 // An exit is how a process ended.
@@ -151,6 +153,8 @@ func (b *build) execute(ctx context.Context, j job) (*exit, error) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = heldInput{limited, bytes.NewReader(stdin)}, stdout, stderr
 	if j.trace {
 		cmd.Stderr = trace
+	} else if j.headingsOnly {
+		cmd.Stderr = &headingFilter{out: stderr}
 	}
 	cmd.WaitDelay = 5 * time.Second // for a child of a script that keeps the pipes open
 	guarded := b.script || runtime.GOOS != "linux"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"mirfuzz/backend"
 	"mirfuzz/mir"
-	"mirfuzz/target"
 )
 
 // Blame judges the case, and returns its first failure, or else its first result. For a miscompile
@@ -83,7 +83,7 @@ func (r *Result) unblamed() bool {
 
 // blameLonePass names the pass where only one ran.
 func (ck *Checker) blameLonePass(ctx context.Context, c mir.Case, results []Result) error {
-	if target.Flag(c.Args, "run-pass")+target.Flag(c.Args, "passes") == "" {
+	if !backend.ParseCommand(c.Args).ListsPasses() {
 		return nil
 	}
 	for i := range results {

@@ -6,7 +6,6 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/mir"
 	"mirfuzz/oracle"
-	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
@@ -30,8 +29,20 @@ type Result struct {
 	Title, Signature string
 	// Discarded says that llc ran out of registers, and Compared that a defined value was compared.
 	Discarded, Compared bool
-	// Abstracted says why the oracle had to take some instructions as uninterpreted, if it did.
-	Abstracted string
+	// Uninterpreted says why the oracle had to take an instruction as uninterpreted, if it did.
+	Uninterpreted string
+	Abstracted    string
+	// Proved says that OK holds for all paths. Otherwise it was tested, on inputs that reached Reached of the Blocks.
+	Proved          bool
+	Blocks, Reached int
+	// Range says where the verdict on a function of IR starts and ends.
+	Range Range
+	// Unchecked are the passes that changed a function of IR, and were not judged.
+	Unchecked []string
+	// Culprit is the instruction of Pass's output that is at fault, and Source the place in the
+	// source that it or the observer comes from, such as "a.c:12:3". Each is set if it is known.
+	Culprit *mir.Instr
+	Source  string
 	// Output is the function after the passes, if llc got that far.
 	Output *mir.Func
 	// Mismatch is set for a miscompile, and Failure if llc failed.
@@ -53,16 +64,17 @@ func (ck *Checker) Sift(ctx context.Context, c mir.Case, look func(i int, output
 	if err != nil {
 		return nil, err
 	}
-	t, opts := target.Of(c), oracle.OptionsFor(c.Args)
+	t, opts := backend.TargetOf(c), OptionsFor(c)
 	results := make([]Result, len(c.File.Funcs))
 	withDebug := map[int]*mir.Func{}
 	err = ck.LLC.Each(ctx, c, ck.Limits, func(i int, o backend.Outcome) {
 		f := c.File.Funcs[i]
 		if o.Failure != nil {
-			results[i] = failed(f, o)
+			results[i] = failed(f.Name(), o)
 			return
 		}
-		if results[i] = Compare(t, f, o.Output, opts); o.Output == nil || results[i].Verdict.Failed() {
+		results[i] = Compare(t, f, o.Output, opts)
+		if o.Output == nil || results[i].Verdict.Failed() {
 			return
 		}
 		if f.HasDebug() {
@@ -82,8 +94,8 @@ func (ck *Checker) Sift(ctx context.Context, c mir.Case, look func(i int, output
 	return results, ck.blameLonePass(ctx, c, results)
 }
 
-func failed(f *mir.Func, o backend.Outcome) Result {
-	r := Result{Name: f.Name(), Verdict: o.Failure.Kind, Reason: o.Failure.Title, Pass: o.Failure.Pass, Discarded: o.Failure.Discard, Failure: o.Failure}
+func failed(name string, o backend.Outcome) Result {
+	r := Result{Name: name, Verdict: o.Failure.Kind, Reason: o.Failure.Title, Pass: o.Failure.Pass, Discarded: o.Failure.Discard, Failure: o.Failure}
 	if r.Verdict.Failed() {
 		r.Title, r.Signature = o.Failure.Title, o.Failure.Signature
 	}

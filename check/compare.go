@@ -14,6 +14,11 @@ import (
 // Compare judges a function against what some passes made of it, without running llc. The target
 // is nil if it has no tables, and after is nil if there is no output.
 func Compare(t *target.Target, before, after *mir.Func, opts oracle.Options) Result {
+	return compare(t, before, after, opts, true)
+}
+
+// compare is Compare. Written says that the input is the user's or the generator's, and not a dump of llc's own.
+func compare(t *target.Target, before, after *mir.Func, opts oracle.Options, written bool) Result {
 	r := Result{Name: before.Name(), Verdict: verdict.Inconclusive, Output: after}
 	if t == nil {
 		r.Reason = "llc did not fail, and there are no tables to interpret this target with"
@@ -24,7 +29,7 @@ func Compare(t *target.Target, before, after *mir.Func, opts oracle.Options) Res
 	in, out := &pair[0], &pair[1]
 	in.Load(t, before)
 	inLints := in.Lint()
-	if i := slices.IndexFunc(inLints, func(p target.Problem) bool { return p.Rule == target.RuleCopyWidth }); i >= 0 {
+	if i := slices.IndexFunc(inLints, func(p target.Problem) bool { return p.Rule == target.RuleCopyWidth }); i >= 0 && written {
 		r.lint(inInput+inLints[i].Rule, inInput+inLints[i].String())
 		return r
 	}
@@ -32,13 +37,13 @@ func Compare(t *target.Target, before, after *mir.Func, opts oracle.Options) Res
 		r.Reason = "llc did not fail, and printed no MIR to compare"
 		return r
 	}
-	if after.Get("failedISel") == "true" {
+	if after.Get("failedISel") == "true" && (written || len(after.Blocks) == 0 || target.FormOf(after) == target.Generic) {
 		r.Reason = "GlobalISel does not support this function, and would leave it to SelectionDAG"
 		return r
 	}
 	out.Load(t, after)
 	r.judge(in, out, inLints, opts)
-	if r.Verdict.Failed() {
+	if r.Verdict.Failed() && written {
 		if marked := withEarlyClobbers(before, after); marked != nil {
 			return Compare(t, marked, after, opts)
 		}
@@ -82,10 +87,10 @@ func withEarlyClobbers(before, after *mir.Func) *mir.Func {
 func (r *Result) judge(in, out *target.Code, inLints []target.Problem, opts oracle.Options) {
 	answer := oracle.Compare(in, out, opts)
 	r.Verdict, r.Reason, r.Compared, r.Mismatch = answer.Verdict, answer.Reason, answer.Compared, answer.Mismatch
-	r.Abstracted = answer.Abstracted
+	r.Uninterpreted, r.Proved, r.Blocks, r.Reached = answer.Uninterpreted, answer.Proved, answer.Blocks, answer.Reached
 	if m := r.Mismatch; m != nil {
 		r.Title = string(m.Damage)
-		r.Signature = "miscompile: " + r.Title
+		r.Signature, r.Source = "miscompile: "+r.Title, sourceOf(opts.Module, m.Before)
 	} else if p, ok := newLint(in, out, inLints); ok {
 		r.lint(p.Rule, p.String())
 	}

@@ -11,7 +11,6 @@ import (
 	"mirfuzz/gen"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
-	"mirfuzz/oracle"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
@@ -158,7 +157,7 @@ func TestLLVMTests(t *testing.T) {
 					continue
 				}
 				planted[n]++
-				r := check.Compare(tg, c.File.Funcs[i], after, oracle.OptionsFor(c.Args))
+				r := check.Compare(tg, c.File.Funcs[i], after, check.OptionsFor(c))
 				if r.Verdict != verdict.OK {
 					noticed[n]++
 				}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"mirfuzz/check"
+	"mirfuzz/mir"
 	"mirfuzz/oracle"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
@@ -193,11 +194,11 @@ func TestUninterpreted(t *testing.T) {
 					}
 					edited = strings.Replace(edited, e.pairs[i], e.pairs[i+1], 1)
 				}
-				opts := oracle.OptionsFor([]string{"-run-pass=machine-cp"})
+				opts := check.OptionsFor(mir.Case{File: new(mir.File), Args: []string{"-run-pass=machine-cp"}})
 				if e.pass == "?" {
 					opts = oracle.Options{}
 				} else if e.pass != "" {
-					opts = oracle.OptionsFor([]string{"-run-pass=" + e.pass})
+					opts = check.OptionsFor(mir.Case{File: new(mir.File), Args: []string{"-run-pass=" + e.pass}})
 				}
 				r := check.Compare(tg, before, parseText(t, head+indent.Replace(edited)).Funcs[0], opts)
 				if r.Verdict != e.verdict || !strings.Contains(r.Reason, e.reason) || r.Abstracted == "" {

@@ -124,3 +124,30 @@ func SymbolName(text string) string {
 	}
 	return string(name)
 }
+
+var irField = regexp.MustCompile(`(\w+): ("[^"]*"|[!\w]+)`)
+
+// Source returns the place in the source that an instruction comes from, such as "a.c:12:3", or "".
+func (m *Module) Source(in *Instr) string {
+	fieldsOf := func(node string) map[string]string {
+		if text, ok := m.Metadata[node]; ok {
+			node = text
+		}
+		fields := map[string]string{}
+		for _, field := range slices.Backward(irField.FindAllStringSubmatch(node, -1)) {
+			fields[field[1]] = field[2]
+		}
+		return fields
+	}
+	for _, o := range in.Ops {
+		if node, ok := strings.CutPrefix(o.Text, "debug-location "); ok && o.Kind == Attr {
+			at := fieldsOf(node)
+			file := fieldsOf(fieldsOf(at["scope"])["file"])["filename"]
+			if at["line"] == "" || at["line"] == "0" || file == "" {
+				return ""
+			}
+			return strings.TrimSuffix(SymbolName("@"+file)+":"+at["line"]+":"+at["column"], ":")
+		}
+	}
+	return ""
+}

@@ -29,6 +29,7 @@ type Result struct {
 	Mismatch *Mismatch
 	// Uninterpreted says why the first instruction that has no meaning has none, if there is one.
 	Uninterpreted string
+	Abstracted    string
 }
 
 // minReached is the share of its blocks, in percent, that tests must reach for a function to be OK.

@@ -24,7 +24,7 @@ func (c *compiler) applyFlags(s *step, bundled bool) error {
 		case !o.IsReg():
 		case c.literal:
 			c.applyLiterally(s, k)
-		case o.Role > target.Status, o.Kind == mir.Phys && target.Overlap(o.Loc.Spans, c.reserved) && (o.IsUse() || s.access[k] == none):
+		case o.Role > target.Status, o.Kind == mir.Phys && target.Overlap(o.Loc.Spans, c.reserved):
 			if c.input && o.IsUse() && o.Has(mir.Undef) {
 				c.blank(s, k)
 			}
@@ -116,7 +116,7 @@ func (c *compiler) ignoresUses(s *step) bool {
 	}
 	var results []uint64
 	for sample := range uint64(16) {
-		x := target.Exec{Instr: in, Values: blankValues(in), Memory: nowhere{}, ABI: c.abi}
+		x := c.trial(in)
 		for k, access := range s.access {
 			if access == write {
 				poison(x.Values[k], 0)
@@ -126,7 +126,7 @@ func (c *compiler) ignoresUses(s *step) bool {
 				}
 			}
 		}
-		in.Op.Eval(&x)
+		in.Op.Eval(x)
 		sum := uint64(0)
 		for k, access := range s.access {
 			if h, _ := hashValue(x.Values[k], 0); access == write {

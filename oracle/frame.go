@@ -50,14 +50,17 @@ func (o *object) isSpillSlot() bool    { return o.Type == "spill-slot" }
 
 func (o *object) String() string {
 	if o.Fixed {
-		return fmt.Sprint("%fixed-stack.", o.ID)
+		return fmt.Sprintf("%%fixed-stack.%d", o.ID)
 	}
-	return strings.TrimSuffix(fmt.Sprint("%stack.", o.ID, ".", o.Name), ".")
+	return strings.TrimSuffix(fmt.Sprintf("%%stack.%d.%s", o.ID, o.Name), ".")
 }
 
 // stackRoom is how far the stack reaches on each side of the ABI's StackTop.
 func stackRoom(abi *target.ABI) uint64 {
-	if abi.StackPointerBytes < 8 {
+	switch {
+	case abi.GrowsUp:
+		return 1 << 17 // LLVM knows that the higher bits of an address in a GPU's stack are zero
+	case abi.StackPointerBytes < 8:
 		return 8 << 20
 	}
 	return 1 << 30
@@ -153,7 +156,7 @@ func layOut(abi *target.ABI, in, out *frame) error {
 	origin := abi.StackTop + uint64(abi.Origin)
 	used := room / 2
 	fresh := func(o *object) {
-		const gap = 1 << 12
+		gap := min(room>>11, 1<<12)
 		size := (min(o.Size, room) + 2*gap) &^ (gap - 1)
 		if o.addr = origin + used; !abi.GrowsUp {
 			o.addr = origin - used - size

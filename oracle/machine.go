@@ -61,7 +61,7 @@ type thread struct {
 
 func (m *machine) load(c *comparison, side int) {
 	m.program, m.c, m.mem, m.side = &c.programs[side], c, &c.mem, side
-	m.exec = target.Exec{Memory: m, ABI: m.abi, Input: m.input}
+	m.exec = target.Exec{Memory: m, ABI: m.abi, Input: m.input, Symbol: c.linker.symbol, InThread: m.inThread}
 	m.tracer, m.watch = nil, nil
 }
 

@@ -41,7 +41,7 @@ type port struct {
 // that the description lists. The others only say which registers are live.
 func newOpaque(in *target.Instr, d *target.InstrDesc, slot *object) *opaque {
 	op := &opaque{
-		slot: slot,
+		slot:  slot,
 		event: d.Stores && slot == nil || d.SideEffects, loads: d.Loads && !isInvariant(in.Mem) || d.SideEffects, stores: d.Stores,
 		commutes: d.Commutable, symmetric: d.Commutable && !d.Ordered, ambient: !d.Rematerializable,
 	}

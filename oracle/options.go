@@ -32,3 +32,19 @@ const (
 	// KeepingDeadValues passes delete nothing for being dead, so every register is observed at an exit.
 	KeepingDeadValues
 )
+
+// WithOutput returns the options for judging the functions of before against those of after. Any
+// function that only after has is one that the passes have outlined.
+func (opts Options) WithOutput(before, after *mir.File) Options {
+	known := map[string]bool{}
+	for _, f := range before.Funcs {
+		known[f.Name()] = true
+	}
+	opts.Outlined = map[string]*mir.Func{}
+	for _, f := range after.Funcs {
+		if !known[f.Name()] {
+			opts.Outlined[f.Name()] = f
+		}
+	}
+	return opts
+}

@@ -37,7 +37,7 @@ type program struct {
 	compares                bool // special values are worth trying
 	numbered                bool // some asm has an id
 	calls, returns          bool
-	asmOnStack bool
+	asmOnStack              bool
 	// symbols counts the operands that name each symbol, if it has calls.
 	symbols map[string]int
 
@@ -94,7 +94,8 @@ type step struct {
 	// edge is the first of its goals, one for each way that control may go, and near the first of the
 	// three for what it compares. Each is -1 if it has none.
 	edge, near int32
-	calleePops uint64
+	// callBytes is the size of the arguments on the stack, for a CallSetup, and calleePops how many of them a call takes off.
+	callBytes, calleePops uint64
 
 	transfers bool // it may send control elsewhere
 	// followsBranch says that it is a terminator that runs even if the branch before it is taken.
@@ -104,7 +105,7 @@ type step struct {
 	// ignoresUses says that its results are the same whatever its undefined uses hold.
 	ignoresUses, freezes bool
 	// hasCompared says that some run has seen it compare two values.
-	hasCompared bool
+	hasCompared           bool
 	perThread, writesMask bool
 	invariant, ordered    bool // of its access to memory
 }
@@ -253,6 +254,12 @@ func (c *compiler) compileBlock(bi int) error {
 		if in.Op != nil && in.Op.Kind == target.Ignored || c.literal && (in.Opcode == "IMPLICIT_DEF" || in.Opcode == "KILL") {
 			continue
 		}
+		if isStackProbe(in) {
+			if c.abi.PointerBytes < 8 {
+				return errors.New("the prologue calls a function that may move the stack pointer")
+			}
+			continue
+		}
 		reason := c.whyUninterpreted(in)
 		if reason != "" && in.Op == nil {
 			if load, rest := c.unfold(in); load != nil {
@@ -273,9 +280,15 @@ func (c *compiler) compileBlock(bi int) error {
 	return checkCopyBundles(b)
 }
 
+// isStackProbe reports whether in is a prologue's call of a function that only touches the new frame's pages.
+func isStackProbe(in *target.Instr) bool {
+	return in.Op != nil && in.Op.Kind == target.Call && strings.Contains(in.Flags, "frame-setup") &&
+		!slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.RegMask })
+}
+
 // linkSteps notes what the steps of a block are to each other.
 func (c *compiler) linkSteps(b *block) {
-	var call *step
+	var setup, call *step
 	for i := range b.steps {
 		s := &b.steps[i]
 		kind := s.in.Op.Kind
@@ -285,7 +298,11 @@ func (c *compiler) linkSteps(b *block) {
 		switch {
 		case kind == target.Call:
 			call = s
-		case kind == target.CallDestroy && call != nil && len(s.in.Ops) > 1 && !c.abi.GrowsUp:
+		case kind == target.CallSetup && len(s.in.Ops) > 0:
+			setup, s.callBytes = s, uint64(s.in.Ops[0].Imm)
+		case kind == target.CallDestroy && setup != nil && len(s.in.Ops) > 1 && c.abi.GrowsUp:
+			setup.callBytes, setup = max(setup.callBytes, uint64(s.in.Ops[1].Imm)), nil
+		case kind == target.CallDestroy && call != nil && len(s.in.Ops) > 1:
 			call.calleePops, call = uint64(s.in.Ops[1].Imm), nil
 		case s.in.Op.Rejoins > 0 && s.in.Operands[s.in.Op.Rejoins-1].IsReg():
 			b.rejoins = append(b.rejoins, s)

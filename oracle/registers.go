@@ -104,4 +104,3 @@ func (c *comparison) overwritesSpare() bool {
 		})
 	})
 }
-

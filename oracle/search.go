@@ -27,7 +27,7 @@ type search struct {
 	toExit           []int32     // for each block, how many lie between it and an exit
 	// patience counts the long runs that did not end, by their hottest block, and mends the failures to keep a promise.
 	patience map[int32]int
-	mends map[*step]int
+	mends    map[*step]int
 
 	mismatch *Mismatch
 	// doubt is the first thing that could not be judged, and skip why the first run that was of no use was so.

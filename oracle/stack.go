@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/target/word"
 )
@@ -57,12 +56,10 @@ func (m *machine) beyond(addr uint64) extent {
 func (m *machine) bracket(s *step) {
 	switch kind := s.in.Op.Kind; kind {
 	case target.CallSetup:
-		size := uint64(0)
-		if len(s.in.Ops) > 0 && s.in.Ops[0].Kind == mir.Imm {
-			size = min(uint64(s.in.Ops[0].Imm), stackRoom(m.abi)/16)
+		m.outerStack, m.outgoing = m.stackPointer(), min(s.callBytes, stackRoom(m.abi)/16)
+		if !m.abi.GrowsUp {
+			m.setStackPointer(m.outerStack - (m.outgoing+2*callRoom-1)&^(callRoom-1))
 		}
-		m.outerStack, m.outgoing = m.stackPointer(), size
-		m.setStackPointer(deeper(m.abi, m.outerStack, (size+2*callRoom-1)&^(callRoom-1)))
 	case target.CallDestroy:
 		if m.outerStack != 0 {
 			m.setStackPointer(m.outerStack)

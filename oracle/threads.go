@@ -38,6 +38,18 @@ func (m *machine) active() threadSet {
 	return threadSet(on) & m.everyThread()
 }
 
+// inThread is target.Exec's InThread.
+func (m *machine) inThread(t, k int) (v target.Value, on bool) {
+	loc, now := m.step.in.Operands[k].Loc, m.now
+	if t < 0 || t >= len(m.threads) || loc == nil {
+		return v, false
+	}
+	m.switchTo(t)
+	m.c.spare = m.appendRegisters(m.c.spare.Slice(0, 0), loc.Spans)
+	m.switchTo(now)
+	return m.c.spare, m.active().has(t)
+}
+
 // admit runs the block's PHIs for the threads that have come on since its start.
 func (m *machine) admit() error {
 	if m.input && threadSet(m.register(m.abi.Mask).Poison[0])&m.everyThread() != 0 {

@@ -21,9 +21,9 @@ type Step struct {
 // Trace runs one thread of a function as the input of a comparison, and calls visit after each
 // instruction. Each run has inputs of its own, and callees leave memory alone. The error says why the
 // run did not reach a return.
-func Trace(code *target.Code, opts Options, run int, visit func(Step)) error {
+func Trace(code *target.Code, run int, visit func(Step)) error {
 	c := new(comparison)
-	if err := c.load(code, code, opts, true); err != nil {
+	if err := c.load(code, code, Options{}, true); err != nil {
 		return err
 	}
 	m := &c.in

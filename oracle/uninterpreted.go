@@ -28,20 +28,23 @@ func (c *compiler) whyUninterpreted(in *target.Instr) string {
 	if !c.askFirst {
 		return ""
 	}
-	x := target.Exec{Instr: in, Values: blankValues(in), Memory: nowhere{}, ABI: c.abi, Input: c.input}
-	in.Op.Eval(&x)
+	x := c.trial(in)
+	in.Op.Eval(x)
 	return x.Fault
 }
 
-// blankValues returns a zero for each register operand of in.
-func blankValues(in *target.Instr) []target.Value {
+// trial returns an execution of in outside any run, with a zero in each register operand.
+func (p *program) trial(in *target.Instr) *target.Exec {
 	values := make([]target.Value, len(in.Ops))
 	for k, o := range in.Operands {
 		if o.IsReg() {
 			values[k] = target.NewValue(o.Loc.Size)
 		}
 	}
-	return values
+	return &target.Exec{
+		Instr: in, Values: values, Memory: nowhere{}, ABI: p.abi, Input: p.input,
+		Symbol: func(string) uint64 { return 0 }, InThread: func(int, int) (target.Value, bool) { return target.Value{}, false },
+	}
 }
 
 // nowhere is memory that holds nothing.

@@ -11,7 +11,7 @@ type Context struct {
 	Convention string
 	// Attributes is the text of its attributes in the IR, and Local says that only its module can call it.
 	Attributes string
-	Local bool
+	Local      bool
 }
 
 // An ABI holds the conventions between a function and its caller.
@@ -45,6 +45,9 @@ type ABI struct {
 	// hold a value for each thread, and each thread has a stack of its own at the same addresses.
 	Mask        *PhysReg
 	ThreadBanks []string
+
+	// Variant is what the target's own Evals need to know of the CPU and the function.
+	Variant any
 }
 
 // A Preset is a register and its value.

@@ -45,6 +45,11 @@ type Exec struct {
 	Input bool
 	// Thread is the number of the thread that runs, which is its bit in a mask of threads.
 	Thread int
+	// Symbol returns the address of a symbol that no operand names. The name has no sigil.
+	Symbol func(name string) uint64
+	// InThread returns what a thread has in operand k of the instruction that is running, and whether
+	// that thread is on. The value is empty if the run lacks the thread, and valid until the next call.
+	InThread func(thread, k int) (v Value, on bool)
 
 	Effects
 }

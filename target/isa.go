@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"mirfuzz/mir"
 )
@@ -13,6 +14,18 @@ import (
 type ISA struct {
 	opcodes map[string]*Opcode
 	Shapes  []Shape
+	// rare holds the opcodes that Later defines.
+	rare func() *ISA
+}
+
+// Later has build define more opcodes, at the first lookup of one that is not known. That keeps large
+// tables that few functions need out of a command's start. Their shapes are not used.
+func (isa *ISA) Later(build func(*ISA)) {
+	isa.rare = sync.OnceValue(func() *ISA {
+		more := new(ISA)
+		build(more)
+		return more
+	})
 }
 
 // Define gives each of the named opcodes a meaning. It is the only way to do so.
@@ -44,10 +57,21 @@ func (isa *ISA) Use(feature string, texts ...string) {
 }
 
 // Lookup returns the meaning of an opcode, or nil.
-func (isa *ISA) Lookup(name string) *Opcode { return isa.opcodes[name] }
+func (isa *ISA) Lookup(name string) *Opcode {
+	if op := isa.opcodes[name]; op != nil || isa.rare == nil {
+		return op
+	}
+	return isa.rare().opcodes[name]
+}
 
 // Names returns the opcodes that have a meaning, in order.
-func (isa *ISA) Names() []string { return slices.Sorted(maps.Keys(isa.opcodes)) }
+func (isa *ISA) Names() []string {
+	names := maps.Keys(isa.opcodes)
+	if isa.rare == nil {
+		return slices.Sorted(names)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(isa.rare().Names(), names))))
+}
 
 // Opcodes returns the names of the opcodes that have a meaning, with those that every target has.
 func (t *Target) Opcodes() []string {
@@ -61,5 +85,8 @@ func (t *Target) opcode(name string) *Opcode {
 	if op := standardOpcodes.opcodes[name]; op != nil {
 		return op
 	}
-	return genericOpcodes.opcodes[name]
+	if op := genericOpcodes.opcodes[name]; op != nil {
+		return op
+	}
+	return t.Semantics.Lookup(name)
 }

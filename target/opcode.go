@@ -14,6 +14,9 @@ type Opcode struct {
 	Compares bool
 	// Reads and Writes name the registers, other than Status ones, that Eval reaches through implicit operands.
 	Reads, Writes []string
+	// AllImplicit says that it reaches every implicit operand, and KeepsStatus that it leaves the flags
+	// alone although LLVM lists them as a def.
+	AllImplicit, KeepsStatus bool
 	// Threads says how it runs on a target whose registers hold a value for each thread.
 	Threads Threading
 	// Rejoins is 1 + the index of an operand that holds a mask of threads, or 0. Those threads run from
@@ -28,6 +31,10 @@ type Opcode struct {
 // declares that a register is live.
 func (t *Target) Touches(in *Instr, o *Operand) bool {
 	switch {
+	case in.Op.AllImplicit, o.Tied > 0:
+		return true
+	case in.Op.KeepsStatus && o.IsDef() && o.Role == Status:
+		return false
 	case !o.IsDef():
 		return o.Role == Status || slices.Contains(in.Op.Reads, o.Text)
 	case o.Role != Status:

@@ -54,6 +54,7 @@ type Operand struct {
 	Elems, Bits int
 	// Address is set by the oracle: that of the stack object, the symbol or the block that the operand names.
 	Address uint64
+	Pool    *Value
 	class   *classInfo
 }
 

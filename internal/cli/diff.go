@@ -7,7 +7,6 @@ import (
 
 	"mirfuzz/check"
 	"mirfuzz/mir"
-	"mirfuzz/oracle"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
@@ -34,7 +33,7 @@ func diffCommand() *cobra.Command {
 			for _, f := range after.Funcs {
 				outputs[f.Name()] = f
 			}
-			opts := oracle.OptionsFor(before.Args)
+			opts := check.OptionsFor(before).WithOutput(before.File, after)
 			judged := judgedFile{path: inputName(args[0])}
 			for _, f := range before.File.Funcs {
 				r := check.Result{Name: f.Name(), Verdict: verdict.Invalid, Reason: inputName(args[1]) + " has no function of this name"}

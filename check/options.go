@@ -1,0 +1,31 @@
+package check
+
+import (
+	"mirfuzz/backend"
+	"mirfuzz/mir"
+	"mirfuzz/oracle"
+)
+
+// passesOf translates what the table of passes knows into the oracle's words.
+var passesOf = map[backend.Effect]oracle.Passes{
+	backend.Rewrites:            oracle.Rewriting,
+	backend.OnlyMoves:           oracle.OnlyMoving,
+	backend.KeepsPhysicalWrites: oracle.KeepingPhysicalWrites,
+	backend.KeepsDeadValues:     oracle.KeepingDeadValues,
+}
+
+// OptionsFor returns what a case's arguments and IR tell the oracle.
+func OptionsFor(c mir.Case) oracle.Options {
+	command := backend.CommandOf(c)
+	opts := oracle.Options{Triple: command.Value("mtriple"), CPU: command.CPU(), Features: command.Value("mattr")}
+	if command.Has("march") {
+		opts.Triple = command.Arch()
+	}
+	if command.ChoosesPasses() {
+		opts.Passes = passesOf[command.Effect()]
+	}
+	if c.File.IR != "" {
+		opts.Module = mir.ReadModule(c.File.IR)
+	}
+	return opts
+}

@@ -1,0 +1,4 @@
+package oracle
+
+// OptionsFor gives way to check.OptionsFor.
+func OptionsFor([]string) Options { return Options{} }
