@@ -64,7 +64,7 @@ func (ck *Checker) Sift(ctx context.Context, c mir.Case, look func(i int, output
 	if err != nil {
 		return nil, err
 	}
-	t, opts := backend.TargetOf(c), OptionsFor(c)
+	t, opts := ck.targetOf(c), OptionsFor(c)
 	results := make([]Result, len(c.File.Funcs))
 	withDebug := map[int]*mir.Func{}
 	err = ck.LLC.Each(ctx, c, ck.Limits, func(i int, o backend.Outcome) {

@@ -4,6 +4,7 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/mir"
 	"mirfuzz/oracle"
+	"mirfuzz/target"
 )
 
 // passesOf translates what the table of passes knows into the oracle's words.
@@ -28,4 +29,13 @@ func OptionsFor(c mir.Case) oracle.Options {
 		opts.Module = mir.ReadModule(c.File.IR)
 	}
 	return opts
+}
+
+// targetOf returns the target of a case as the checker's llc has it, or nil if it is unknown.
+func (ck *Checker) targetOf(c mir.Case) *target.Target {
+	t := backend.TargetOf(c)
+	if t == nil {
+		return nil
+	}
+	return t.ForRelease(ck.LLC.Major)
 }

@@ -162,7 +162,7 @@ func (p *program) prepare(ctx context.Context, crashes bool) (err error) {
 	p.final = !crashes && !backend.ParseCommand(p.c.Args).Has("stop-before", "stop-after")
 	// With no triple, llc has chosen the host's, and says so in what it prints.
 	printed := mir.Case{File: p.first.file, Args: p.c.Args}
-	p.target, p.oracle = backend.TargetOf(printed), OptionsFor(printed).WithOutput(p.first.file, p.last.file)
+	p.target, p.oracle = p.ck.targetOf(printed), OptionsFor(printed).WithOutput(p.first.file, p.last.file)
 	p.oracle.Passes = oracle.Rewriting
 	// Generic MIR does not say how a GPU's threads run.
 	if p.target != nil && len(p.first.file.Funcs) > 0 && p.target.ABI(target.Context{Func: p.first.file.Funcs[0]}).Mask == nil {

@@ -66,6 +66,8 @@ type comparison struct {
 	passes Passes
 	abi    *target.ABI
 	source mir.IRFunc
+	// fileSize is how many bytes the physical registers take.
+	fileSize int
 	// preserved are the registers that the function must keep for its caller.
 	preserved []target.Span
 	// insertsPrologue says that the output's frame is laid out, and the input's is not.
@@ -176,7 +178,7 @@ func (c *comparison) findABI(code *target.Code) (reserved []target.Span) {
 	}
 	context.CPU, context.Features = cmp.Or(opts.CPU, c.source.CPU), strings.Trim(c.source.Features+","+opts.Features, ",")
 	context.Convention, context.Attributes, context.Local = c.source.Convention, c.source.Attributes, c.source.Local
-	c.abi = t.ABI(context)
+	c.abi, c.fileSize = t.ABI(context), t.FileSize()
 	reserved = append(reserved, c.abi.StackPointer.Spans...)
 	if c.abi.Mask != nil {
 		reserved = append(reserved, c.abi.Mask.Spans...)

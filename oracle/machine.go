@@ -99,7 +99,7 @@ func (m *machine) arrive(inputs []*input) {
 	t := first.code.Target
 	poison(m.regs, int(seed))
 	if !first.tracksLiveness {
-		fill(m.regs.Slice(0, t.FileSize), seed)
+		fill(m.regs.Slice(0, t.FileSize()), seed)
 	}
 	for i := 0; m.frame.laidOut && i < len(m.c.preserved); i++ {
 		fill(m.at(m.c.preserved[i]), mix(seed, uint64(i)))

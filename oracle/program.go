@@ -308,8 +308,7 @@ func (c *compiler) linkSteps(b *block) {
 			b.rejoins = append(b.rejoins, s)
 		}
 		if i > 0 && !s.transfers && kind <= target.Copy && (b.steps[i-1].followsBranch || b.steps[i-1].transfers && b.steps[i-1].in.Op.Kind <= target.Branch) {
-			d := c.code.Target.Describe(s.in.Opcode)
-			s.followsBranch = d != nil && d.Terminator
+			s.followsBranch = c.code.Target.IsTerminator(s.in.Instr)
 		}
 	}
 }
@@ -348,12 +347,7 @@ func (p *program) successors(s *step) []int { return p.flow().Succs[s.block] }
 
 func (p *program) flow() mir.Graph {
 	if p.graph.Succs == nil {
-		p.graph = mir.NewGraph(p.code.Func, func(in *mir.Instr) bool {
-			if d := p.code.Target.Describe(in.Opcode); d != nil {
-				return d.Barrier
-			}
-			return target.IsBarrier(in)
-		})
+		p.graph = mir.NewGraph(p.code.Func, p.code.Target.IsBarrier)
 	}
 	return p.graph
 }

@@ -194,7 +194,7 @@ func (m *machine) onlyShared(change func(), spans []target.Span) {
 
 // isOwnByte reports whether each thread has a value of its own in a byte of the registers.
 func (m *machine) isOwnByte(at int) bool {
-	return m.ownBytes[at] || at < m.code.Target.FileSize && m.c.inThreadBank(at)
+	return m.ownBytes[at] || at < m.c.fileSize && m.c.inThreadBank(at)
 }
 
 // inThreadBank is isOwnByte for a physical register that either side names.

@@ -73,10 +73,10 @@ func (c *compiler) writtenModes() (modes []target.Span) {
 // describe returns LLVM's description of in. An opcode that it lacks may do anything,
 // and reaches the flags that it names.
 func (c *compiler) describe(in *target.Instr) *target.InstrDesc {
-	if d := c.code.Target.Describe(in.Opcode); d != nil {
+	if d := c.code.Target.DescribeInstr(in.Instr); d != nil {
 		return d
 	}
-	d := &target.InstrDesc{Loads: in.Mem != "", Stores: in.Mem != "", SideEffects: true, Terminator: true, Barrier: target.IsBarrier(in.Instr)}
+	d := &target.InstrDesc{Properties: target.Properties{Loads: in.Mem != "", Stores: in.Mem != "", SideEffects: true, Terminator: true, Barrier: c.code.Target.IsBarrier(in.Instr)}}
 	d.Return = d.Barrier
 	for _, o := range in.Operands {
 		switch d.Call = d.Call || o.Kind == mir.RegMask; {
@@ -186,7 +186,7 @@ func (c *comparison) lostStore(obs *observer) bool {
 			return false
 		}
 	}
-	d := in.code.Target.Describe(obs.in.Opcode)
+	d := in.code.Target.DescribeInstr(obs.in.Instr)
 	return c.passes >= OnlyMoving && in.digest == out.digest && out.moves <= in.moves && out.shapes[obs.key] < in.shapes[obs.key] &&
 		d != nil && d.Stores && !slices.ContainsFunc(obs.in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Stack })
 }
