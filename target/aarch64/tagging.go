@@ -29,6 +29,18 @@ func addTagging(isa *target.ISA) {
 			}}, op.name+when)
 		}
 	}
+	storePair := func(x *target.Exec, first int, addr uint64) {
+		x.Memory.Store(addr, x.Values[first])
+		x.Memory.Store(addr+8, x.Values[first+1])
+	}
+	isa.Define(target.Opcode{Operands: 4, Eval: func(x *target.Exec) { storePair(x, 0, x.Address(2)+uint64(granule*x.Imm(3))) }}, "STGPi")
+	for before, when := range []string{"post", "pre"} {
+		isa.Define(target.Opcode{Operands: 5, Eval: func(x *target.Exec) {
+			step := uint64(granule * x.Imm(4))
+			storePair(x, 1, x.Address(3)+uint64(before)*step)
+			x.Set(0, x.Get(3).Add(word.Known(step)))
+		}}, "STGP"+when)
+	}
 	// The loop counts its first result down to zero, and leaves the flags of that.
 	const largest = 1 << 20
 	for zeroes, name := range []string{"STGloop", "STZGloop"} {
