@@ -14,6 +14,9 @@ const (
 	ldsBase     = 0x7E5D_0000_0000_0000
 )
 
+// descriptorBaseBits is the size of the address with which a buffer's descriptor starts.
+const descriptorBaseBits = 48
+
 // An addressing finds an address from the operands that start at i.
 type addressing struct {
 	// operands is how many it reads. The last is an immediate offset.
@@ -69,7 +72,7 @@ func buffer(n int) addressing {
 			}
 			return within(x, scratchBase, offset.Add(scalar.Shr(6)))
 		}
-		return x.Pointer(x.Get(descriptor).Zext(48).Add(scalar).Add(offset))
+		return x.Pointer(x.Get(descriptor).Zext(descriptorBaseBits).Add(scalar).Add(offset))
 	}}
 }
 

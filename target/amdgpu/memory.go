@@ -83,7 +83,8 @@ func (f family) names(action string, narrow bool) []string {
 	name := f.prefix + "_" + action + f.suffix
 	switch {
 	case f.prefix == "BUFFER":
-		return []string{name, f.prefix + "_" + action + "_VBUFFER" + f.suffix}
+		newer := f.prefix + "_" + action + "_VBUFFER" + f.suffix
+		return []string{name, newer, name + "_exact", newer + "_exact"}
 	case narrow:
 		return []string{name, name + "_t16"}
 	}
@@ -156,6 +157,8 @@ func addScalarLoads(isa *target.ISA) {
 		for suffix, n := range map[string]int{"_IMM": 2, "_IMM_ci": 2, "_SGPR": 2, "_SGPR_IMM": 3} {
 			name := "S_LOAD_" + a.name + suffix
 			isa.Define(a.opcode(1+n, func(x *target.Exec) { a.load(x, scalarAddress(x, n)) }), name, name+"_ec")
+			name = "S_BUFFER_LOAD_" + a.name + suffix
+			isa.Define(a.opcode(1+n, func(x *target.Exec) { a.load(x, scalarAddress(x, n)&word.Ones(descriptorBaseBits)) }), name, name+"_ec")
 		}
 	}
 }

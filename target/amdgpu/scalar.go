@@ -28,6 +28,7 @@ func addMoves(isa *target.ISA) {
 		x.Set(0, x.Get(2))
 		x.Set(1, x.Get(3))
 	}}, "V_SWAP_B32", "V_SWAP_B16")
+	isa.Define(target.Opcode{Operands: 1, Writes: []string{"$m0"}, Eval: func(x *target.Exec) { x.Fixed("$m0", true).SetWord(source(x, 0)) }}, "SI_INIT_M0")
 	// It takes one half of each source.
 	isa.Define(target.Opcode{Kind: target.Move, Operands: 5, Eval: func(x *target.Exec) {
 		for half, i := range [...]int{2, 4} {
