@@ -10,7 +10,10 @@ import (
 
 // The thread pointer is 0 here, so the offset of a thread-local variable is its address.
 
-const pageMask = 0xFFF
+const (
+	pageMask   = 0xFFF
+	stackGuard = "__stack_chk_guard"
+)
 
 // symbolAddress returns the address that operand i names: a symbol's, or that of its entry in the GOT.
 func symbolAddress(x *target.Exec, i int) uint64 {
@@ -64,6 +67,13 @@ func addSymbols(isa *target.ISA) {
 	for _, class := range []string{"W", "X", "S", "D", "Q"} {
 		isa.Define(target.Opcode{Operands: 2, Eval: func(x *target.Exec) { x.Memory.Load(symbolAddress(x, 1), x.Values[0]) }}, "LDR"+class+"l")
 	}
+	isa.Define(target.Opcode{Operands: 1, Eval: func(x *target.Exec) {
+		if !strings.Contains(x.Instr.Mem, "@"+stackGuard) {
+			x.Fault = "no semantics for a stack guard other than " + stackGuard
+			return
+		}
+		x.Memory.Load(x.Symbol(stackGuard), x.Values[0])
+	}}, "LOAD_STACK_GUARD")
 	// This call of the dynamic linker gives a thread-local variable's offset, or that of the module's variables.
 	isa.Define(target.Opcode{Operands: 1, Writes: []string{"$x0", "$x1", "$lr"}, Eval: func(x *target.Exec) {
 		offset := x.Constant(0)

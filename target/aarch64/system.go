@@ -19,7 +19,7 @@ const (
 const nzcvShift = 28
 
 func addSystem(isa *target.ISA) {
-	isa.Define(target.Opcode{Operands: 2, Eval: func(x *target.Exec) {
+	isa.Define(target.Opcode{Operands: 2, KeepsStatus: true, Eval: func(x *target.Exec) {
 		switch x.Imm(1) {
 		case systemNZCV:
 			x.Set(0, x.Status(false).Word().Zext(4).Shl(nzcvShift))
