@@ -113,6 +113,9 @@ func compare(before, after *target.Code, opts Options) Result {
 		if err := c.load(before, after, opts, askFirst); err != nil {
 			return Result{Verdict: verdict.Inconclusive, Reason: err.Error()}
 		}
+		if r, ok := c.prove(); ok {
+			return r
+		}
 		c.search.start(c)
 		c.search.run()
 		if _, again := errors.AsType[unmodelled](c.search.doubt); !again || c.search.mismatch != nil {
