@@ -25,15 +25,15 @@ type variant struct {
 	flatScratch bool
 	// scratchDescriptor is the register that holds the descriptor of scratch memory.
 	scratchDescriptor string
+	// recent says that LLVM 12 or later printed the function.
+	recent bool
 }
 
 var defaultVariant = variant{generation: 9, wave: 64, scratchDescriptor: "$sgpr0_sgpr1_sgpr2_sgpr3"}
 
-var wave32Variant = variant{generation: 10, wave: 32, scratchDescriptor: defaultVariant.scratchDescriptor}
-
 func variantOf(x *target.Exec) *variant {
-	if x.ABI != nil && x.ABI.Scale == 32 {
-		return &wave32Variant
+	if v, ok := x.ABI.Variant.(*variant); ok {
+		return v
 	}
 	return &defaultVariant
 }
@@ -74,7 +74,7 @@ func hasFeature(c target.Context, name string, otherwise bool) bool {
 
 func newVariant(c target.Context, info mir.Entry) *variant {
 	v := defaultVariant
-	v.generation = generation(c)
+	v.generation, v.recent = generation(c), info.Get("occupancy") != ""
 	if v.generation >= 10 && !hasFeature(c, "wavefrontsize64", false) {
 		v.wave = 32
 	}
@@ -95,7 +95,7 @@ func abi(t *target.Target, c target.Context) *target.ABI {
 	v := newVariant(c, info)
 	a := &target.ABI{
 		PointerBytes: 8, StackPointerBytes: 4, StackPointer: t.Phys("$sgpr32"), StackTop: scratchBase, Scale: uint64(v.wave), GrowsUp: true,
-		Mask: t.Phys("$exec"), ThreadBanks: []string{"vgpr", "agpr", "av"},
+		Mask: t.Phys("$exec"), ThreadBanks: []string{"vgpr", "agpr", "av"}, Variant: v,
 		Presets: []target.Preset{{Reg: t.Phys("$src_private_base"), Value: scratchBase}, {Reg: t.Phys("$src_shared_base"), Value: ldsBase}},
 	}
 	if v.flatScratch {

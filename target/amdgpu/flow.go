@@ -83,11 +83,22 @@ func addCalls(isa *target.ISA) {
 
 // literalDistance returns how far the literal of an instruction that adds a symbol to the PC lies after
 // that PC. LLVM adds as much to the symbol, since the relocation counts from the literal.
-func literalDistance(x *target.Exec) uint64 {
-	if x.Instr.Opcode == "SI_PC_ADD_REL_OFFSET" {
-		return 0
+// Operand i is that literal.
+func literalDistance(x *target.Exec, i int) uint64 {
+	if x.Instr.Opcode != "SI_PC_ADD_REL_OFFSET" {
+		if variantOf(x).generation >= 12 { // other instructions may come between
+			x.Unsupported(i)
+		}
+		return 4
 	}
-	return 4
+	// From LLVM 18 on the expansion adds the distances. Before, the pseudo had 4 and 12, and before 12 it had 4 twice.
+	if x.Constant(2).Bits-x.Constant(1).Bits == 8 {
+		return 4
+	}
+	if !variantOf(x).recent && strings.Contains(x.Instr.Ops[i].Text, " + ") {
+		x.Unsupported(i)
+	}
+	return 0
 }
 
 // addHints adds what only waits, steers the hardware or orders the accesses of other waves.

@@ -49,9 +49,9 @@ func symbolHalf(x *target.Exec, i int) word.Word {
 	case "", "abs32-lo":
 		return word.Known(address)
 	case "rel32-lo":
-		return word.Known(address - literalDistance(x))
+		return word.Known(address - literalDistance(x, i))
 	case "gotprel32-lo":
-		return word.Known(target.GOTEntry(address) - literalDistance(x))
+		return word.Known(target.GOTEntry(address) - literalDistance(x, i))
 	case "abs32-hi", "rel32-hi", "gotprel32-hi":
 	default:
 		x.Unsupported(i)
