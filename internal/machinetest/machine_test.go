@@ -228,59 +228,48 @@ func (h *harness) lower(subjects []subject, passes string) []subject {
 	return lowered
 }
 
-// compare runs the subjects on the machine, and each of their stages in the interpreter. The
-// interpreter must finish the first stage. It may lack an opcode of a later one, such as a prologue's.
+// A trial is one interpreted run of a stage, and where the machine writes its output for the same input.
+type trial struct {
+	*trace
+	stage, run, at int
+}
+
+// compare runs each stage of the subjects in the interpreter, and the last one on the machine with the
+// same inputs. The interpreter may lack an opcode of a later stage, but must finish a run of the first.
 func (h *harness) compare(subjects []subject) {
 	var calls []call
 	var input []byte
 	outputSize := 0
 	file := &mir.File{Funcs: []*mir.Func{nil}}
-	subjects = slices.DeleteFunc(subjects, func(s subject) bool {
-		var traces []*trace
-		for _, run := range runs {
-			tr, err := h.interpret(s[0], s.final(), run)
-			if err != nil {
-				return true
+	trials := make([][]trial, len(subjects))
+	for i, s := range subjects {
+		for stage, f := range s {
+			for _, run := range runs {
+				if tr, err := h.interpret(f, s.final(), run); err == nil && (stage == 0 || len(trials[i]) > 0) {
+					trials[i] = append(trials[i], trial{tr, stage, run, outputSize})
+					calls = append(calls, call{f.Name(), len(input), outputSize})
+					input, outputSize = append(input, tr.input...), outputSize+len(tr.output.Bits)+slot
+				}
 			}
-			traces = append(traces, tr)
 		}
-		for _, tr := range traces {
-			calls = append(calls, call{s[0].Name(), len(input), outputSize})
-			input, outputSize = append(input, tr.input...), outputSize+len(tr.output.Bits)+slot
+		if len(trials[i]) > 0 {
+			file.Funcs = append(file.Funcs, h.withTapes(s.final()))
+			h.compared++
 		}
-		file.Funcs = append(file.Funcs, h.withTapes(s.final()))
-		return false
-	})
+	}
 	file.Funcs[0] = mir.NewFunc("driver")
 	file.Funcs[0].Blocks = []*mir.Block{{Instrs: target.ParseShape(assembly(h.driver(calls, inputAddr+len(input), outputSize)...))}}
 	output := h.execute(file, input, outputSize)
-	calls = append(calls, call{output: outputSize})
 	for i, s := range subjects {
-		h.compared++
-		for j, run := range runs {
-			n := i*len(runs) + j
-			if !h.agree(s, run, input[calls[n].input:], output[calls[n].output:calls[n+1].output]) {
+		// The last stage goes first: if only earlier ones differ, llc may be at fault.
+		for _, tr := range slices.Backward(trials[i]) {
+			if err := tr.compare(output[tr.at:][:len(tr.output.Bits)+slot]); err != nil {
+				h.Errorf("batch %d, stage %d, run %d: %v\n%s", h.batches, tr.stage, tr.run, err, &mir.File{Funcs: s[tr.stage:min(tr.stage+2, len(s))]})
 				break
 			}
+			maps.Copy(h.checked, tr.checked)
 		}
 	}
-}
-
-// agree compares one run. The last stage goes first: if only earlier ones differ, llc may be at fault.
-func (h *harness) agree(s subject, run int, input, output []byte) bool {
-	for stage, f := range slices.Backward(s) {
-		tr, err := h.interpret(f, s.final(), run)
-		// Whether values are special turns on the opcodes, so a stage may have had other inputs.
-		if err != nil || stage > 0 && !slices.Equal(tr.input, input[:min(len(tr.input), len(input))]) && run > 0 {
-			continue
-		}
-		if err := tr.compare(output); err != nil {
-			h.Errorf("batch %d, stage %d, run %d: %v\n%s", h.batches, stage, run, err, &mir.File{Funcs: s[stage:min(stage+2, len(s))]})
-			return false
-		}
-		maps.Copy(h.checked, tr.checked)
-	}
-	return true
 }
 
 // execute assembles, links and runs the program, and returns its output tapes.
