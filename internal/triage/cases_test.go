@@ -98,7 +98,7 @@ func TestCases(t *testing.T) {
 		})
 	}
 	if len(instrs) == 0 {
-		t.Skip("no case's llc is installed")
+		t.Fatal("no case's llc is installed")
 	}
 	slices.Sort(instrs)
 	slices.Sort(lines)
