@@ -56,7 +56,7 @@ func addFlow(isa *target.ISA) {
 func addCalls(isa *target.ISA) {
 	isa.Define(target.Opcode{Kind: target.CallSetup}, "ADJCALLSTACKUP")
 	isa.Define(target.Opcode{Kind: target.CallDestroy}, "ADJCALLSTACKDOWN")
-	isa.Define(target.Opcode{Kind: target.Call, Operands: 2, Threads: target.Once, Eval: func(x *target.Exec) { x.Dest = x.Get(1) }}, "SI_CALL")
+	isa.Define(target.Opcode{Kind: target.Call, Operands: 2, Eval: func(x *target.Exec) { x.Dest = x.Get(1) }}, "SI_CALL")
 	isa.Define(target.Opcode{Kind: target.TailCall, Operands: 3, Threads: target.Once, Eval: func(x *target.Exec) {
 		x.Plain(2)
 		x.Dest, x.Taken = x.Get(0), word.Known(1)
