@@ -28,11 +28,12 @@ func TestX86AgreesWithTheHost(t *testing.T) {
 		name: "x86", cpus: cpus, partial: len(cpus) < 3, args: []string{"-mtriple=x86_64"},
 		without: []string{"subregs"}, // LLVM 19 drops their indexes when it makes a LEA
 		expand:  "x86-pseudo", emit: "stackmap-liveness",
-		runnable: x86Runnable, standIn: x86StandIn,
+		runnable: x86Runnable,
 		vector: "$xmm7", store: "MOVUPSmr $noreg, 1, $noreg, %d, $noreg, $xmm7", load: "$xmm7 = MOVUPSrm $noreg, 1, $noreg, %d, $noreg",
 		flags: "$eflags", placeFlags: func(flags uint64) uint64 { return flags&0xC5 | flags&8<<8 },
 		transfer: x86Transfer, driver: x86Driver, entry: textAddr, relocation: x86Relocation,
 	})
+	h.standIn = x86StandIns(h.target.Shapes)
 	// The shapes that the generator leaves out must be checked too.
 	plain := h.target.CPUs
 	defer func() { h.target.CPUs = plain }()
@@ -43,22 +44,23 @@ func TestX86AgreesWithTheHost(t *testing.T) {
 	h.run()
 }
 
-// x86StandIn covers the jumps of old releases, the calls and returns of other kinds, and the opcodes
-// that differ from another only in the registers that they can name.
-func x86StandIn(opcode string) string {
-	switch {
-	case strings.HasPrefix(opcode, "J") && opcode != "JMP_1":
-		return "JCC_1"
-	case strings.HasPrefix(opcode, "RET"):
-		return "RET"
-	case strings.HasPrefix(opcode, "CALL"):
-		return "CALL64pcrel32"
-	case opcode == "LEA32r":
-		return "LEA64_32r"
-	case strings.Contains(opcode, "m"):
-		return strings.TrimSuffix(opcode, "_NOREX")
+// x86StandIns asks for a check of the opcodes that have a shape. TestX86OpcodesAgreeWithTheHost has the others.
+func x86StandIns(shapes []target.Shape) func(opcode string) string {
+	shaped := map[string]bool{"JMP_1": true, "JCC_1": true, "RET": true}
+	for _, s := range shapes {
+		for _, in := range target.ParseShape(s.Text) {
+			shaped[in.Opcode] = true
+		}
 	}
-	return opcode
+	return func(opcode string) string {
+		switch {
+		case !shaped[opcode]:
+			return ""
+		case strings.Contains(opcode, "m"): // these differ only in the registers that they can name
+			return strings.TrimSuffix(opcode, "_NOREX")
+		}
+		return opcode
+	}
 }
 
 // x86Runnable adds shapes for the mask and MMX registers, and puts each pointer and index in range.

@@ -11,7 +11,7 @@ import (
 func abi(t *target.Target, c target.Context) *target.ABI {
 	a := &target.ABI{
 		PointerBytes: 8, StackPointerBytes: 8, StackPointer: t.Phys("$rsp"), StackTop: target.StackTop - 8, Origin: 8,
-		RedZone: 128, Preserved: "csr_64",
+		RedZone: 128, Preserved: "csr_64", Presets: []target.Preset{{Reg: t.Phys("$fpcw"), Value: defaultControlWord}},
 	}
 	windows := c.Convention == "win64cc" || c.Convention != "x86_64_sysvcc" && hasAny(c.Triple, "windows", "win32", "mingw", "cygwin", "uefi")
 	switch {

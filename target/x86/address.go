@@ -91,6 +91,11 @@ func segmentBase(o *mir.Operand) uint64 {
 // address computes base + scale * index + displacement from the five operands at i, and adds the
 // segment's base if asked to. Registers of 32 bits give an address of 32 bits.
 func address(x *target.Exec, i int, segment bool) word.Word {
+	return indexedAddress(x, i, nil, segment)
+}
+
+// indexedAddress is address with another index, unless that is nil.
+func indexedAddress(x *target.Exec, i int, index *word.Word, segment bool) word.Word {
 	sum, narrow := constant(x, i+3), false
 	scale := x.Imm(i + 1)
 	if bits.OnesCount(uint(scale)) != 1 || scale > 8 {
@@ -99,6 +104,8 @@ func address(x *target.Exec, i int, segment bool) word.Word {
 	for _, k := range [...]int{i, i + 2} {
 		var term word.Word
 		switch o := &x.Instr.Operands[k]; {
+		case k != i && index != nil:
+			term = *index
 		case o.Kind == mir.NoReg || o.Role == target.Mode:
 			continue
 		case o.Kind == mir.Stack:

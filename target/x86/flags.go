@@ -129,15 +129,20 @@ func addConditionals(isa *target.ISA) {
 	}
 }
 
+// choose copies source 1 to the result if the truth value second is 1, and else source 0.
+func (x exec) choose(second word.Word) {
+	if second.Poison == 0 {
+		x.Values[0].Copy(x.value(int(second.Bits)))
+	} else {
+		copy(x.Values[0].Bits, x.value(int(second.Bits)).Bits)
+	}
+}
+
 // addSelects adds the pseudos that become branches, and the spellings of LLVM 8.
 func addSelects(isa *target.ISA) {
 	r := opcodes(isa)
 	for class := range strings.FieldsSeq("GR8 GR16 GR32 FR16 FR32 FR64 FR16X FR32X FR64X VR64 VR128 VR128X VR256 VR256X VR512 VK1 VK2 VK4 VK8 VK16 VK32 VK64") {
-		r.as(target.Pseudo).def("CMOV_"+class, "r512 = r512 r512 i", func(x exec) {
-			if second := x.holds(2); second.Poison == 0 {
-				x.Values[0].Copy(x.value(int(second.Bits)))
-			}
-		})
+		r.as(target.Pseudo).def("CMOV_"+class, "r512 = r512 r512 i", func(x exec) { x.choose(x.holds(2)) })
 	}
 	for code, name := range conditions {
 		r.defFolded("SET"+name+"*", "*8 =", func(x exec) { x.put(holds(x.Exec, code)) })

@@ -70,14 +70,8 @@ func (v vectorRow) scalarUnary(name, immediate string, f floatOp, from, to int) 
 	v.def(name+"_Int", "v = v"+source, lowestFloat(f, 1, to))
 }
 
-// exactly returns the floatOp for f. Where a pass may reassociate, no one result is the right one.
-func exactly(f word.BinaryOp, n int, associative bool) floatOp {
-	return func(x exec, _ int, a, b, _ word.Word) word.Word {
-		if associative && x.Flagged("reassoc") && x.Flagged("nsz") {
-			x.Fault = x.Instr.Opcode + " may be reassociated, which changes how it rounds"
-		}
-		return f(a, b, n)
-	}
+func ofTwo(f word.BinaryOp, n int) floatOp {
+	return func(_ exec, _ int, a, b, _ word.Word) word.Word { return f(a, b, n) }
 }
 
 // extreme returns MIN or MAX, which give source 1 unless source 0 wins. LLVM may swap the sources of
@@ -113,7 +107,7 @@ func round(n int) floatOp {
 func addFloatArithmetic(v vectorRow, n int) {
 	packed, scalar := "P"+precision(n)+"@", "S"+precision(n)+"!"
 	for name, f := range map[string]floatOp{
-		"ADD": exactly(word.FAdd, n, true), "SUB": exactly(word.FSub, n, false), "MUL": exactly(word.FMul, n, true), "DIV": exactly(word.FDiv, n, false),
+		"ADD": ofTwo(word.FAdd, n), "SUB": ofTwo(word.FSub, n), "MUL": ofTwo(word.FMul, n), "DIV": ofTwo(word.FDiv, n),
 		"MIN": extreme(false, false, n), "MAX": extreme(true, false, n), "MINC": extreme(false, true, n), "MAXC": extreme(true, true, n),
 	} {
 		if v.of(n).def(name+packed+"r*", binaryLayout, eachFloat(f, n)); strings.HasSuffix(name, "C") {

@@ -32,5 +32,6 @@ func semantics() *target.ISA {
 	addAPX(isa, extended)
 	addVectors(isa, evex)
 	addMasks(isa)
+	addX87(isa)
 	return isa
 }

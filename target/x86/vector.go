@@ -255,6 +255,7 @@ func addVectors(isa *target.ISA, set encodingSet) {
 	addInsertsAndExtracts(v)
 	addBroadcasts(v)
 	addVariableShuffles(v)
+	addGathers(v)
 	for _, n := range widths[2:] {
 		addFloatArithmetic(v, n)
 		addFusedMultiplies(v.in(vex|evex), n)

@@ -123,6 +123,24 @@ func addVectorArithmetic(v vectorRow) {
 		v.in(notEVEX).def(op.Name+"SW@r*", binaryLayout, horizontal(saturating(op.F, true), 16))
 		v.in(notEVEX).def(op.Name+"D@r*", binaryLayout, horizontal(op.F, 32))
 	}
+	v.in(sse|vex128).def("PHMINPOSUWr*", "r32 = *128", func(x exec) {
+		a := x.value(0)
+		least := element(a, 0, 16).Shl(16)
+		for k := 1; k < 8; k++ {
+			least = word.UnsignedMin(least, element(a, k, 16).Shl(16).Or(word.Known(uint64(k))), 32)
+		}
+		x.Set(0, least.Shr(16).Or(least.Zext(3).Shl(16)))
+	})
+	v.converting(64, 8).def("GF2P8AFFINEQB@r*i", binaryLayout+" i", func(x exec) {
+		a, matrices, offset, out := x.value(0), x.value(1), word.Known(uint64(x.imm8())), x.out()
+		for k := range elements(out, 8) {
+			w := offset
+			for bit := range 8 {
+				w = w.Xor(flagAt(word.CountOnes(element(matrices, k/8*8+7-bit, 8).And(element(a, k, 8)), 8), bit))
+			}
+			setElement(out, k, 8, w)
+		}
+	})
 	v.def("PSADBW@r*", binaryLayout, lanewise(func(a, b word.Word, _ int) (sum word.Word) {
 		for at := 0; at < 64; at += 8 {
 			sum = sum.Add(word.UnsignedDistance(a.Shr(at).Zext(8), b.Shr(at).Zext(8), 8))

@@ -1,0 +1,50 @@
+package x86
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mirfuzz/mir"
+	"mirfuzz/target"
+)
+
+// normalize rewrites the instructions whose operands do not say what they read and write.
+func normalize(before, after *target.Code) (b, a *mir.Func) {
+	b, a = nameX87Registers(before, after)
+	return b, spellOutVZeroUpper(a)
+}
+
+// spellOutVZeroUpper follows each VZEROUPPER with a move that zeroes the upper half of each YMM register
+// that f names. LLVM lists those as defs, but the lower halves keep their values.
+func spellOutVZeroUpper(f *mir.Func) *mir.Func {
+	var named [16]bool
+	found := false
+	for in := range f.Instrs {
+		if in.Opcode == "VZEROUPPER" {
+			found = true
+			continue
+		}
+		for k := range in.Ops {
+			if name := in.Ops[k].Text; strings.HasPrefix(name, "$ymm") || strings.HasPrefix(name, "$zmm") {
+				if n, ok := target.Numbered(name[4:], "", len(named)); ok {
+					named[n] = true
+				}
+			}
+		}
+	}
+	if !found {
+		return f
+	}
+	f = f.Clone()
+	for _, b := range f.Blocks {
+		for i, in := range slices.Backward(b.Instrs) {
+			for n := 0; n < len(named) && in.Opcode == "VZEROUPPER"; n++ {
+				if named[n] {
+					b.Instrs = slices.Insert(b.Instrs, i+1, target.ParseShape(fmt.Sprintf("$xmm%d = VMOVAPSrr $xmm%[1]d", n))...)
+				}
+			}
+		}
+	}
+	return f
+}
