@@ -14,12 +14,16 @@ import (
 type ISA struct {
 	opcodes map[string]*Opcode
 	Shapes  []Shape
+	// Normalize, unless it is nil, rewrites a function before and after some passes, so that operands
+	// name all that its instructions read and write. It never changes the functions that it is given,
+	// and returns those if there is nothing to do.
+	Normalize func(before, after *Code) (b, a *mir.Func)
 	// rare holds the opcodes that Later defines.
 	rare func() *ISA
 }
 
 // Later has build define more opcodes, at the first lookup of one that is not known. That keeps large
-// tables that few functions need out of a command's start. Their shapes are not used.
+// tables that few functions need out of a command's start. Their shapes are not used. Build may call Later too.
 func (isa *ISA) Later(build func(*ISA)) {
 	isa.rare = sync.OnceValue(func() *ISA {
 		more := new(ISA)
@@ -61,7 +65,7 @@ func (isa *ISA) Lookup(name string) *Opcode {
 	if op := isa.opcodes[name]; op != nil || isa.rare == nil {
 		return op
 	}
-	return isa.rare().opcodes[name]
+	return isa.rare().Lookup(name)
 }
 
 // Names returns the opcodes that have a meaning, in order.
@@ -71,6 +75,22 @@ func (isa *ISA) Names() []string {
 		return slices.Sorted(names)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(isa.rare().Names(), names))))
+}
+
+// Normalized returns a function before and after some passes, as [ISA.Normalize] rewrites it.
+func Normalized(before, after *Code) (b, a *Code) {
+	normalize := before.Target.Semantics.Normalize
+	if normalize == nil {
+		return before, after
+	}
+	resolved := func(code *Code, f *mir.Func) *Code {
+		if f == code.Func {
+			return code
+		}
+		return code.Target.Resolve(f)
+	}
+	first, second := normalize(before, after)
+	return resolved(before, first), resolved(after, second)
 }
 
 // Opcodes returns the names of the opcodes that have a meaning, with those that every target has.

@@ -255,8 +255,8 @@ func x86Place(t *target.Target, o *target.Operand) int {
 // interpret runs f, but for its last instruction, on each state.
 func (s *x86Subject) interpret(t *target.Target, f *mir.Func, input []byte) {
 	code := t.Resolve(f)
-	f, _ = t.Semantics.Normalize(code, code)
-	instrs := t.Resolve(f).Blocks[0].Instrs
+	code, _ = target.Normalized(code, code)
+	instrs := code.Blocks[0].Instrs
 	for n := range x86States {
 		state := target.NewValue(x86StateSize)
 		copy(state.Bits, input[n*x86StateSize:])

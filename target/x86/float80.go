@@ -154,7 +154,7 @@ func (f float80) integer(n, mode int) word.Word {
 type operation80 func(result, a, b *big.Float) *big.Float
 
 // apply returns a op b, rounded to odd.
-func (op operation80) apply(a, b float80) (f float80) {
+func (op operation80) apply(a, b float80, mode int) (f float80) {
 	if f.poison = a.poison || b.poison; a.number == nil || b.number == nil {
 		return f
 	}
@@ -166,6 +166,9 @@ func (op operation80) apply(a, b float80) (f float80) {
 		}
 	}()
 	result := op(exactFloat(), a.number, b.number)
+	if result.Sign() == 0 && mode == 1 { // rounding down, opposite values sum to -0
+		result = op(exactFloat().SetMode(big.ToNegativeInf), a.number, b.number)
+	}
 	if result.Acc() != big.Exact {
 		sticky := exactFloat().SetMantExp(big.NewFloat(float64(result.Sign())), result.MantExp(nil)-exactBits+8)
 		result.Add(result.SetPrec(exactBits-16).SetPrec(exactBits), sticky)

@@ -4,7 +4,7 @@ import "mirfuzz/target"
 
 // semantics returns the meanings of the opcodes, and the shapes in which the generator uses them.
 func semantics() *target.ISA {
-	isa := new(target.ISA)
+	isa := &target.ISA{Normalize: normalize}
 	// The order of these is that of the shapes, on which the function for a seed depends.
 	addCalls(isa)
 	extended := addInteger(isa)
@@ -18,20 +18,23 @@ func semantics() *target.ISA {
 	addTailCalls(isa)
 	addHints(isa)
 	addStack(isa)
-	addStrings(isa)
-	addPositionIndependence(isa)
-	addSelects(isa)
-	addSpecialMoves(isa)
-	addFlaglessShifts(isa)
-	addWideMultiplies(isa)
-	addBits(isa)
-	addAtomics(isa)
 	addVectorConstants(isa)
-	addVectors(isa, sse|vex)
-
-	addAPX(isa, extended)
-	addVectors(isa, evex)
-	addMasks(isa)
-	addX87(isa)
+	isa.Later(func(isa *target.ISA) {
+		addStrings(isa)
+		addPositionIndependence(isa)
+		addSelects(isa)
+		addSpecialMoves(isa)
+		addFlaglessShifts(isa)
+		addWideMultiplies(isa)
+		addBits(isa)
+		addAtomics(isa)
+		addVectors(isa, sse|vex)
+		addX87(isa)
+		isa.Later(func(isa *target.ISA) {
+			addVectors(isa, evex)
+			addMasks(isa)
+			addAPX(isa, extended)
+		})
+	})
 	return isa
 }

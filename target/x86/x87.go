@@ -17,6 +17,12 @@ func (x exec) roundingMode() int { return int(x.Fixed("$fpcw", false).Word().Bit
 
 func (x exec) float80(i int) float80 { return readFloat80(x.value(i)) }
 
+// compute80 sets the result to source 0 op b.
+func (x exec) compute80(op operation80, b float80) {
+	mode := x.roundingMode()
+	op.apply(x.float80(0), b, mode).write(x.Values[0], mode)
+}
+
 // addX87 adds the pseudos that name their registers. The opcodes that use the stack are rewritten to
 // these: see unstack. The names end in the bits of the type, but a register always has 80.
 //
@@ -96,7 +102,7 @@ func addX87Arithmetic(r row) {
 		"SUBR": reversed((*big.Float).Sub), "DIVR": reversed((*big.Float).Quo),
 	} {
 		def := func(form, source string, second func(x exec) float80) {
-			r.def(name+form, "r80 = r80 "+source, func(x exec) { op.apply(x.float80(0), second(x)).write(x.Values[0], x.roundingMode()) })
+			r.def(name+form, "r80 = r80 "+source, func(x exec) { x.compute80(op, second(x)) })
 		}
 		if len(name) == 3 {
 			def("_Fp80", "r80", func(x exec) float80 { return x.float80(1) })
@@ -107,5 +113,5 @@ func addX87Arithmetic(r row) {
 		}
 	}
 	root := operation80(func(result, a, _ *big.Float) *big.Float { return result.SetMode(big.ToNearestEven).Sqrt(a) })
-	r.def("SQRT_Fp80", "r80 = r80", func(x exec) { root.apply(x.float80(0), x.float80(0)).write(x.Values[0], x.roundingMode()) })
+	r.def("SQRT_Fp80", "r80 = r80", func(x exec) { x.compute80(root, x.float80(0)) })
 }
