@@ -29,16 +29,7 @@ func addGenericBits(t *ISA) {
 			return word.Choose(word.Equal(back(r, amount, n).Zext(n), a, n), r, saturated(a.Shr(n-1).And(word.Truth(signed)), n, signed))
 		}, name)
 	}
-	t.Elementwise(3, func(x *Exec, k, n int) word.Word { return word.RotateRight(x.Typed(1, k), x.Typed(2, k), n) }, "G_ROTR")
-	t.Elementwise(3, func(x *Exec, k, n int) word.Word {
-		return word.FunnelLeft(x.Typed(1, k), x.Typed(1, k), x.Typed(2, k), n)
-	}, "G_ROTL")
-	t.Elementwise(4, func(x *Exec, k, n int) word.Word {
-		return word.FunnelRight(x.Typed(1, k), x.Typed(2, k), x.Typed(3, k), n)
-	}, "G_FSHR")
-	t.Elementwise(4, func(x *Exec, k, n int) word.Word {
-		return word.FunnelLeft(x.Typed(1, k), x.Typed(2, k), x.Typed(3, k), n)
-	}, "G_FSHL")
+	addGenericFunnels(t)
 	for name, f := range map[string]word.UnaryOp{
 		"G_ABS": word.Absolute, "G_BSWAP": word.ReverseBytes, "G_BITREVERSE": word.ReverseBits,
 		"G_CTLZ": word.LeadingZeros, "G_CTTZ": word.TrailingZeros, "G_CTPOP": word.CountOnes, "G_CTLS": word.LeadingSigns,
@@ -62,6 +53,20 @@ func addGenericBits(t *ISA) {
 			}
 			return x.Typed(1, k).Shr(int(at.Bits)).Extend(int(width.Bits), sign == "S")
 		}, "G_"+sign+"BFX")
+	}
+}
+
+// addGenericFunnels adds funnel shifts and rotations. An amount of zero is a special case when they are
+// expanded, so they count as comparing it with that.
+func addGenericFunnels(t *ISA) {
+	for direction, funnel := range map[string]func(high, low, amount word.Word, n int) word.Word{"R": word.FunnelRight, "L": word.FunnelLeft} {
+		for name, low := range map[string]int{"G_ROT": 1, "G_FSH": 2} {
+			t.Generic(Opcode{Operands: low + 2, Compares: true, Eval: func(x *Exec) {
+				n := min(x.Instr.Operands[0].Bits, 64)
+				x.Compare(x.Typed(low+1, 0), word.Known(0), n)
+				x.FillTyped(0, func(k int) word.Word { return funnel(x.Typed(1, k), x.Typed(low, k), x.Typed(low+1, k), n) })
+			}}, name+direction)
+		}
 	}
 }
 
