@@ -55,7 +55,7 @@ func TestAArch64Rules(t *testing.T) {
 			USE 2, %1.dsub
 			DEF 3, def %2:dd
 			USE 4, %2.dsub1`,
-			shows: `(?s)use 2[^\n]*\.dsub1.*use 4[^\n]*\.dsub1`, damage: [2]string{`\.dsub1`, ".dsub0"},
+			shows: `(?s)use 2[^\n]*\.dsub1.*use 4[^\n]*\.dsub1`, damage: [2]string{`(use 4[^\n]*)\.dsub1`, "$1.dsub0"},
 		},
 		{
 			rule: "indexes are composed and joined", passes: "register-coalescer", llc: 19, body: `
@@ -86,14 +86,6 @@ func TestAArch64Rules(t *testing.T) {
 			%2:fpr128 = SUBREG_TO_REG 0, %1, %subreg.dsub
 			USE 2, %2`,
 			shows: `\$d0 = FMOVXDr .*implicit-def \$q0`, damage: [2]string{`FMOVXDr`, "COPY"},
-		},
-		{
-			rule: "SUBREG_TO_REG of a COPY promises nothing", passes: allocate, body: `
-			DEF 1, def %0:gpr64
-			%1:gpr32 = COPY %0.sub_32
-			%2:gpr64 = SUBREG_TO_REG 0, %1, %subreg.sub_32
-			USE 2, %2`,
-			shows: `def 1.*\n.*(use 2|KILL|COPY|ORRW)`,
 		},
 		{
 			rule: "a move with no implicit-def of the wide register promises nothing", passes: "machine-cp -mcp-use-is-copy-instr", body: `

@@ -76,15 +76,15 @@ type comparison struct {
 	trustsOpaques bool
 	opaqueLoads   bool
 
-	linker   linker
-	programs [2]program
-	in, out  machine
-	mem      memory
-	log      log
-	tracer   tracer
-	search   search
-	accesses map[*mir.Instr][]mir.MemOperand
-	spare    target.Value // for any function to use until it calls another
+	linker              linker
+	programs            [2]program
+	in, out             machine
+	mem                 memory
+	log                 log
+	tracer, otherTracer tracer
+	search              search
+	accesses            map[*mir.Instr][]mir.MemOperand
+	spare               target.Value // for any function to use until it calls another
 
 	// budget is how many more steps the search may run.
 	budget int

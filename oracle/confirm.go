@@ -58,7 +58,15 @@ func (s *search) mend(inputs []*input) ([]*input, error) {
 		}
 		budget := c.budget
 		c.budget = max(budget, s.effort.base/4)
-		in := s.solve(inputs[0], t.spoiler, []goal{{n.step, keepPromise, n.steps}})
+		// Of the inputs that keep it, one on which the two sides still differ tells the most.
+		var in *input
+		seen := 0
+		for in = range s.solutions(inputs[0], t.spoiler, []goal{{n.step, keepPromise, n.steps}}) {
+			if _, differs := errors.AsType[*Mismatch](c.runBoth([]*input{in})); differs || seen == maxMends {
+				break
+			}
+			seen++
+		}
 		if c.budget = min(budget, c.budget); in != nil {
 			return []*input{in}, nil
 		}
@@ -70,7 +78,7 @@ func (s *search) mend(inputs []*input) ([]*input, error) {
 	}
 }
 
-// maxMends is how often the search fails to keep one promise before it gives up on it.
+// maxMends is how many ways to keep a promise are tried, and how often the search fails to find one before it gives up.
 const maxMends = 4
 
 // weigh is confirm for inputs that break no promise.
@@ -79,11 +87,16 @@ func (c *comparison) weigh(inputs []*input, m *Mismatch) error {
 	log := &c.log
 	guess, turned, followed := log.guess, len(log.turns) > 0, log.nextTurn == len(log.turns) || log.turns[log.nextTurn].branch > c.out.branches
 	// No pass needs to know what an opcode computes to know that it needs its operands.
-	lost := m.Damage == LostValue && log.gained == nil && !log.opaqueReadPoison && !log.unsure && (c.in.shapes != nil || c.out.shapes != nil)
+	lost := m.Damage == LostValue && log.gained == nil && !log.unsure && (c.in.shapes != nil || c.out.shapes != nil)
+	if lost && log.opaqueReadPoison {
+		// It may know some bits of a result whose operands are undefined, though.
+		trail := c.explain(inputs, m).Trail
+		lost = !slices.ContainsFunc(c.out.program.steps, func(s step) bool { return s.opaque != nil && slices.Contains(trail, s.in.Instr) })
+	}
 	switch i := c.in.frame.pointee(m.pointers[0]); {
 	case turned && (c.passes < OnlyMoving || !followed):
 		return undefined("a branch depends on an undefined value")
-	case m.pointers[0] != 0 && (i < 0 || !c.in.frame.objects[i].placed) && onStack(c.abi, m.pointers[1]):
+	case m.pointers[0] != 0 && onStack(c.abi, m.pointers[1]) && c.mayMove(i):
 		return fmt.Errorf("%s has another address on the stack, which the passes may have moved", m.Observer)
 	case c.in.generic && c.selectionMayKnowMore() != "":
 		return fmt.Errorf("the traces differ at %s, but %s", m.Observer, c.selectionMayKnowMore())
@@ -101,6 +114,16 @@ func (c *comparison) weigh(inputs []*input, m *Mismatch) error {
 		guess = "perhaps only by the order of operands, memory accesses or mode changes, since there is " + guess
 	}
 	return errors.New(cmp.Or(c.rewritten(), fmt.Sprintf("the traces differ at %s, but %s", cmp.Or(m.Observer, "the end"), guess)))
+}
+
+// mayMove reports whether the output may rightly have another address for a stack object of the input or,
+// if i is -1, for a place on the stack that is in none.
+func (c *comparison) mayMove(i int) bool {
+	if i >= 0 {
+		return !c.in.frame.objects[i].placed
+	}
+	// Where the stack grows up its addresses are small numbers, as most other values are.
+	return c.in.frame.dynamic || c.insertsPrologue && !c.abi.GrowsUp
 }
 
 // selectionMayKnowMore says what an instruction selector may rightly use that generic MIR does not show, or returns "".
@@ -150,16 +173,10 @@ func (m *machine) freeze() {
 
 // explain adds to a mismatch the inputs that show it, and the instructions that it comes from.
 func (c *comparison) explain(inputs []*input, m *Mismatch) *Mismatch {
-	t := &c.tracer
 	end := c.traceFully(inputs)
 	m.Inputs = c.describeInputs(inputs[0])
-	for _, lines := range c.mem.lines {
-		lines.history = nil
-	}
-	t.reset(c.out.size)
-	c.out.tracer = t
-	_ = c.runOutput(inputs, end) // it ends in m again
-	c.out.tracer, m.Trail = nil, t.trail()
+	_ = c.traceOutput(inputs, end) // it ends in m again
+	m.Trail = c.tracer.trail()
 	return m
 }
 

@@ -35,6 +35,17 @@ func (c *comparison) traceLaps(inputs []*input, laps int32) error {
 	return end
 }
 
+// traceOutput is runOutput that fills the tracer.
+func (c *comparison) traceOutput(inputs []*input, end error) error {
+	for _, l := range c.mem.lines {
+		l.history = nil
+	}
+	c.tracer.reset(c.out.size)
+	c.out.tracer = &c.tracer
+	defer func() { c.out.tracer = nil }()
+	return c.runOutput(inputs, end)
+}
+
 // runBoth runs the input, and the output against it.
 func (c *comparison) runBoth(inputs []*input) error {
 	return c.runOutput(inputs, c.runInput(inputs, c.in.stepLimit(), math.MaxInt32))

@@ -29,6 +29,9 @@ type search struct {
 	patience map[int32]int
 	mends    map[*step]int
 
+	// stores says that some run has stored to memory that others can see, and reached another line too.
+	stores bool
+
 	mismatch *Mismatch
 	// doubt is the first thing that could not be judged, and skip why the first run that was of no use was so.
 	doubt, skip error
@@ -140,6 +143,7 @@ func (s *search) run() {
 	if c.passes >= OnlyMoving && !p.numbered {
 		s.force()
 	}
+	s.overlap()
 	if p.numbered && same {
 		s.runThreads()
 		return
@@ -325,6 +329,9 @@ func (s *search) try(in *input, anchor *goal, wanted bool) {
 		}
 		in = ending
 		end = c.runInput([]*input{in}, p.stepLimit(), maxLaps)
+	}
+	for l := 0; !s.stores && len(c.mem.lines) > 1 && l < len(c.mem.lines); l++ {
+		s.stores = c.mem.all[l].sides[inputSide].stored != 0 && !onStack(c.abi, c.mem.all[l].addr)
 	}
 	fresh := false
 	for _, a := range c.log.arrivals {

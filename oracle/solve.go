@@ -119,9 +119,17 @@ func (s *search) clueTo(at int32, g goal) (c clue) {
 	return c
 }
 
-// solve looks for an input that differs from base in one cell and meets some goals. The last of them
-// failed at a node of the last traced run, which was one of base. It returns nil if it finds none.
+// solve returns the first of the solutions, or nil.
 func (s *search) solve(base *input, at int32, goals []goal) *input {
+	for in := range s.solutions(base, at, goals) {
+		return in
+	}
+	return nil
+}
+
+// solutions yields inputs that differ from base in one cell and meet some goals. The last goal failed
+// at a node of the last traced run, which was one of base.
+func (s *search) solutions(base *input, at int32, goals []goal) iter.Seq[*input] {
 	last := goals[len(goals)-1]
 	c, in := s.clueTo(at, last), base.clone()
 	limit := s.c.tracer.nodes[at].steps*5/4 + 50
@@ -129,28 +137,28 @@ func (s *search) solve(base *input, at int32, goals []goal) *input {
 	if last.id != keepPromise && last.isNear() {
 		cells, stages = cells[:min(len(cells), 3)], stages[:2]
 	}
-	tried := map[drawnCell]bool{}
-	for _, stage := range stages {
-		for _, drawn := range cells {
-			old, had := in.set[drawn.cell]
-			mask := word.Ones(8 * drawn.size)
-			for value := range stage(s, in, drawn, c) {
-				candidate := drawnCell{drawn.cell, value & mask, 0}
-				if tried[candidate] || candidate.value == drawn.value&mask {
-					continue
+	return func(yield func(*input) bool) {
+		tried := map[drawnCell]bool{}
+		for _, stage := range stages {
+			for _, drawn := range cells {
+				old, had := in.set[drawn.cell]
+				mask := word.Ones(8 * drawn.size)
+				for value := range stage(s, in, drawn, c) {
+					candidate := drawnCell{drawn.cell, value & mask, 0}
+					if tried[candidate] || candidate.value == drawn.value&mask {
+						continue
+					}
+					tried[candidate], in.set[drawn.cell] = true, candidate.value
+					if s.c.budget <= 0 || s.meets(in, goals, limit) && !yield(in.clone()) {
+						return
+					}
 				}
-				if tried[candidate], in.set[drawn.cell] = true, candidate.value; s.c.budget <= 0 {
-					return nil
-				} else if s.meets(in, goals, limit) {
-					return in
+				if in.set[drawn.cell] = old; !had {
+					delete(in.set, drawn.cell)
 				}
-			}
-			if in.set[drawn.cell] = old; !had {
-				delete(in.set, drawn.cell)
 			}
 		}
 	}
-	return nil
 }
 
 // A stage proposes values for a cell. It may change that cell of the input.

@@ -54,6 +54,9 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 	case target.Asm, target.Nop, target.Call, target.TailCall, target.Return, target.Trap, target.Fence:
 		err = c.observe(s)
 	}
+	if s.observer != nil && s.observer.isCall() && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Has(mir.Undef) && !o.Has(mir.Implicit) }) {
+		s.observer.hasDest = false // as in a test that does not care where it goes
+	}
 	if s.opaque != nil && s.opaque.event {
 		c.observeOpaque(s)
 	}

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"math/bits"
 	"slices"
 
 	"mirfuzz/mir"
@@ -20,6 +21,8 @@ type tracer struct {
 	lookup  lookup  // of the current step
 	// spoiler is the first node that broke a promise and had an effect, or 0.
 	spoiler int32
+	// reaches are the accesses to memory other than the stack, in order.
+	reaches []reach
 	// blamed are the nodes that a mismatch comes straight from.
 	blamed []int32
 }
@@ -33,6 +36,8 @@ type node struct {
 	lookup      lookup
 	dest        uint64
 	edge        int32
+	// base is the node that gave the pointer of its access to memory, or 0.
+	base int32
 	// spoiler is a node that broke a promise and that this one depends on, or 0.
 	spoiler int32
 	// aliased says that it breaks a promise by reaching the bytes that another access did.
@@ -56,7 +61,7 @@ type lookup struct {
 type history struct{ writer, reader, chooser [lineSize]int32 }
 
 func (t *tracer) reset(size int) {
-	*t = tracer{nodes: append(t.nodes[:0], node{}), deps: t.deps[:0], cells: t.cells[:0], writer: zeroed(t.writer, size), phis: t.phis[:0]}
+	*t = tracer{nodes: append(t.nodes[:0], node{}), deps: t.deps[:0], cells: t.cells[:0], writer: zeroed(t.writer, size), phis: t.phis[:0], reaches: t.reaches[:0]}
 }
 
 func (t *tracer) add(s *step, steps int) int32 {
@@ -172,6 +177,9 @@ func (t *tracer) access(m *machine, l *line, mask uint32, store bool) {
 	if m.input {
 		t.dropBase(m, l.addr)
 	}
+	if !onStack(m.abi, l.addr) && !inSideTable(l.addr) {
+		t.reaches = append(t.reaches, reach{t.current, m.epoch, l.addr + uint64(bits.TrailingZeros32(mask)), l, mask, store})
+	}
 	var checked [2]int32
 	for i := range bytesOf(mask) {
 		others := [2]int32{h.writer[i]}
@@ -199,8 +207,8 @@ func (t *tracer) dropBase(m *machine, addr uint64) {
 	}
 	for k, access := range n.step.access {
 		if access == read && m.exec.Values[k].Word().Bits-addr+near < 2*near {
-			base := t.writer[n.step.in.Operands[k].Loc.Spans[0].Off]
-			if i := slices.Index(t.deps[n.deps:], base); i >= 0 {
+			n.base = t.writer[n.step.in.Operands[k].Loc.Spans[0].Off]
+			if i := slices.Index(t.deps[n.deps:], n.base); i >= 0 {
 				t.deps = slices.Delete(t.deps, int(n.deps)+i, int(n.deps)+i+1)
 			}
 			return

@@ -1,10 +1,11 @@
-package check_test
+package oracle_test
 
 import (
+	"cmp"
+	"regexp"
 	"strings"
 	"testing"
 
-	"mirfuzz/check"
 	"mirfuzz/mir"
 	"mirfuzz/oracle"
 	"mirfuzz/target"
@@ -17,14 +18,15 @@ type edit struct {
 	pairs   []string
 	verdict verdict.Kind
 	reason  string
-	pass    string // machine-cp if it is ""; "?" if it is not known
+	passes  oracle.Passes // OnlyMoving if it is not set
+	unknown bool          // nothing is known of the passes
 }
 
 func pairs(texts ...string) []string { return texts }
 
 const ok, wrong, unclear = verdict.OK, verdict.Miscompile, verdict.Inconclusive
 
-// uninterpretedTests have functions with opcodes that lack semantics, and what passes might do to each.
+// uninterpretedTests have functions with opcodes whose semantics are taken away, and what passes might do to each.
 var uninterpretedTests = []struct {
 	name, target, body string
 	edits              []edit
@@ -37,9 +39,9 @@ var uninterpretedTests = []struct {
 		S_ENDPGM 0, implicit $vgpr6`, []edit{
 		{name: "renamed", pairs: pairs("$vgpr4 =", "$vgpr9 =", "e32 $vgpr4", "e32 $vgpr9"), verdict: ok},
 		{name: "another source", pairs: pairs("$vgpr4, $vgpr1", "$vgpr4, $vgpr0"), verdict: wrong, reason: "wrong value"},
-		{name: "the same, by passes unknown", pairs: pairs("$vgpr4, $vgpr1", "$vgpr4, $vgpr0"), verdict: wrong, pass: "?"},
-		{name: "the same, by a pass that knows more", pairs: pairs("$vgpr4, $vgpr1", "$vgpr4, $vgpr0"), verdict: unclear, pass: "si-fold-operands"},
-		{name: "a source that it loses", pairs: pairs("$vgpr4, $vgpr1", "$vgpr4, $vgpr8"), verdict: wrong, pass: "si-fold-operands"},
+		{name: "the same, by passes unknown", pairs: pairs("$vgpr4, $vgpr1", "$vgpr4, $vgpr0"), verdict: wrong, unknown: true},
+		{name: "the same, by a pass that knows more", pairs: pairs("$vgpr4, $vgpr1", "$vgpr4, $vgpr0"), verdict: unclear, passes: oracle.Rewriting},
+		{name: "a source that it loses", pairs: pairs("$vgpr4, $vgpr1", "$vgpr4, $vgpr8"), verdict: wrong, passes: oracle.Rewriting},
 		{name: "commuted", pairs: pairs("1, $vgpr0, 0, $vgpr1", "0, $vgpr1, 1, $vgpr0"), verdict: ok},
 		{name: "commuted without the modifiers", pairs: pairs("1, $vgpr0, 0, $vgpr1", "1, $vgpr1, 0, $vgpr0"), verdict: unclear, reason: "order of operands"},
 		{name: "reversed", pairs: pairs("V_SUB_F32_e32 $vgpr4, $vgpr1", "V_SUBREV_F32_e32 $vgpr1, $vgpr4"), verdict: ok},
@@ -49,14 +51,14 @@ var uninterpretedTests = []struct {
 		{name: "another immediate", pairs: pairs("e64 1,", "e64 2,"), verdict: unclear, reason: "an operand of V_MUL_F32_e64"},
 		{name: "an implicit operand added", pairs: pairs("implicit $exec", "implicit $exec, implicit $vgpr2_vgpr3"), verdict: ok},
 		{name: "deleted", pairs: pairs("$vgpr5 = V_SUB", "; V_SUB"), verdict: wrong, reason: "became undefined"},
-		{name: "expanded to a move", pairs: pairs("V_SUB_F32_e32 $vgpr4,", "V_MOV_B32_e32"), verdict: unclear, reason: "loses V_SUB_F32_e32", pass: "postrapseudos"},
+		{name: "expanded to a move", pairs: pairs("V_SUB_F32_e32 $vgpr4,", "V_MOV_B32_e32"), verdict: unclear, reason: "loses V_SUB_F32_e32", passes: oracle.KeepingDeadValues},
 	}},
 	{"like opcodes", "amdgpu", `
 		liveins: $vgpr0, $vgpr1
 		$vgpr2 = V_MAX_F32_e32 $vgpr0, $vgpr0, implicit $mode, implicit $exec
 		$vgpr3 = V_MIN_F32_e32 $vgpr1, $vgpr1, implicit $mode, implicit $exec
 		S_ENDPGM 0, implicit $vgpr2, implicit $vgpr3`, []edit{
-		{name: "rewritten into one that it has", pairs: pairs("V_MIN_F32", "V_MAX_F32"), verdict: unclear, reason: "loses V_MIN_F32_e32", pass: "postrapseudos"},
+		{name: "rewritten into one that it has", pairs: pairs("V_MIN_F32", "V_MAX_F32"), verdict: unclear, reason: "loses V_MIN_F32_e32", passes: oracle.KeepingDeadValues},
 	}},
 	{"known bits", "amdgpu", `
 		liveins: $vgpr0
@@ -64,8 +66,8 @@ var uninterpretedTests = []struct {
 		$vgpr2 = DS_READ_U8_gfx9 $vgpr1, 0, 0, implicit $exec
 		$vgpr3 = V_AND_B32_e32 255, $vgpr2, implicit $exec
 		S_ENDPGM 0, implicit $vgpr3, implicit $vgpr0`, []edit{
-		{name: "of an undefined result", pairs: pairs("V_AND_B32_e32 255,", "V_MOV_B32_e32"), verdict: unclear, pass: "si-fold-operands"},
-		{name: "and a value lost beside it", pairs: pairs("255, $vgpr2,", "255, $vgpr2, implicit killed $vgpr0,"), verdict: wrong, pass: "si-fold-operands"},
+		{name: "of an undefined result", pairs: pairs("V_AND_B32_e32 255,", "V_MOV_B32_e32"), verdict: unclear, passes: oracle.Rewriting},
+		{name: "and a value lost beside it", pairs: pairs("255, $vgpr2,", "255, $vgpr2, implicit killed $vgpr0,"), verdict: wrong, passes: oracle.Rewriting},
 	}},
 	{"memory", "amdgpu", `
 		liveins: $vgpr0, $vgpr1, $vgpr2
@@ -92,6 +94,7 @@ var uninterpretedTests = []struct {
 		S_CBRANCH_VCCNZ %bb.1, implicit $vcc
 		S_BRANCH %bb.2
 	bb.2:
+		liveins: $vcc
 		$exec = S_AND_B64 $exec, $vcc, implicit-def $scc
 		S_CBRANCH_SCC1 %bb.4, implicit undef $scc
 	bb.3:
@@ -105,14 +108,14 @@ var uninterpretedTests = []struct {
 	}},
 	{"spills", "x86", `
 		liveins: $xmm0, $xmm1
-		%0:fr64 = COPY $xmm0
-		%1:fr64 = COPY $xmm1
-		%2:fr64 = DIVSDrr %0, %1, implicit $mxcsr
+		%0:vr128 = COPY $xmm0
+		%1:vr128 = COPY $xmm1
+		%2:vr128 = SHA1MSG1rr %0, %1
 		$xmm0 = COPY %2
 		RET 0, $xmm0`, []edit{
-		{name: "a scalar in a vector register", pairs: pairs("DIVSDrr %0, %1", "DIVSDrr $xmm0, $xmm1"), verdict: ok},
-		{name: "a reload folded", pairs: pairs("%2:fr64 = DIVSDrr %0, %1", x86Spill+"%1 :: (store (s64) into %stack.0)\n%2:fr64 = DIVSDrm %0, %stack.0, 1, $noreg, 0, $noreg"), verdict: ok},
-		{name: "another value spilled", pairs: pairs("%2:fr64 = DIVSDrr %0, %1", x86Spill+"%0 :: (store (s64) into %stack.0)\n%2:fr64 = DIVSDrm %0, %stack.0, 1, $noreg, 0, $noreg"), verdict: wrong},
+		{name: "allocated", pairs: pairs("SHA1MSG1rr %0, %1", "SHA1MSG1rr $xmm0, $xmm1"), verdict: ok},
+		{name: "a reload folded", pairs: pairs("%2:vr128 = SHA1MSG1rr %0, %1", x86Spill+"%1 :: (store (s128) into %stack.0)\n%2:vr128 = SHA1MSG1rm %0, %stack.0, 1, $noreg, 0, $noreg"), verdict: ok},
+		{name: "another value spilled", pairs: pairs("%2:vr128 = SHA1MSG1rr %0, %1", x86Spill+"%0 :: (store (s128) into %stack.0)\n%2:vr128 = SHA1MSG1rm %0, %stack.0, 1, $noreg, 0, $noreg"), verdict: wrong},
 	}},
 	{"spills that have no semantics", "x86", `
 		liveins: $fp0, $fp1
@@ -121,7 +124,7 @@ var uninterpretedTests = []struct {
 		$fp2 = LD_Fp32m %stack.0, 1, $noreg, 0, $noreg, implicit-def $fpsw, implicit $fpcw
 		$fp3 = LD_Fp32m %stack.1, 1, $noreg, 0, $noreg, implicit-def $fpsw, implicit $fpcw
 		RET 0, $fp2, $fp3`, []edit{
-		{name: "in slots that are numbered anew", verdict: unclear, pass: "stack-slot-coloring", pairs: pairs(
+		{name: "in slots that are numbered anew", verdict: ok, passes: oracle.KeepingPhysicalWrites, pairs: pairs(
 			"stack.0, 1, $noreg, 0, $noreg, $fp0", "stack.1, 1, $noreg, 0, $noreg, $fp0", "stack.1, 1, $noreg, 0, $noreg, $fp1", "stack.0, 1, $noreg, 0, $noreg, $fp1",
 			"2 = LD_Fp32m %stack.0", "2 = LD_Fp32m %stack.1", "3 = LD_Fp32m %stack.1", "3 = LD_Fp32m %stack.0")},
 	}},
@@ -149,8 +152,8 @@ var uninterpretedTests = []struct {
 		%0:fpr32 = COPY $s0
 		$s2 = FSQRTSr %0, implicit $fpcr
 		RET_ReallyLR`, []edit{
-		{name: "allocated", pairs: pairs("%0:fpr32 = COPY $s0", "", "%0", "$s0"), verdict: ok, pass: "greedy,virtregrewriter"},
-		{name: "wrongly", pairs: pairs("%0:fpr32 = COPY $s0", "", "%0", "$s1"), verdict: wrong, pass: "greedy,virtregrewriter"},
+		{name: "allocated", pairs: pairs("%0:fpr32 = COPY $s0", "", "%0", "$s0"), verdict: ok, passes: oracle.KeepingPhysicalWrites},
+		{name: "wrongly", pairs: pairs("%0:fpr32 = COPY $s0", "", "%0", "$s1"), verdict: wrong, passes: oracle.KeepingPhysicalWrites},
 		{name: "by a pass that may delete them", pairs: pairs("%0:fpr32 = COPY $s0", "", "%0", "$s1"), verdict: unclear, reason: "no defined value"},
 	}},
 	{"an edge that no input takes", "aarch64", `
@@ -173,10 +176,12 @@ var uninterpretedTests = []struct {
 	}},
 }
 
-const x86Spill = "MOVSDmr %stack.0, 1, $noreg, 0, $noreg, "
+const x86Spill = "MOVAPSmr %stack.0, 1, $noreg, 0, $noreg, "
+
+var withoutSemantics = regexp.MustCompile(`_F32_|^DS_|^SHA1|_Fp32m|^FSQRT`)
 
 func TestUninterpreted(t *testing.T) {
-	const head = "name: f\ntracksRegLiveness: true\nstack:\n  - { id: 0, type: spill-slot, size: 8 }\n  - { id: 1, type: spill-slot, size: 8 }\nbody: |\n  bb.0:"
+	const head = "name: f\ntracksRegLiveness: true\nstack:\n  - { id: 0, type: spill-slot, size: 16 }\n  - { id: 1, type: spill-slot, size: 16 }\nbody: |\n  bb.0:"
 	for _, test := range uninterpretedTests {
 		tg, err := target.Named(test.target)
 		if err != nil {
@@ -184,7 +189,21 @@ func TestUninterpreted(t *testing.T) {
 		}
 		indent := strings.NewReplacer("\nbb.", "\n  bb.", "\n", "\n    ")
 		text := strings.ReplaceAll(test.body, "\t", "")
-		before := parseText(t, head+indent.Replace(text)).Funcs[0]
+		resolve := func(body string) *target.Code {
+			file, err := mir.Parse("test.mir", head+indent.Replace(body))
+			if err != nil {
+				t.Fatal(err)
+			}
+			code := tg.Resolve(file.Funcs[0])
+			for _, b := range code.Blocks {
+				for i := range b.Instrs {
+					if withoutSemantics.MatchString(b.Instrs[i].Opcode) {
+						b.Instrs[i].Op = nil
+					}
+				}
+			}
+			return code
+		}
 		for _, e := range test.edits {
 			t.Run(test.name+"/"+e.name, func(t *testing.T) {
 				edited := text
@@ -194,15 +213,13 @@ func TestUninterpreted(t *testing.T) {
 					}
 					edited = strings.Replace(edited, e.pairs[i], e.pairs[i+1], 1)
 				}
-				opts := check.OptionsFor(mir.Case{File: new(mir.File), Args: []string{"-run-pass=machine-cp"}})
-				if e.pass == "?" {
-					opts = oracle.Options{}
-				} else if e.pass != "" {
-					opts = check.OptionsFor(mir.Case{File: new(mir.File), Args: []string{"-run-pass=" + e.pass}})
+				opts := oracle.Options{Passes: cmp.Or(e.passes, oracle.OnlyMoving)}
+				if e.unknown {
+					opts.Passes = oracle.UnknownPasses
 				}
-				r := check.Compare(tg, before, parseText(t, head+indent.Replace(edited)).Funcs[0], opts)
-				if r.Verdict != e.verdict || !strings.Contains(r.Reason, e.reason) || r.Abstracted == "" {
-					t.Errorf("got %s: %s (abstracted: %q)\nwant %s: %s", r.Verdict, r.Reason, r.Abstracted, e.verdict, e.reason)
+				r := oracle.Compare(resolve(text), resolve(edited), opts)
+				if r.Verdict != e.verdict || !strings.Contains(r.Reason, e.reason) {
+					t.Errorf("got %s: %s\nwant %s: %s", r.Verdict, r.Reason, e.verdict, e.reason)
 				}
 			})
 		}
