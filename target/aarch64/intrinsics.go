@@ -25,14 +25,15 @@ func elementwise(f word.BinaryOp) intrinsic {
 
 func elementBits(x *target.Exec, i int) int { return min(max(x.Instr.Operands[i].Bits, 1), 64) }
 
-// intrinsics returns them by their names after "llvm.aarch64.".
+// intrinsics returns them by their names after "llvm." and "aarch64.".
 func intrinsics() map[string]intrinsic {
 	table := map[string]intrinsic{
 		"neon.uabd": elementwise(word.UnsignedDistance), "neon.sabd": elementwise(word.SignedDistance),
 		"neon.sqdmulh": elementwise(doublingHigh(0)), "neon.sqrdmulh": elementwise(doublingHigh(1)),
 		"neon.umax": elementwise(word.UnsignedMax), "neon.umin": elementwise(word.UnsignedMin),
 		"neon.smax": elementwise(word.SignedMax), "neon.smin": elementwise(word.SignedMin),
-		"clrex": {eval: func(*target.Exec, int) {}},
+		"threadlocal": {1, 1, func(x *target.Exec, i int) { x.Set(0, x.Get(i)) }},
+		"clrex":       {eval: func(*target.Exec, int) {}},
 	}
 	for _, s := range signs {
 		addSignedIntrinsics(table, s)
@@ -137,7 +138,7 @@ func addIntrinsics(isa *target.ISA) {
 
 // intrinsicName returns "neon.ld2" for "intrinsic(@llvm.aarch64.neon.ld2.v4i32)".
 func intrinsicName(operand string) string {
-	name, _ := strings.CutPrefix(operand, "intrinsic(@llvm.aarch64.")
+	name := strings.TrimPrefix(strings.TrimPrefix(operand, "intrinsic(@llvm."), "aarch64.")
 	start := len(name) - len(strings.TrimPrefix(name, "neon."))
 	return name[:start+max(strings.IndexAny(name[start:], ".)"), 0)]
 }

@@ -93,6 +93,7 @@ func TestWhatQEMUCannotShow(t *testing.T) {
 		{"$x0 = MOVaddr " + page + ", " + offset, "0x12345678"},
 		{"$x0 = ADRP " + page + "\n$x0 = ADDXri $x0, " + offset + ", 0", "0x12345678"},
 		{"$x0 = ADRP target-flags(aarch64-page, aarch64-got) @g\n$x0 = LDRXui $x0, target-flags(aarch64-pageoff, aarch64-got, aarch64-nc) @g", "0x12345678"},
+		{"$x0 = ADRP target-flags(aarch64-page, aarch64-tls) @g\n$x0 = LDRXui $x0, target-flags(aarch64-pageoff, aarch64-nc, aarch64-tls) @g", "0x12345678"},
 		{"$x0 = MOVZXi target-flags(aarch64-g0, aarch64-nc) @g, 0\n$x0 = MOVKXi $x0, target-flags(aarch64-g1, aarch64-nc) @g, 16", "0x12345678"},
 		{"$x0 = MOVbaseTLS\n$x0 = ADDXri $x0, target-flags(aarch64-hi12, aarch64-tls) @g, 0\n$x0 = ADDXri $x0, " + offset + ", 0", "0x12345678"},
 		{"$w0 = MOVi32imm 2147483647\n$w0 = nsw ADDWri $w0, 1, 0", "nsw"},

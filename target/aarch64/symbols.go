@@ -24,6 +24,15 @@ func symbolAddress(x *target.Exec, i int) uint64 {
 	return addr
 }
 
+// loadedAddress is symbolAddress for ADRP and a literal load, which reach a thread-local variable's
+// offset only through the GOT.
+func loadedAddress(x *target.Exec, i int) uint64 {
+	if x.HasTargetFlag(i, "aarch64-tls") {
+		return target.GOTEntry(x.Constant(i).Bits)
+	}
+	return symbolAddress(x, i)
+}
+
 // addressPart returns the page of the address in operand i, or the offset in it, as its target flags say.
 func addressPart(x *target.Exec, i int) word.Word {
 	addr := symbolAddress(x, i)
@@ -57,7 +66,7 @@ func addSymbols(isa *target.ISA) {
 	def := func(operands int, value func(x *target.Exec) word.Word, names ...string) {
 		isa.Define(target.Opcode{Operands: operands, Eval: func(x *target.Exec) { x.Set(0, value(x)) }}, names...)
 	}
-	def(2, func(x *target.Exec) word.Word { return word.Known(symbolAddress(x, 1) &^ pageMask) }, "ADRP")
+	def(2, func(x *target.Exec) word.Word { return word.Known(loadedAddress(x, 1) &^ pageMask) }, "ADRP")
 	def(2, func(x *target.Exec) word.Word { return word.Known(symbolAddress(x, 1)) }, "ADR")
 	def(2, func(x *target.Exec) word.Word { return x.Constant(1) }, "LOADgot")
 	def(3, func(x *target.Exec) word.Word { return addressPart(x, 1).Add(addressPart(x, 2)) },
@@ -65,7 +74,7 @@ func addSymbols(isa *target.ISA) {
 	def(3, func(x *target.Exec) word.Word { return x.Get(1).Add(addressPart(x, 2)) }, "ADDlowTLS", "G_ADD_LOW")
 	def(1, func(*target.Exec) word.Word { return word.Known(0) }, "MOVbaseTLS")
 	for _, class := range []string{"W", "X", "S", "D", "Q"} {
-		isa.Define(target.Opcode{Operands: 2, Eval: func(x *target.Exec) { x.Memory.Load(symbolAddress(x, 1), x.Values[0]) }}, "LDR"+class+"l")
+		isa.Define(target.Opcode{Operands: 2, Eval: func(x *target.Exec) { x.Memory.Load(loadedAddress(x, 1), x.Values[0]) }}, "LDR"+class+"l")
 	}
 	isa.Define(target.Opcode{Operands: 1, Eval: func(x *target.Exec) {
 		if !strings.Contains(x.Instr.Mem, "@"+stackGuard) {
