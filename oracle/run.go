@@ -21,14 +21,14 @@ func (c *comparison) runInput(inputs []*input, limit int, laps int32) error {
 }
 
 // trace is runInput that fills the tracer.
-func (c *comparison) trace(inputs []*input) error { return c.traceLaps(inputs, maxLaps) }
+func (c *comparison) trace(inputs []*input) error { return c.traceLaps(inputs, maxLaps, false) }
 
-// traceFully is trace for as long as the last runBoth may have run.
-func (c *comparison) traceFully(inputs []*input) error { return c.traceLaps(inputs, math.MaxInt32) }
+// traceFully is trace for as long as the last runBoth may have run. It also finds the promises about aliasing that are broken.
+func (c *comparison) traceFully(inputs []*input) error { return c.traceLaps(inputs, math.MaxInt32, true) }
 
-func (c *comparison) traceLaps(inputs []*input, laps int32) error {
+func (c *comparison) traceLaps(inputs []*input, laps int32, findAliases bool) error {
 	c.tracer.reset(c.in.size)
-	c.in.tracer = &c.tracer
+	c.in.tracer, c.tracer.findsAliases = &c.tracer, findAliases
 	defer func() { c.in.tracer = nil }()
 	end := c.runInput(inputs, c.in.stepLimit(), laps)
 	c.budget -= 2 * c.in.steps

@@ -22,6 +22,7 @@ type search struct {
 	// reached and covered say which blocks and goals some run has reached on which both sides agreed.
 	reached, covered []bool
 	tries            []uint8     // for each goal
+	stuck []int8 // for each edge, the failures to leave a loop by it, less the successes
 	witnesses        [][]witness // for each block
 	kept             []*input    // those that reached something new
 	toExit           []int32     // for each block, how many lie between it and an exit
@@ -54,7 +55,7 @@ type effort struct {
 // Generated functions take their branches from inline asm, so seeds reach nearly all that can be reached.
 var (
 	forGenerated = effort{base: 1000, perStep: 60, tries: 1, cells: 2}
-	forPrograms  = effort{base: 100_000, perStep: 4000, tries: 6, cells: 8, guesses: true}
+	forPrograms  = effort{base: 40_000, perStep: 2000, tries: 6, cells: 8, guesses: true}
 )
 
 // How many seeded runs a function gets at least. One that compares values needs special ones: a few show
@@ -72,6 +73,8 @@ const (
 	maxLaps      = 48
 	maxWitnesses = 24
 	maxDoubts    = 16
+	// maxStuck is how often the search fails to leave a loop by one edge before it gives up on that edge.
+	maxStuck = 4
 )
 
 // stepLimit is how long one run of the input may be.
@@ -107,7 +110,7 @@ func (s *search) start(c *comparison) {
 	p := c.in.program
 	*s = search{
 		c: c, effort: forPrograms, reached: zeroed(s.reached, len(p.blocks)), covered: zeroed(s.covered, int(p.goals)),
-		tries: zeroed(s.tries, int(p.goals)), witnesses: zeroed(s.witnesses, len(p.blocks)), kept: s.kept[:0],
+		stuck: zeroed(s.stuck, int(p.goals)), tries: zeroed(s.tries, int(p.goals)), witnesses: zeroed(s.witnesses, len(p.blocks)), kept: s.kept[:0],
 	}
 	if p.numbered {
 		s.effort = forGenerated
@@ -287,7 +290,7 @@ func (s *search) vary() {
 			if len(base.set) > 0 && !s.spent() {
 				in := base.clone()
 				in.seed, in.style = mix(base.seed, uint64(i)), style
-				s.try(in, nil, true)
+				s.judge([]*input{in}, s.c.runInput([]*input{in}, s.c.in.stepLimit(), maxLaps))
 			}
 		}
 	}
@@ -382,10 +385,13 @@ func (s *search) steerOut(in *input, anchor *goal) *input {
 	end := s.c.trace([]*input{in})
 	m.watch = nil
 	exits := s.exitsOf(start, end == errBadJump) //nolint:errorlint // never wrapped
-	for _, e := range exits[:min(len(exits), 2*s.effort.tries)] {
+	exits = slices.DeleteFunc(exits, func(e exit) bool { return s.stuck[e.id] >= maxStuck })
+	for _, e := range exits[:min(len(exits), s.effort.tries)] {
 		if found := s.solve(in, e.node, append(goals, e.goal)); found != nil {
+			s.stuck[e.id] = max(s.stuck[e.id]-2, -maxStuck)
 			return found
 		}
+		s.stuck[e.id]++
 	}
 	return nil
 }

@@ -96,16 +96,17 @@ func (s *search) clueTo(at int32, g goal) (c clue) {
 	wanted := -1
 	if g.step.in.Op.Kind == target.Jump && g.step.observer == nil && g.id > g.step.edge && !g.isNear() {
 		wanted = g.step.exits[g.id-g.step.edge-1]
-		jump := t.nodes[at]
-		jump.comparison = target.Comparison{A: jump.dest, B: s.c.in.blocks[wanted].address, Bits: 8 * s.c.abi.PointerBytes}
-		c.comparisons = append(c.comparisons, jump)
+		// Only a block whose address the IR takes has the same address on both sides, and may be an input.
+		if jump, address := t.nodes[at], s.c.in.blocks[wanted].address; address >= symbolBase {
+			jump.comparison = target.Comparison{A: jump.dest, B: address, Bits: 8 * s.c.abi.PointerBytes}
+			c.comparisons = append(c.comparisons, jump)
+		}
 	}
 	for _, i := range t.slice([]int32{at}, maxNodes) {
 		n := t.nodes[i]
 		c.cells = append(c.cells, t.cellsOf(i)...)
 		if table := n.lookup.table; table != nil && slices.Contains(table.blocks, wanted) {
 			n.comparison = target.Comparison{A: n.lookup.index, B: uint64(slices.Index(table.blocks, wanted)), Bits: 32}
-			c.comparisons = c.comparisons[:0]
 		}
 		if n.comparison.Bits > 0 && len(c.comparisons) < maxComparisons {
 			c.comparisons, c.numbers = append(c.comparisons, n), append(c.numbers, n.comparison.A, n.comparison.B)

@@ -21,6 +21,8 @@ type tracer struct {
 	lookup  lookup  // of the current step
 	// spoiler is the first node that broke a promise and had an effect, or 0.
 	spoiler int32
+	// findsAliases says to check each pair of overlapping accesses against what they promise.
+	findsAliases bool
 	// reaches are the accesses to memory other than the stack, in order.
 	reaches []reach
 	// blamed are the nodes that a mismatch comes straight from.
@@ -189,7 +191,7 @@ func (t *tracer) access(m *machine, l *line, mask uint32, store bool) {
 			t.depend(h.writer[i])
 		}
 		for j, other := range others {
-			if m.input && other != 0 && other != checked[j] && t.spoiler == 0 && n.step != nil && m.c.promisedApart(t.nodes[other].step, n.step) {
+			if t.findsAliases && other != 0 && other != checked[j] && t.spoiler == 0 && n.step != nil && m.c.promisedApart(t.nodes[other].step, n.step) {
 				n.aliased, t.spoiler = true, t.current
 			}
 		}

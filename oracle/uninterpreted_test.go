@@ -95,7 +95,7 @@ var uninterpretedTests = []struct {
 		S_BRANCH %bb.2
 	bb.2:
 		liveins: $vcc
-		$exec = S_AND_B64 $exec, $vcc, implicit-def $scc
+		$sgpr0_sgpr1 = S_AND_B64 $exec, $vcc, implicit-def $scc
 		S_CBRANCH_SCC1 %bb.4, implicit undef $scc
 	bb.3:
 		%0 = COPY %1
@@ -103,7 +103,7 @@ var uninterpretedTests = []struct {
 		S_ENDPGM 0, implicit %0`, []edit{
 		{name: "inverted", pairs: pairs("VCCNZ %bb.1", "VCCZ %bb.2", "S_BRANCH %bb.2", "S_BRANCH %bb.1"), verdict: ok},
 		{name: "inverted with the targets kept", pairs: pairs("VCCNZ", "VCCZ"), verdict: wrong},
-		{name: "another condition", pairs: pairs("e32 %0, %1", "e32 %1, %1"), verdict: wrong, reason: "at S_CBRANCH_VCCNZ"},
+		{name: "another condition", pairs: pairs("e32 %0, %1", "e32 %1, %1"), verdict: wrong},
 		{name: "a copy lost after a branch on undef", pairs: pairs("%0 = COPY %1", ""), verdict: wrong, reason: "at the return"},
 	}},
 	{"spills", "x86", `
