@@ -38,6 +38,7 @@ const minReached = 80
 // Compare reports whether after refines before. It writes addresses into the operands of both, so
 // neither may be in use elsewhere.
 func Compare(before, after *target.Code, opts Options) Result {
+	before, after = target.Normalized(before, after)
 	r := compare(before, after, opts)
 	if m := r.Mismatch; m != nil && !opts.Final {
 		m.FlagOnly = compare(before, withoutLiveness(after), opts).Verdict == verdict.OK

@@ -24,7 +24,9 @@ func (c *comparison) runInput(inputs []*input, limit int, laps int32) error {
 func (c *comparison) trace(inputs []*input) error { return c.traceLaps(inputs, maxLaps, false) }
 
 // traceFully is trace for as long as the last runBoth may have run. It also finds the promises about aliasing that are broken.
-func (c *comparison) traceFully(inputs []*input) error { return c.traceLaps(inputs, math.MaxInt32, true) }
+func (c *comparison) traceFully(inputs []*input) error {
+	return c.traceLaps(inputs, math.MaxInt32, true)
+}
 
 func (c *comparison) traceLaps(inputs []*input, laps int32, findAliases bool) error {
 	c.tracer.reset(c.in.size)
@@ -75,8 +77,12 @@ func (c *comparison) runOutput(inputs []*input, end error) error {
 	switch e := log.pending(); {
 	case errors.Is(err, errStepLimit) && e != nil && !c.in.generic:
 		return &Mismatch{Damage: WrongPath, Observer: e.name, Before: e.instr(), Want: e.name, Got: fmt.Sprintf("a loop that runs for over %d steps", limit)}
-	case errors.Is(err, errOtherBranch):
+	case errors.Is(err, errOtherBranch) && c.passes < OnlyMoving:
 		return err
+	case errors.Is(err, errOtherBranch) && e != nil && c.in.digest == m.digest:
+		return &Mismatch{Damage: WrongPath, Observer: e.name, Before: e.instr(), After: m.step.in.Instr, Want: e.name, Got: "another branch on the way"}
+	case errors.Is(err, errOtherBranch):
+		return errors.New(err.Error()) // a doubt, since these passes keep the branches
 	case !errors.Is(err, errReturned) && !errors.Is(err, errTraceEnded):
 		return fmt.Errorf("in the output, %w", err)
 	case log.overlap != nil:

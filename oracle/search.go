@@ -22,7 +22,7 @@ type search struct {
 	// reached and covered say which blocks and goals some run has reached on which both sides agreed.
 	reached, covered []bool
 	tries            []uint8     // for each goal
-	stuck []int8 // for each edge, the failures to leave a loop by it, less the successes
+	stuck            []int8      // for each edge, the failures to leave a loop by it, less the successes
 	witnesses        [][]witness // for each block
 	kept             []*input    // those that reached something new
 	toExit           []int32     // for each block, how many lie between it and an exit
