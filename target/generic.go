@@ -95,10 +95,10 @@ func (x *Exec) boolean(i, k int) word.Word {
 // noise is an arbitrary poison value.
 func (x *Exec) noise() word.Word { return word.Word{Bits: 0xA5C3_96E1_7B2D_4F87, Poison: ^uint64(0)} }
 
-// demand ends an input's run unless the truth value ok is a defined 1.
+// demand says that an input makes poison, and so is not judged on this run, unless ok is a defined 1.
 func (x *Exec) demand(ok word.Word, breach string) {
-	if x.Input {
-		x.Require(ok, breach)
+	if x.Input && x.fails(ok) {
+		x.Broken = breach
 	}
 }
 
@@ -166,8 +166,8 @@ func addGenericArithmetic(t *ISA) {
 		signed := sign == "S"
 		remainder := func(a, b word.Word, n int) word.Word { return word.Derived(a.Bits-divide(a, b, n).Bits*b.Bits, a, b) }
 		check := func(x *Exec, a, b word.Word, n int) {
-			x.demand(word.Truth(b.Bits&^b.Poison != 0), "may divide by zero")
-			x.demand(word.Truth(!signed || b.Bits|b.Poison != word.Ones(n) || (a.Bits^1<<(n-1))&^a.Poison != 0), "may overflow")
+			x.Require(word.Truth(!x.Input || b.Bits&^b.Poison != 0), "may divide by zero")
+			x.Require(word.Truth(!x.Input || !signed || b.Bits|b.Poison != word.Ones(n) || (a.Bits^1<<(n-1))&^a.Poison != 0), "may overflow")
 			x.Promise("exact", func() word.Word { return word.Equal(remainder(a, b, n).Zext(n), word.Known(0), n) })
 		}
 		binary(divide, check, "G_"+sign+"DIV")

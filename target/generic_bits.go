@@ -105,7 +105,7 @@ func addGenericExtensions(t *ISA) {
 	t.Generic(Opcode{Operands: 2, Eval: CopyValue}, "G_FREEZE", "G_CONSTANT_FOLD_BARRIER")
 }
 
-// assume ends an input's run unless a is what a G_ASSERT says that it is.
+// assume demands that a is what a G_ASSERT says that it is.
 func (x *Exec) assume(a, asserted word.Word, n int) {
 	x.Compare(a, asserted, n)
 	x.demand(word.Equal(a, asserted, n), "breaks what a G_ASSERT says")

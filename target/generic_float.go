@@ -155,7 +155,7 @@ func addGenericConversions(t *ISA) {
 	t.Elementwise(2, func(x *Exec, k, n int) word.Word {
 		return x.float(word.FConvert(x.float(x.Typed(1, k), n), n, x.resultBits()), x.resultBits())
 	}, "G_FPEXT", "G_FPTRUNC")
-	// toInteger ends an input's run if the result does not fit.
+	// toInteger demands that the result fits.
 	toInteger := func(signed bool, round func(float64) float64, names ...string) {
 		rounded := word.FloatUnary(round)
 		t.Elementwise(2, func(x *Exec, k, n int) word.Word {

@@ -59,7 +59,7 @@ func (x *Exec) accessed(i int) (v Value, bits int) {
 	o := &x.Instr.Operands[i]
 	bits = accessedBits(x.Instr.Mem, o.Bits)
 	wholeBytes := bits > 0 && (bits|o.Bits)%8 == 0 && bits <= x.totalBits(i) && (o.Elems == 1 || bits == x.totalBits(i))
-	if !wholeBytes && (bits != 1 || o.Elems != 1) || strings.Contains(x.Instr.Mem, "!range") {
+	if !wholeBytes && (bits != 1 || o.Elems != 1) {
 		x.Fault = "no semantics for the memory operand of " + x.Instr.Opcode
 		return Value{}, 0
 	}

@@ -44,12 +44,14 @@ func addTagging(isa *target.ISA) {
 	// The loop counts its first result down to zero, and leaves the flags of that.
 	const largest = 1 << 20
 	for zeroes, name := range []string{"STGloop", "STZGloop"} {
-		isa.Define(target.Opcode{Operands: 4, Eval: func(x *target.Exec) {
+		isa.Define(target.Opcode{Operands: 4, AllImplicit: true, Eval: func(x *target.Exec) {
 			addr, size := x.Address(3), x.Field(2, largest)
 			zero(x, addr, zeroes*size)
 			x.Set(0, word.Known(0))
 			x.Set(1, word.Known(addr+uint64(size)))
-			x.Status(true).SetWord(word.Known(1<<flagZ | 1<<flagC))
+			if len(x.Values) > 4 { // old releases do not list the flags
+				x.Status(true).SetWord(word.Known(1<<flagZ | 1<<flagC))
+			}
 		}}, name, name+"_wback")
 	}
 }
