@@ -86,7 +86,9 @@ func (s *search) meets(in *input, goals []goal, limit int) bool {
 type clue struct {
 	cells       []drawnCell
 	comparisons []node
-	numbers     []uint64 // the immediates and the sides of the comparisons
+	// together are the changes of several cells to try when no one cell will do.
+	together [][]drawnCell
+	numbers  []uint64 // the immediates and the sides of the comparisons
 }
 
 // clueTo reads the slice of a node of the last traced run, whose step should meet a goal.
@@ -128,7 +130,7 @@ func (s *search) solve(base *input, at int32, goals []goal) *input {
 	return nil
 }
 
-// solutions yields inputs that differ from base in one cell and meet some goals. The last goal failed
+// solutions yields inputs that differ from base in one cell, or else in a few, and meet some goals. The last goal failed
 // at a node of the last traced run, which was one of base.
 func (s *search) solutions(base *input, at int32, goals []goal) iter.Seq[*input] {
 	last := goals[len(goals)-1]
@@ -137,6 +139,8 @@ func (s *search) solutions(base *input, at int32, goals []goal) iter.Seq[*input]
 	cells, stages := c.cells[:min(len(c.cells), s.effort.cells)], []stage{byDistance, bySlope, byGuess}
 	if last.id != keepPromise && last.isNear() {
 		cells, stages = cells[:min(len(cells), 3)], stages[:2]
+	} else if s.effort.guesses && len(cells) > 0 {
+		c.together = append(s.keepingEqual(at, c), allAtOnce(base, c)...)
 	}
 	return func(yield func(*input) bool) {
 		tried := map[drawnCell]bool{}
@@ -157,6 +161,15 @@ func (s *search) solutions(base *input, at int32, goals []goal) iter.Seq[*input]
 				if in.set[drawn.cell] = old; !had {
 					delete(in.set, drawn.cell)
 				}
+			}
+		}
+		for i := 0; i < len(c.together) && s.c.budget > 0; i++ {
+			in := base.clone()
+			for _, change := range c.together[i] {
+				in.set[change.cell] = change.value
+			}
+			if s.meets(in, goals, limit) && !yield(in) {
+				return
 			}
 		}
 	}
@@ -254,4 +267,49 @@ func byGuess(s *search, in *input, drawn drawnCell, c clue) iter.Seq[uint64] {
 		values = append(values, n)
 	}
 	return slices.Values(values)
+}
+
+// keepingEqual returns changes that move a cell together with another that an earlier comparison of
+// the traced run has found equal to it, so that the run still gets to a node.
+func (s *search) keepingEqual(at int32, c clue) (changes [][]drawnCell) {
+	const maxNodes, maxPairs = 12, 2
+	t, pairs := &s.c.tracer, 0
+	for n := at - 1; n > 0 && pairs < maxPairs; n-- {
+		if nearMiss(t.nodes[n].comparison) != nearEqual || len(t.depsOf(n))+len(t.cellsOf(n)) < 2 {
+			continue
+		}
+		var cells []drawnCell
+		for _, i := range t.slice([]int32{n}, maxNodes) {
+			cells = append(cells, t.cellsOf(i)...)
+		}
+		i := slices.IndexFunc(cells, func(drawn drawnCell) bool { return slices.Contains(c.cells[:min(len(c.cells), 2)], drawn) })
+		if i < 0 || len(cells) < 2 {
+			continue
+		}
+		ours, other := cells[i], cells[max(0, 1-i)]
+		for value := range byDistance(s, nil, ours, c) {
+			changes = append(changes, []drawnCell{{ours.cell, value, 0}, {other.cell, other.value + value - ours.value, 0}})
+		}
+		pairs++
+	}
+	return changes
+}
+
+// allAtOnce returns changes that give the nearest cells one small value, or small values at random.
+func allAtOnce(base *input, c clue) (changes [][]drawnCell) {
+	const maxCells, draws = 4, 6
+	if len(c.cells) < 2 {
+		return nil
+	}
+	for i, n := range slices.Concat([]uint64{0, 1}, c.numbers[:min(len(c.numbers), 8)], make([]uint64, draws)) {
+		var change []drawnCell
+		for j, drawn := range c.cells[:min(len(c.cells), maxCells)] {
+			if i >= 2+min(len(c.numbers), 8) {
+				n = mix(base.seed+uint64(i), uint64(j)) % 20
+			}
+			change = append(change, drawnCell{drawn.cell, n, 0})
+		}
+		changes = append(changes, change)
+	}
+	return changes
 }
