@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"mirfuzz/target"
+	"mirfuzz/target/word"
 )
 
 // An ordered is a volatile or atomic access of the input. The output must make the same ones in order.
@@ -18,6 +19,10 @@ func inSideTable(addr uint64) bool { return addr-target.SideTable < 1<<36 }
 func (m *machine) Load(addr uint64, into target.Value) {
 	if isReadOnly(addr) {
 		m.loadReadOnly(addr, into)
+		return
+	}
+	if len(m.tables) > 0 && m.step.readsJumpTable() { // its index is out of range
+		poison(into, int(addr))
 		return
 	}
 	m.note(addr, len(into.Bits), false)
@@ -112,6 +117,10 @@ func (m *machine) loadStack(addr uint64, into target.Value) {
 	poison(into, int(addr)+int(m.mem.seed>>40))
 	missing := m.readStored(m.mem.line(addr, privateEpoch, m.now), addr, into)
 	if missing == 0 {
+		return
+	}
+	if offset := addr - m.abi.StackTop; m.abi.Link == nil && !m.abi.GrowsUp && offset < uint64(m.abi.PointerBytes) {
+		into.SetWord(word.Known(returnAddress >> (8 * offset)))
 		return
 	}
 	var o *object

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -36,6 +37,10 @@ func parseConstant(text string) (v target.Value, ok bool) {
 		}
 	}
 	for _, element := range elements {
+		if wide, ok := parseWide(element); ok {
+			v = appendValue(v, wide)
+			continue
+		}
 		w, size := parseElement(element)
 		if size == 0 {
 			return v, false
@@ -43,6 +48,25 @@ func parseConstant(text string) (v target.Value, ok bool) {
 		v.Bits, v.Poison = append(v.Bits, make([]byte, size)...), append(v.Poison, make([]byte, size)...)
 		v.Slice(len(v.Bits)-size, size).SetWord(w)
 	}
+	return v, true
+}
+
+// parseWide reads a float of more than 64 bits. IR writes the low half of an fp128 first, and the
+// sign and exponent of an x86_fp80.
+func parseWide(text string) (v target.Value, ok bool) {
+	if !strings.HasPrefix(text, "fp128 ") && !strings.HasPrefix(text, "x86_fp80 ") {
+		return v, false
+	}
+	var low, high uint64
+	if _, err := fmt.Sscanf(text, "fp128 0xL%16x%16x", &low, &high); err == nil {
+		v = target.NewValue(16)
+	} else if _, err := fmt.Sscanf(text, "x86_fp80 0xK%4x%16x", &high, &low); err == nil {
+		v = target.NewValue(10)
+	} else {
+		return v, false
+	}
+	v.SetWord(word.Known(low))
+	v.Slice(8, 8).SetWord(word.Known(high))
 	return v, true
 }
 

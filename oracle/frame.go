@@ -26,6 +26,8 @@ type frame struct {
 	exposed bool
 	// marked says that it has lifetime markers, and shifted that its objects were moved to where a realigned frame has them.
 	marked, shifted bool
+	// realigns says that an object needs more alignment than a caller may give the stack.
+	realigns bool
 	// stackPointer is the address in the stack pointer at the entry.
 	stackPointer uint64
 }
@@ -163,6 +165,11 @@ func layOut(abi *target.ABI, in, out *frame) error {
 		}
 		used += size
 	}
+	stackAlignment := uint64(16)
+	if abi.PointerBytes < 8 {
+		stackAlignment = 4 // as on Windows
+	}
+	out.realigns = out.info.MaxAlignment > stackAlignment
 	for _, f := range []*frame{in, out} {
 		for i := range f.objects {
 			if o := &f.objects[i]; o.Fixed || f.laidOut && o.StackID == "default" {
@@ -281,14 +288,11 @@ func (f *frame) pointee(addr uint64) int {
 // want in the input and got in the output: which object stack colouring has merged another into, or
 // where a realigned frame starts. It reports whether it has moved an object.
 func (f *frame) place(out *frame, want, got uint64) bool {
-	i := f.pointee(want)
-	if i < 0 || f.laidOut || f.objects[i].Fixed {
-		return false
-	}
-	o, shift := &f.objects[i], got-want
-	const stackAlignment = 16
+	i, shift := f.pointee(want), got-want
 	switch {
-	case out.laidOut && out.info.MaxAlignment > stackAlignment && !f.shifted && o.placed && shift%stackAlignment == 0:
+	case f.laidOut || i < 0 && !f.dynamic || i >= 0 && f.objects[i].Fixed:
+		return false
+	case (i < 0 || f.objects[i].placed) && !f.shifted && out.mayRealign(shift):
 		for _, each := range []*frame{f, out} {
 			for j := range each.objects {
 				if other := &each.objects[j]; other.placed && !other.Fixed && other.CalleeSavedRegister == "" {
@@ -296,14 +300,22 @@ func (f *frame) place(out *frame, want, got uint64) bool {
 				}
 			}
 		}
-		f.shifted = true
-	case !o.placed && slices.ContainsFunc(out.objects, func(host object) bool {
-		return host.addr == o.addr+shift && host.Size >= o.Size && !host.isSpillSlot()
+		if f.shifted = true; f.dynamic {
+			f.stackPointer += shift
+		}
+	case i >= 0 && !f.objects[i].placed && slices.ContainsFunc(out.objects, func(host object) bool {
+		return host.addr == f.objects[i].addr+shift && host.Size >= f.objects[i].Size && !host.isSpillSlot()
 	}):
-		o.addr, o.placed = o.addr+shift, true
+		f.objects[i].addr, f.objects[i].placed = f.objects[i].addr+shift, true
 	default:
 		return false
 	}
 	f.findOverlaps()
 	return true
+}
+
+// mayRealign reports whether a prologue that aligns the stack pointer can move the objects by shift
+// from where their offsets put them.
+func (f *frame) mayRealign(shift uint64) bool {
+	return f.laidOut && f.realigns && shift != 0 && shift%4 == 0 && shift+2*f.info.MaxAlignment < 4*f.info.MaxAlignment
 }

@@ -234,6 +234,8 @@ func (p *program) tableAt(addr uint64) *jumpTable {
 	return nil
 }
 
+func (s *step) readsJumpTable() bool { return strings.HasSuffix(s.in.Mem, "from jump-table)") }
+
 // JumpTarget implements target.Memory.
 func (m *machine) JumpTarget(table uint64, index word.Word) word.Word {
 	t := m.tableAt(table)

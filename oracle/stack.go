@@ -56,6 +56,10 @@ func (m *machine) beyond(addr uint64) extent {
 func (m *machine) bracket(s *step) {
 	switch kind := s.in.Op.Kind; kind {
 	case target.CallSetup:
+		if s.callBytes == 0 { // what follows may be an allocation, which outlasts the CallDestroy
+			m.outerStack, m.outgoing = 0, 0
+			return
+		}
 		m.outerStack, m.outgoing = m.stackPointer(), min(s.callBytes, stackRoom(m.abi)/16)
 		if !m.abi.GrowsUp {
 			m.setStackPointer(m.outerStack - (m.outgoing+2*callRoom-1)&^(callRoom-1))

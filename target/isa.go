@@ -18,6 +18,8 @@ type ISA struct {
 	// name all that its instructions read and write. It never changes the functions that it is given,
 	// and returns those if there is nothing to do.
 	Normalize func(before, after *Code) (b, a *mir.Func)
+	// Refuse, unless it is nil, says why a function cannot stand for what the passes must compute, or returns nil.
+	Refuse func(*Code) error
 	// rare holds the opcodes that Later defines.
 	rare func() *ISA
 }

@@ -1,6 +1,7 @@
 package x86
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,26 @@ import (
 func normalize(before, after *target.Code) (b, a *mir.Func) {
 	b, a = nameX87Registers(before, after)
 	return b, spellOutVZeroUpper(a)
+}
+
+// refuse turns down the generic MIR that lacks what selection adds: the conversions to and from the 80
+// bits of an x87 register, and the base of a segment.
+func refuse(code *target.Code) error {
+	for _, b := range code.Blocks {
+		for i := range b.Instrs {
+			in := &b.Instrs[i]
+			if !slices.ContainsFunc(in.Operands, func(o target.Operand) bool { return o.Bits > 0 }) {
+				continue
+			}
+			if slices.ContainsFunc(in.Operands, func(o target.Operand) bool { return o.Bank == "x87" || o.Bits == 8*x87Bytes }) {
+				return errors.New("x87 values are not modelled in generic MIR")
+			}
+			if strings.Contains(in.Mem, "addrspace 25") {
+				return errors.New("segments are not modelled in generic MIR")
+			}
+		}
+	}
+	return nil
 }
 
 // spellOutVZeroUpper follows each VZEROUPPER with a move that zeroes the upper half of each YMM register

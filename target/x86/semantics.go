@@ -4,7 +4,7 @@ import "mirfuzz/target"
 
 // semantics returns the meanings of the opcodes, and the shapes in which the generator uses them.
 func semantics() *target.ISA {
-	isa := &target.ISA{Normalize: normalize}
+	isa := &target.ISA{Normalize: normalize, Refuse: refuse}
 	// The order of these is that of the shapes, on which the function for a seed depends.
 	addCalls(isa)
 	extended := addInteger(isa)
