@@ -15,8 +15,7 @@ import (
 // arguments, then by the IR section's triple, and last by the opcodes, classes and registers.
 func TargetOf(c mir.Case) *target.Target {
 	if arch := CommandOf(c).Arch(); arch != "" {
-		t, _ := target.Named(arch) // nil if there is none
-		return t
+		return target.ForTriple(arch)
 	}
 	if c.File == nil {
 		return nil
@@ -83,6 +82,11 @@ func SelectPipelines(t *target.Target, names []string, formName string, args []s
 func customPipeline(t *target.Target, form target.Form, args, cpus []string) target.Pipeline {
 	c := ParseCommand(args)
 	p := target.Pipeline{Name: "custom", Doc: strings.Join(args, " "), Form: form, Args: args, CPUs: cpus}
+	runs := func(pass string) bool {
+		return slices.ContainsFunc(c.ListedPasses(), func(name string) bool { return LookupPass(name).Name == pass })
+	}
+	p.LeavesSSA = c.Has(startOptions...) || runs("twoaddressinstruction")
+	p.NoKillFlags = runs("regallocfast") || slices.ContainsFunc(c, func(o Option) bool { return o.ChoosesPasses() && strings.Contains(o.Value, "regallocfast") })
 	if cpu := c.CPU(); cpu != "" {
 		p.CPUs = []string{cpu}
 	}

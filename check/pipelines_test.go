@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"mirfuzz/backend"
+	"mirfuzz/check"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -22,7 +23,7 @@ func TestPipelines(t *testing.T) {
 			t.Run(tg.Name+"/"+p.Name, func(t *testing.T) {
 				t.Parallel()
 				if err := ck.Supports(t.Context(), tg, p, cpuFor(p)); err != nil {
-					t.Skip(err)
+					skipIfLLCLacks(t, ck, tg, p, err)
 				}
 				c := sample(t, ck, tg, p, *functions, "debug-values")
 				var rejected, discarded, through, compared int
@@ -60,6 +61,29 @@ func TestPipelines(t *testing.T) {
 			})
 		}
 	}
+}
+
+// skipIfLLCLacks ends a test whose pipeline did not run on a generated function. It skips only if
+// llc is not the release that the pipelines are kept for, and cannot run them on an empty function
+// either, which shows that the generator is not at fault.
+func skipIfLLCLacks(t *testing.T, ck *check.Checker, tg *target.Target, p target.Pipeline, unsupported error) {
+	t.Helper()
+	if !ck.LLC.HasTarget(tg.Arches[0]) {
+		t.Skip(unsupported)
+	}
+	empty := mir.Case{File: parseText(t, "name: f\nbody: |\n  bb.0:\n"), Args: backend.PipelineArgs(tg, p, cpuFor(p))}
+	lacks := true // unless it is translated and runs
+	if empty, err := ck.LLC.Translate(t.Context(), empty); err == nil {
+		result, err := ck.LLC.Run(t.Context(), empty, ck.Limits)
+		if err != nil {
+			t.Fatal(err)
+		}
+		lacks = result.Failure != nil || strings.Contains(result.Stderr, "is not a recognized processor")
+	}
+	if lacks && ck.LLC.Major != tg.Description().Release {
+		t.Skip(unsupported)
+	}
+	t.Fatal(unsupported)
 }
 
 // TestKnownMiscompiles checks real bugs on a release that has each, and on one that has fixed it.

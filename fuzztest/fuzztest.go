@@ -25,7 +25,7 @@ type Config struct {
 	// LLC is a path, a name on PATH or a major version. The default is $LLC, else the newest llc
 	// that has assertions, else the newest.
 	LLC string
-	// Target is "amdgpu", which is the default, "aarch64" or "x86".
+	// Target is "amdgpu", "aarch64" or "x86". The default is the one that Args name, else "amdgpu".
 	Target string
 	// Pipelines are names from "mirfuzz list".
 	Pipelines []string
@@ -53,7 +53,7 @@ const (
 // Run seeds f and fuzzes llc with it. Without -fuzz it runs the seeds alone.
 func Run(f *testing.F, cfg Config) {
 	f.Helper()
-	fz, err := newFuzzer(f.Context(), cfg)
+	fz, err := newFuzzer(backend.Trust(f.Context(), cfg.Args), cfg)
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -62,7 +62,7 @@ func Run(f *testing.F, cfg Config) {
 	}
 	keepInputsWhole()
 	f.Fuzz(func(t *testing.T, data []byte) {
-		ctx, cancel := context.WithTimeout(t.Context(), budget)
+		ctx, cancel := context.WithTimeout(backend.Trust(t.Context(), cfg.Args), budget)
 		defer cancel()
 		report, err := fz.try(ctx, data)
 		switch {
@@ -105,11 +105,15 @@ func newFuzzer(ctx context.Context, cfg Config) (*fuzzer, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := target.Named(cmp.Or(cfg.Target, target.All()[0].Name))
+	t, err := target.Named(cmp.Or(cfg.Target, backend.ParseCommand(cfg.Args).Arch(), target.All()[0].Name))
 	if err != nil {
 		return nil, err
 	}
-	pipelines, err := t.Select(cfg.Pipelines, cfg.Form, cfg.Args)
+	cpu, err := chosenCPU(t, cfg)
+	if err != nil {
+		return nil, err
+	}
+	pipelines, err := backend.SelectPipelines(t, cfg.Pipelines, cfg.Form, cfg.Args)
 	if err != nil {
 		return nil, err
 	}
@@ -127,8 +131,8 @@ func newFuzzer(ctx context.Context, cfg Config) (*fuzzer, error) {
 	}
 	var unsupported error
 	for _, p := range pipelines {
-		if cfg.CPU != "" {
-			p.CPUs = []string{cfg.CPU}
+		if cpu != "" {
+			p.CPUs = []string{cpu}
 		}
 		for _, cpu := range p.CPUs {
 			if err := fz.checker.Supports(ctx, t, p, cpu); err != nil {
@@ -139,7 +143,7 @@ func newFuzzer(ctx context.Context, cfg Config) (*fuzzer, error) {
 			if err != nil {
 				return nil, err
 			}
-			fz.setups = append(fz.setups, setup{gen.New(t, p, cpu, dialect), backend.WithVerifiers(t.Args(p, cpu))})
+			fz.setups = append(fz.setups, setup{gen.New(t, p, cpu, dialect), backend.WithVerifiers(backend.PipelineArgs(t, p, cpu))})
 		}
 	}
 	if len(fz.setups) == 0 {
@@ -148,9 +152,20 @@ func newFuzzer(ctx context.Context, cfg Config) (*fuzzer, error) {
 	return fz, nil
 }
 
-// seeds returns, for each setup, an input whose header is zero but for that choice, and whose
-// functions are random. With few features on, llc seldom fails on it, and a mutation of the header
-// switches more on for all of its functions.
+// chosenCPU returns the CPU that cfg names, or "". It refuses Args that contradict the other fields.
+func chosenCPU(t *target.Target, cfg Config) (string, error) {
+	args := backend.ParseCommand(cfg.Args)
+	switch {
+	case args.Arch() != "" && target.ForTriple(args.Arch()) != t:
+		return "", fmt.Errorf("the Target is %s, but Args name %s", t.Name, args.Arch())
+	case cfg.CPU != "" && args.CPU() != "" && cfg.CPU != args.CPU():
+		return "", fmt.Errorf("the CPU is %s, but Args name %s", cfg.CPU, args.CPU())
+	}
+	return cmp.Or(cfg.CPU, args.CPU()), nil
+}
+
+// seeds returns an input for each setup. Its functions are random, and its header switches no
+// feature on, so llc seldom fails on it. The fuzzer switches features on by changing the header.
 func (fz *fuzzer) seeds() [][]byte {
 	seeds := make([][]byte, len(fz.setups))
 	for i := range seeds {

@@ -3,6 +3,7 @@ package fuzztest
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"mirfuzz/gen"
 	"mirfuzz/internal/testenv"
+	"mirfuzz/target"
 )
 
 func coalescerFuzzer(t *testing.T, known string) *fuzzer {
@@ -87,4 +89,56 @@ func TestFailureIsReportedUntilKnown(t *testing.T) {
 		return
 	}
 	t.Fatal("llc failed on none of 800 functions")
+}
+
+// A choice past the header's end is always 0, so such a feature would never be switched on.
+func TestHeaderHasRoomForEveryFeature(t *testing.T) {
+	for _, tg := range target.All() {
+		if n := len(gen.Features(tg)); 1+n > headerBytes {
+			t.Errorf("%s has %d features, and the header %d bytes", tg.Name, n, headerBytes)
+		}
+	}
+}
+
+func TestContradictoryConfigsAreRefused(t *testing.T) {
+	for want, cfg := range map[string]Config{
+		"the Target is x86, but Args name aarch64": {Target: "x86", Args: []string{"-mtriple=aarch64"}},
+		"the CPU is gfx900, but Args name gfx90a":  {CPU: "gfx900", Args: []string{"-mcpu=gfx90a"}},
+	} {
+		cfg.LLC = testenv.LLC(t)
+		if _, err := newFuzzer(t.Context(), cfg); err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+// testdata/mypass holds the fuzz target that the first release's manual showed, unchanged.
+func TestDocumentedTargetBuildsInAnotherModule(t *testing.T) {
+	root, err := filepath.Abs("..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/mypass")); err != nil {
+		t.Fatal(err)
+	}
+	// With our go.sum, the go command needs only the modules that it already has.
+	sums, err := os.ReadFile(filepath.Join(root, "go.sum"))
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, "go.sum"), sums, 0o644)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, args := range [][]string{
+		{"mod", "init", "mypass"},
+		{"mod", "edit", "-require", "mirfuzz@v0.0.0", "-replace", "mirfuzz=" + root},
+		{"test", "-mod=mod", "-c", "-o", filepath.Join(dir, "mypass.test")},
+	} {
+		cmd := exec.CommandContext(t.Context(), "go", args...)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, out)
+		}
+	}
 }

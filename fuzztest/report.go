@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/corpus"
 	"mirfuzz/internal/triage"
@@ -34,10 +35,10 @@ func (fz *fuzzer) report(ctx context.Context, c mir.Case, r check.Result) (strin
 	case saveErr != nil:
 		fmt.Fprintf(&out, "It could not be saved: %v\n", saveErr)
 	case err != nil || ctx.Err() != nil:
-		fmt.Fprintf(&out, "It is not fully reduced. To finish the job:\n  mirreduce %s\n", mir.QuoteShell([]string{"--llc", l.Path, path}))
+		fmt.Fprintf(&out, "It is not fully reduced. To finish the job:\n  mirreduce %s\n", backend.Quote("--llc", l.Path, path))
 		fallthrough
 	default:
-		fmt.Fprintf(&out, "To run it:\n  %s -o - %s\n", mir.QuoteShell(append([]string{l.Path}, c.Args...)), mir.QuoteShell([]string{path}))
+		fmt.Fprintf(&out, "To run it:\n  %s -o - %s\n", backend.Quote(append([]string{l.Path}, c.Args...)...), backend.Quote(path))
 	}
 	fmt.Fprintf(&out, "To skip it, add this line to the list of known signatures:\n  %s", triage.Family(r))
 	return out.String(), nil

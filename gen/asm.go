@@ -50,14 +50,14 @@ func (b *builder) asm(defs []output, uses []ref, flags mir.Flags) {
 	}
 	b.emit("INLINEASM", 0, ops...)
 	if len(written) > 0 && written[0].class != nil {
-		b.write(valued, written...)
+		b.write(defined, written...)
 	}
 }
 
 var asmKinds = [...]string{mir.AsmUse: "reguse:", mir.AsmDef: "regdef:", mir.AsmEarlyDef: "regdef-ec:"}
 
 // flagWord returns the word before an operand. A class's number differs between releases, so the
-// word has a stand-in for it, and its comment has the name from which the backend numbers it.
+// word holds a placeholder and its comment the class's name, from which package backend fills it in.
 func (b *builder) flagWord(kind mir.AsmKind, r ref) mir.Operand {
 	word := imm(1<<3 | int64(kind))
 	fixed := r.reg == nil && b.form != target.Physical
@@ -78,7 +78,7 @@ func (b *builder) opaque(dst ref) {
 		wide := b.newReg(b.classes[0])
 		b.opaque(wide)
 		b.emit("G_TRUNC", 1, b.defOp(dst), b.useOp(wide))
-		b.write(valued, dst)
+		b.write(defined, dst)
 	default:
 		p := pick(b.ch, dst.class.regs)
 		b.opaque(p)
@@ -108,7 +108,7 @@ func (b *builder) observe(r ref) {
 		if len(r.class.regs) == 0 { // a scalar that is narrower than the first class
 			wide := b.newReg(b.classes[0])
 			b.emit("G_ZEXT", 1, b.defOp(wide), b.useOp(r))
-			b.state.assign(wide, slices.Repeat([]level{junk}, wide.class.Bytes))
+			b.state.assign(wide, slices.Repeat([]level{poisoned}, wide.class.Bytes))
 			r = wide
 		}
 		b.asm(nil, []ref{b.copy(pick(b.ch, r.class.regs), r)}, 0)
@@ -137,7 +137,7 @@ func (b *builder) observeLanes(r ref) bool {
 	return len(lanes) > 0
 }
 
-// observeUnread observes most of the values from unread[from] on that nothing has read.
+// observeUnread observes most of the values in unread[from:] that still have no reader.
 func (b *builder) observeUnread(from int) {
 	refs := borrow(&b.refLists, b.unread[min(from, len(b.unread)):])
 	for i, r := range slices.Backward(refs) {
@@ -159,7 +159,7 @@ func (b *builder) observable(r ref) bool {
 		return true
 	}
 	low, high := b.state.levels(r)
-	return r.reg != nil && b.state.alive(r.reg) && high >= hollow && b.use(observedUndef, 80) && (low >= junk || b.use(undefLanes, 100))
+	return r.reg != nil && b.state.alive(r.reg) && high >= undefCopy && b.use(observedUndef, 80) && (low >= poisoned || b.use(undefLanes, 100))
 }
 
 func (b *builder) tiedStep() { b.mixedAsm(b.ch.Intn(2), 1+b.ch.Intn(3), 15) }
@@ -235,7 +235,7 @@ func (a *asmPlan) fits(r ref) bool {
 			n = 0
 		}
 	}
-	if a.lanes+n > a.demand {
+	if a.lanes+n > a.maxAsmLanes {
 		return false
 	}
 	a.lanes += n
@@ -268,7 +268,7 @@ func (a *asmPlan) read(r ref) {
 
 // pressureStep makes many values, which stay live until the end of their scope observes them.
 func (b *builder) pressureStep() {
-	c := pick(b.ch, b.palette)
+	c := pick(b.ch, b.favored)
 	for range 4 + b.ch.Intn(14) {
 		b.opaque(b.fresh(c))
 	}

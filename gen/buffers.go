@@ -18,7 +18,7 @@ type buffers struct {
 	entries []state
 	// unread are the values of this scope that may have no reader yet.
 	unread  []ref
-	palette []*class // the classes that this function mostly uses
+	favored []*class // the classes that this function mostly uses
 	choices []choice
 
 	// These back the lists that are needed only while the function is made.
@@ -35,7 +35,7 @@ type buffers struct {
 
 func (b *buffers) emptied() buffers {
 	return buffers{
-		state: b.state[:0], regs: b.regs[:0], entries: b.entries[:0], unread: b.unread[:0], palette: b.palette[:0], choices: b.choices[:0],
+		state: b.state[:0], regs: b.regs[:0], entries: b.entries[:0], unread: b.unread[:0], favored: b.favored[:0], choices: b.choices[:0],
 		shapeLists: b.shapeLists[:0], saved: b.saved[:0], refLists: b.refLists[:0], extents: b.extents[:0],
 		instrs: b.instrs, ops: b.ops, vregs: b.vregs,
 	}

@@ -24,8 +24,8 @@ type builder struct {
 	budget int // steps left
 	depth  int // of diamonds and loops
 	loops  int // how many of those are loops
-	making int // how deep the making of missing sources has gone
-	lastID int // of the observers
+	making int // how many calls of make are in progress
+	lastID int // the number in the text of the last observer
 }
 
 // A choice is one kind of step.
@@ -80,7 +80,7 @@ func (b *builder) allowed(shapes []*shape) []*shape {
 }
 
 func (b *builder) function() {
-	b.choosePalette()
+	b.chooseFavored()
 	b.newBlock()
 	b.liveIns()
 	b.region(4 + b.ch.Intn(28))
@@ -93,7 +93,7 @@ func (b *builder) function() {
 	}
 	b.instantiate(b.ret)
 	if b.form == target.Virtual {
-		b.f.SplitWebs()
+		mir.SplitWebs(b.f, mir.NewGraph(b.f, target.IsBarrier))
 	}
 	if flags := b.use(killFlags, 100); flags || b.form == target.Physical {
 		b.addLiveness(flags)
@@ -138,8 +138,8 @@ func (b *builder) use(feature Set, percent int) bool {
 
 func (b *builder) has(c *class) bool { return c.feature&^b.on == 0 }
 
-// choosePalette picks a few classes, so that the function's values can meet in copies.
-func (b *builder) choosePalette() {
+// chooseFavored picks a few classes, so that the function's values can meet in copies.
+func (b *builder) chooseFavored() {
 	classes := make([]*class, 0, 64)
 	for _, c := range b.classes {
 		if b.has(c) && len(c.regs) > 0 {
@@ -147,13 +147,13 @@ func (b *builder) choosePalette() {
 		}
 	}
 	for range 2 + b.ch.Intn(3) {
-		b.palette = append(b.palette, pick(b.ch, classes))
+		b.favored = append(b.favored, pick(b.ch, classes))
 	}
 }
 
-// anyClass returns a class of the palette, or that of one of its subregisters.
+// anyClass returns one of the favored classes, or that of one of its subregisters.
 func (b *builder) anyClass() *class {
-	c := pick(b.ch, b.palette)
+	c := pick(b.ch, b.favored)
 	if len(c.subs) > 0 && b.chance(40) {
 		return b.pickClass(c, pick(b.ch, c.subs).class)
 	}
@@ -180,8 +180,8 @@ func (b *builder) liveIns() {
 			b.addLiveIn(b.anyPhys(c))
 		}
 	}
-	if b.form == target.Physical && len(b.target.Ballast) > 0 && b.use(pressure, 50) {
-		for _, name := range b.target.Ballast {
+	if b.form == target.Physical && len(b.target.Pressure) > 0 && b.use(pressure, 50) {
+		for _, name := range b.target.Pressure {
 			r := b.physRef(nil, name)
 			b.addLiveIn(r)
 			b.held = append(b.held, r)
@@ -192,7 +192,7 @@ func (b *builder) liveIns() {
 func (b *builder) addLiveIn(r ref) {
 	if _, high := b.state.levels(r); high == undefined {
 		b.block.LiveIns = append(b.block.LiveIns, mir.LiveIn{Reg: r.name})
-		b.state.fill(r.base, r.loc.Spans, valued)
+		b.state.fill(r.base, r.loc.Spans, defined)
 		if r.class != nil {
 			b.used |= r.class.feature | physCopies&b.on
 		}

@@ -13,7 +13,7 @@ func (b *builder) copy(dst, src ref) ref {
 	levels := b.state.copied(buf[:0], src)
 	in := b.emit("COPY", 1, b.defOp(dst), b.useOp(src))
 	b.implicitUse(in, src)
-	b.write(valued, dst)
+	b.write(defined, dst)
 	b.state.assign(dst, levels)
 	b.implicitDef(in, dst, false)
 	dst.undef = false
@@ -162,7 +162,7 @@ func (b *builder) implicitDefStep() { b.implicitDefOf(b.dest(b.anyClass())) }
 
 func (b *builder) implicitDefOf(dst ref) {
 	b.declareWidened(b.emit(implicitDefOpcode(dst.class.Type), 1, b.defOp(dst)), dst)
-	b.write(junk, dst)
+	b.write(poisoned, dst)
 }
 
 // implicitUse may have in read a tuple around src, as the moves of an expanded copy do.
@@ -182,15 +182,15 @@ func (b *builder) implicitDef(in *mir.Instr, dst ref, zeroes bool) {
 	var buf [128]level
 	levels := b.state.copied(buf[:0], dst)
 	o := mir.Operand{Kind: mir.Phys, Flags: mir.Implicit, Text: wide.name}
-	if low, _ := b.state.levels(wide); low >= junk && len(dst.loc.Rest) == 0 && b.chance(50) {
+	if low, _ := b.state.levels(wide); low >= poisoned && len(dst.loc.Rest) == 0 && b.chance(50) {
 		in.Ops = append(in.Ops, o)
-		b.state.fill(0, wide.loc.Rest, hollow)
+		b.state.fill(0, wide.loc.Rest, undefCopy)
 	} else {
-		b.write(junk, wide)
+		b.write(poisoned, wide)
 		b.state.assign(dst, levels)
 		if zeroes {
-			b.state.fill(0, dst.loc.Rest, valued)
-			b.state.fill(0, target.Without(slices.Clone(dst.loc.Rest), wide.loc.Spans), hollow)
+			b.state.fill(0, dst.loc.Rest, defined)
+			b.state.fill(0, target.Without(slices.Clone(dst.loc.Rest), wide.loc.Spans), undefCopy)
 		}
 	}
 	o.Flags |= mir.Def

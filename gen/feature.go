@@ -62,15 +62,15 @@ const (
 	repeats
 )
 
-// A row is a feature and how it is generated. One with no step changes how others' steps choose,
-// and a target's shapes are steps of the feature that they name.
+// A row says how a feature is generated: by its step, by the target's shapes that name it, or, if it
+// has neither, by a choice within the steps of other features.
 type row struct {
 	bit  Set
 	name string
 	doc  string
 	// forms are those that it may appear in.
 	forms target.Form
-	// share is the percentage of swarms that have it, and weight how often it takes a step.
+	// share is the percentage of functions that Swarm switches it on for. weight is the relative frequency of its step.
 	share, weight int
 	step          func(*builder)
 }
@@ -165,7 +165,8 @@ func Mask(t *target.Target, names []string) (Set, error) {
 	return set, nil
 }
 
-// Swarm returns a random subset of the usable features.
+// Swarm returns a random subset of the usable features. A bug that needs a few features is seldom
+// reached when all are on.
 func (g *Generator) Swarm(ch Choices) Set {
 	var set Set
 	for _, r := range g.rows {

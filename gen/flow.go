@@ -35,7 +35,8 @@ func (b *builder) leave(s *shape) exit {
 	return exit{b.block, b.block.Instrs[len(b.block.Instrs)-1]}
 }
 
-// branch emits a conditional branch, and returns its two ways out. A loop's must be opaque, to end.
+// branch emits a conditional branch, and returns its two ways out. A loop's condition
+// must be opaque, or the loop might never end.
 func (b *builder) branch(loop bool) (taken, falls exit) {
 	s := pick(b.ch, b.branches)
 	if s.features&^b.on != 0 || loop && !s.opaque {
@@ -61,14 +62,15 @@ func (e exit) to(dest *mir.Block) {
 	}
 }
 
-// A merge is a value that each way into a block supplies: a PHI, or what is left of one.
+// A merge is a value that each predecessor of a block supplies: a PHI or, outside SSA, a register
+// that each of them writes.
 type merge struct {
 	dst ref
 	ops []mir.Operand // of the PHI, after its def
 	low level
 	phi *mir.Instr
-	// fed is what it was last supplied from, or outside SSA dst itself.
-	fed ref
+	// lastInput is what it was last supplied from, or outside SSA dst itself.
+	lastInput ref
 	// whole, if set, is an earlier merge, whose subregister part often supplies this one.
 	whole *merge
 	part  sub
@@ -81,12 +83,12 @@ func (b *builder) merges() []*merge {
 		if len(b.unread) > 0 && b.chance(50) {
 			c = b.unread[len(b.unread)-1].class
 		}
-		merges[i] = &merge{dst: b.fresh(c), low: valued}
+		merges[i] = &merge{dst: b.fresh(c), low: defined}
 	}
-	if c := pick(b.ch, b.palette); len(c.subs) > 0 && b.on&subregs != 0 && b.use(linkedJoins, 50) {
+	if c := pick(b.ch, b.favored); len(c.subs) > 0 && b.on&subregs != 0 && b.use(linkedJoins, 50) {
 		if s := pick(b.ch, c.subs); b.has(s.class) && (s.class.Lanes == 1 || b.on&wideSubregs != 0) {
-			whole := &merge{dst: b.fresh(c), low: valued, part: s}
-			merges = append(merges, whole, &merge{dst: b.fresh(s.class), low: valued, whole: whole, part: s})
+			whole := &merge{dst: b.fresh(c), low: defined, part: s}
+			merges = append(merges, whole, &merge{dst: b.fresh(s.class), low: defined, whole: whole, part: s})
 		}
 	}
 	return merges
@@ -97,10 +99,10 @@ func (b *builder) merges() []*merge {
 //	undef %0.sub0 = IMPLICIT_DEF
 //	%1 = COPY %0.sub0
 func (b *builder) linked(m *merge) (ref, bool) {
-	if m.whole == nil || m.whole.fed.undef || !b.chance(60) {
+	if m.whole == nil || m.whole.lastInput.undef || !b.chance(60) {
 		return ref{}, false
 	}
-	src := m.whole.fed.reg.part(m.part)
+	src := m.whole.lastInput.reg.part(m.part)
 	if !b.accepts(src, copyable, false) {
 		return ref{}, false
 	}
@@ -118,12 +120,12 @@ func (m *merge) undefinedChance() int {
 
 func (b *builder) isSSA() bool { return b.form&(target.SSA|target.Generic) != 0 }
 
-// feed supplies the merges at the end of the current block.
-func (b *builder) feed(merges []*merge) {
+// supply gives the merges their inputs at the end of the current block.
+func (b *builder) supply(merges []*merge) {
 	for _, m := range merges {
 		c := m.dst.class
 		if !b.isSSA() {
-			b.feedByCopy(m)
+			b.supplyByCopy(m)
 			continue
 		}
 		src, linked := b.linked(m)
@@ -135,7 +137,7 @@ func (b *builder) feed(merges []*merge) {
 		} else if src = b.wholeSource(c, copyable); src.reg == m.dst.reg && b.chance(80) {
 			src = b.make(c)
 		}
-		m.fed, m.low = src, min(m.low, slices.Min(b.state.copied(nil, src)))
+		m.lastInput, m.low = src, min(m.low, slices.Min(b.state.copied(nil, src)))
 		m.ops = append(m.ops, b.useOp(src), mir.Operand{Kind: mir.BlockRef, Imm: int64(b.block.ID)})
 		if m.phi != nil {
 			m.phi.Ops = append(m.phi.Ops[:1], m.ops...)
@@ -143,9 +145,9 @@ func (b *builder) feed(merges []*merge) {
 	}
 }
 
-func (b *builder) feedByCopy(m *merge) {
+func (b *builder) supplyByCopy(m *merge) {
 	dst, c := m.dst, m.dst.class
-	m.fed = dst
+	m.lastInput = dst
 	if src, ok := b.linked(m); ok {
 		b.copy(dst, src)
 		return
@@ -191,12 +193,12 @@ func (b *builder) join(merges []*merge, ways ...exit) *mir.Block {
 	return block
 }
 
-// arm fills the current block and those nested in it, and feeds the merges.
+// arm fills the current block and those nested in it, and supplies the merges.
 func (b *builder) arm(merges []*merge) {
 	b.depth++
 	first := len(b.unread)
 	b.region(b.ch.Intn(7))
-	b.feed(merges)
+	b.supply(merges)
 	if b.chance(50) {
 		b.observeUnread(first)
 	}
@@ -211,7 +213,7 @@ func (b *builder) diamondStep() {
 	merges := b.merges()
 	triangle := b.use(criticalEdges, 50)
 	if triangle {
-		b.feed(merges)
+		b.supply(merges)
 	}
 	taken, falls := b.branch(false)
 	other := borrow(&b.saved, b.state)
@@ -245,7 +247,7 @@ func (b *builder) loopStep() {
 		return
 	}
 	merges := b.merges()
-	b.feed(merges)
+	b.supply(merges)
 	head := b.join(merges, b.fall())
 	b.loops++
 	if b.use(criticalEdges, 70) {

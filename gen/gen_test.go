@@ -169,3 +169,16 @@ func TestRowsAreInOrderOfTheirBits(t *testing.T) {
 		}
 	}
 }
+
+func TestTooManyFeaturesAreRefused(t *testing.T) {
+	room := maxFeatures - len(commonRows())
+	if rows := rowsOf(&target.Target{Features: make([]Feature, room)}); rows[len(rows)-1].bit != 1<<63 {
+		t.Errorf("the last feature has bit %#x", rows[len(rows)-1].bit)
+	}
+	defer func() {
+		if message, _ := recover().(string); !strings.Contains(message, "target big has 65 features") {
+			t.Errorf("got %q", message)
+		}
+	}()
+	rowsOf(&target.Target{Name: "big", Features: make([]Feature, room+1)})
+}

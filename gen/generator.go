@@ -19,12 +19,12 @@ type Generator struct {
 	leavesSSA bool
 	header    []mir.Field
 
-	classes []*class
-	byKey   map[string]*class // by the name that shapes use
-	demand  int               // the most lanes in the operands of one asm
-	singles []ref             // the physical registers that are no tuple, widest first
-	outer   []ref             // those that only a tuple reaches
-	supers  map[string][]ref  // for each physical register, the wider ones that hold it
+	classes     []*class
+	byKey       map[string]*class // by the name that shapes use
+	maxAsmLanes int               // the most lanes in the operands of one asm
+	singles     []ref             // the physical registers that are no tuple, widest first
+	tupleOnly   []ref             // those that only a tuple reaches
+	supers      map[string][]ref  // for each physical register, the wider ones that hold it
 
 	shapes    [][]*shape // for each row
 	jump, ret *shape
@@ -34,15 +34,15 @@ type Generator struct {
 // A class is a target's class with its relations narrowed to the classes that this llc has.
 type class struct {
 	*target.Class
-	id       int
-	feature  Set
-	subs     []sub
-	subsOf   [][]sub  // the same, by the id of their class
-	wider    []*class // those that have it as a subregister
-	from, to []*class // of a COPY
-	regs     []ref
-	makers   []*shape              // shapes that define one
-	comments [len(asmKinds)]string // for the flag word of each kind of asm operand
+	id        int
+	feature   Set
+	subs      []sub
+	subsOf    [][]sub  // the same, by the id of their class
+	wider     []*class // those that have it as a subregister
+	from, to  []*class // of a COPY
+	regs      []ref
+	producers []*shape              // shapes that define one
+	comments  [len(asmKinds)]string // for the flag word of each kind of asm operand
 }
 
 type sub struct {
@@ -56,18 +56,19 @@ func (c *class) zeroExtends(s sub) bool {
 	return len(s.loc.Rest) > 0 && len(target.Without([]target.Span{{Len: c.Bytes}}, slices.Concat(s.loc.Rest, s.loc.Spans))) == 0
 }
 
-// New returns a generator that uses only what the dialect has.
+// New returns a generator for a pipeline on a CPU. It uses only the classes and shapes that the
+// dialect has; a nil dialect is that of LLVM 19.
 func New(t *target.Target, p target.Pipeline, cpu string, d target.Dialect) *Generator {
 	return NewKit(t, cpu, d).For(p)
 }
 
 // newGenerator returns the part of a generator that does not depend on the passes.
-func newGenerator(t *target.Target, rep repertoire, cpu string, d target.Dialect) *Generator {
-	g := &Generator{target: t, form: rep.form, rows: rowsOf(t), byKey: map[string]*class{}, header: header(t, rep.form)}
-	g.addClasses(rep, cpu, d)
+func newGenerator(t *target.Target, key kitKey, cpu string, d target.Dialect) *Generator {
+	g := &Generator{target: t, form: key.form, rows: rowsOf(t), byKey: map[string]*class{}, header: header(t, key.form)}
+	g.addClasses(key, cpu, d)
 	g.shapes = make([][]*shape, len(g.rows))
 	for _, row := range t.Shapes {
-		if !row.Fits(rep.form, t.CPU(cpu)) || !d.HasShape(row) {
+		if !row.Fits(key.form, t.CPU(cpu)) || !d.HasShape(row) {
 			continue
 		}
 		if s := g.parseShape(row.Text); s != nil {
@@ -75,11 +76,11 @@ func newGenerator(t *target.Target, rep repertoire, cpu string, d target.Dialect
 			s.features |= g.rows[i].bit
 			g.shapes[i] = append(g.shapes[i], s)
 			if s.result != nil {
-				s.result.makers = append(s.result.makers, s)
+				s.result.producers = append(s.result.producers, s)
 			}
 		}
 	}
-	flow := t.Flow(rep.form)
+	flow := t.Flow(key.form)
 	g.jump, g.ret = g.parseShape(flow.Jump), g.parseShape(flow.Return)
 	for _, text := range flow.Branches {
 		if s := g.parseShape(text); s != nil {
@@ -88,7 +89,7 @@ func newGenerator(t *target.Target, rep repertoire, cpu string, d target.Dialect
 	}
 	for i, r := range g.rows {
 		hasClass := slices.ContainsFunc(g.classes, func(c *class) bool { return c.feature&r.bit != 0 })
-		if r.forms&rep.form != 0 && (r.step != nil || r.weight == 0 && r.bit != wideTuples || len(g.shapes[i]) > 0 || hasClass) {
+		if r.forms&key.form != 0 && (r.step != nil || r.weight == 0 && r.bit != wideTuples || len(g.shapes[i]) > 0 || hasClass) {
 			g.usable |= r.bit
 		}
 	}
@@ -125,10 +126,10 @@ func header(t *target.Target, form target.Form) []mir.Field {
 	return f.Fields
 }
 
-func (g *Generator) addClasses(rep repertoire, cpu string, d target.Dialect) {
+func (g *Generator) addClasses(key kitKey, cpu string, d target.Dialect) {
 	mine := map[*target.Class]*class{}
 	for _, tc := range g.target.Classes(cpu) {
-		if tc.Forms&rep.form == 0 || !d.HasClass(tc.Name) || rep.maxLanes > 0 && tc.Lanes > rep.maxLanes {
+		if tc.Forms&key.form == 0 || !d.HasClass(tc.Name) || key.maxLanes > 0 && tc.Lanes > key.maxLanes {
 			continue
 		}
 		c := &class{Class: tc, id: len(g.classes)}
@@ -148,10 +149,10 @@ func (g *Generator) addClasses(rep repertoire, cpu string, d target.Dialect) {
 			g.singles = append(g.singles, c.regs...)
 		}
 		g.classes, mine[tc], g.byKey[tc.Key] = append(g.classes, c), c, c
-		g.demand = max(g.demand, 2*tc.Lanes+4)
+		g.maxAsmLanes = max(g.maxAsmLanes, 2*tc.Lanes+4)
 	}
-	if rep.maxLanes > 0 {
-		g.demand = rep.maxLanes + 2
+	if key.maxLanes > 0 {
+		g.maxAsmLanes = key.maxLanes + 2
 	}
 	slices.SortStableFunc(g.singles, func(a, b ref) int { return b.loc.Size - a.loc.Size })
 	for _, c := range g.classes {
@@ -173,7 +174,7 @@ func (g *Generator) addClasses(rep repertoire, cpu string, d target.Dialect) {
 	}
 	if g.form == target.Physical {
 		g.findSupers()
-		g.findOuter()
+		g.findTupleOnly()
 	}
 }
 
@@ -196,23 +197,20 @@ func (g *Generator) findSupers() {
 	}
 }
 
-// findOuter takes the parts of a tuple from its name, as in $vgpr11_vgpr12.
-func (g *Generator) findOuter() {
+// findTupleOnly finds the parts of tuples that no class of single registers has.
+func (g *Generator) findTupleOnly() {
 	for _, c := range g.classes {
 		for _, tuple := range c.regs {
-			for part := range strings.SplitSeq(tuple.name[1:], "_") {
-				if g.target.Phys("$"+part) == nil {
-					continue
-				}
-				if r := g.physRef(nil, "$"+part); !overlapsAny(r, g.singles) && !overlapsAny(r, g.outer) {
-					g.outer = append(g.outer, r)
+			for _, part := range g.target.TupleParts(g.target.Phys(tuple.name)) {
+				if r := g.physRef(nil, part.Name); !overlapsAny(r, g.singles) && !overlapsAny(r, g.tupleOnly) {
+					g.tupleOnly = append(g.tupleOnly, r)
 				}
 			}
 		}
 	}
 }
 
-// Func returns a function made with the features of on, and those of them that it uses.
+// Func returns a function that may use the features in on, and the features that it did use.
 func (g *Generator) Func(name string, on Set, ch Choices) (f *mir.Func, used Set) {
 	b := builders.Get().(*builder)
 	defer builders.Put(b)
@@ -237,7 +235,7 @@ func File(funcs ...*mir.Func) *mir.File {
 	return file
 }
 
-// Sample returns a file of n functions, each with a swarm of its own that lacks the masked features.
+// Sample returns a file of n functions. Each has its own random subset of the features, less the masked ones.
 // Debug values cost the whole file an IR section, so the file has them or lacks them as a whole.
 func (g *Generator) Sample(seed uint64, n int, masked Set) *mir.File {
 	debug := g.Swarm(Seeded(seed, 0)) & debugValues

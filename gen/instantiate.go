@@ -10,7 +10,7 @@ import (
 // instantiate emits a shape, and returns the last value that it defines.
 func (b *builder) instantiate(s *shape) (result ref) {
 	if s.calls && b.form == target.Physical && (b.loops > 0 || len(b.held) > 0) {
-		return ref{} // it would clobber what is already counted on
+		return ref{} // it would clobber registers that earlier instructions expect to stay live
 	}
 	b.used |= s.features
 	var srcBuf, dstBuf [6]ref
@@ -79,7 +79,7 @@ func (b *builder) shapeSources(s *shape, srcs []ref) level {
 			srcs[i] = b.source(h.class, observed)
 		}
 	}
-	outcome := valued
+	outcome := defined
 	for i, h := range s.holes {
 		if !h.read {
 			continue
@@ -92,8 +92,8 @@ func (b *builder) shapeSources(s *shape, srcs []ref) level {
 			srcs[i] = b.fresh(h.class)
 			b.opaque(srcs[i])
 		}
-		if low, _ := b.state.levels(srcs[i]); low < valued || srcs[i].undef {
-			outcome = junk
+		if low, _ := b.state.levels(srcs[i]); low < defined || srcs[i].undef {
+			outcome = poisoned
 		}
 	}
 	return outcome
@@ -153,8 +153,8 @@ func (b *builder) emitShape(s *shape, si shapeInstr, ops []mir.Operand, defs []r
 			b.state.fill(0, target.Without([]target.Span{{Len: b.target.FileSize()}}, mask.Always), undefined)
 		case o.Kind == mir.Phys && o.IsDef() && slices.ContainsFunc(s.fixed, func(r ref) bool { return r.name == o.Text }):
 			loc := b.target.Phys(o.Text).Loc
-			b.state.fill(0, loc.Spans, junk)
-			b.state.fill(0, loc.Rest, hollow)
+			b.state.fill(0, loc.Spans, poisoned)
+			b.state.fill(0, loc.Rest, undefCopy)
 			if o.Has(mir.Dead) {
 				b.state.fill(0, slices.Concat(loc.Spans, loc.Rest), undefined)
 			}
@@ -162,7 +162,7 @@ func (b *builder) emitShape(s *shape, si shapeInstr, ops []mir.Operand, defs []r
 	}
 	b.write(outcome, defs...)
 	if len(defs) == 1 && len(s.instrs) == 1 {
-		b.implicitDef(in, defs[0], outcome == valued && si.Opcode != "COPY")
+		b.implicitDef(in, defs[0], outcome == defined && si.Opcode != "COPY")
 		if si.Opcode != "COPY" {
 			b.declareWidened(in, defs[0])
 		}

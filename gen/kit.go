@@ -14,34 +14,34 @@ type Kit struct {
 	dialect target.Dialect
 
 	mu     sync.Mutex
-	shared map[repertoire]*Generator
+	shared map[kitKey]*Generator
 }
 
-// A repertoire is what decides a generator's classes and shapes.
-type repertoire struct {
+// A kitKey holds what decides a generator's classes and shapes.
+type kitKey struct {
 	form     target.Form
 	maxLanes int
 }
 
 // NewKit returns a kit whose generators use only what the dialect has.
 func NewKit(t *target.Target, cpu string, d target.Dialect) *Kit {
-	return &Kit{target: t, cpu: cpu, dialect: d, shared: map[repertoire]*Generator{}}
+	return &Kit{target: t, cpu: cpu, dialect: d, shared: map[kitKey]*Generator{}}
 }
 
 // For returns the generator for a pipeline.
 func (k *Kit) For(p target.Pipeline) *Generator {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	key := repertoire{p.Form, p.MaxLanes}
+	key := kitKey{p.Form, p.MaxLanes}
 	if k.shared[key] == nil {
 		k.shared[key] = newGenerator(k.target, key, k.cpu, k.dialect)
 	}
 	g := *k.shared[key]
-	g.leavesSSA = p.LeavesSSA()
+	g.leavesSSA = p.LeavesSSA
 	for _, name := range p.Without {
 		g.usable &^= g.rows[g.rowIndex(name)].bit
 	}
-	if !p.TakesKillFlags() {
+	if p.NoKillFlags {
 		g.usable &^= killFlags
 	}
 	return &g

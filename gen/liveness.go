@@ -13,14 +13,13 @@ func (b *builder) addLiveness(flags bool) {
 	blocks := b.f.Blocks
 	ends, size := b.findExtents()
 	words := len(target.NewByteSet(size))
-	sets := make(target.ByteSet, words*(len(blocks)+1))
-	in, live := func(bi int) target.ByteSet { return sets[words*bi:][:words] }, sets[words*len(blocks):]
+	sets := make(target.ByteSet, words*(2*len(blocks)+2))
+	set := func(i int) target.ByteSet { return sets[words*i:][:words] }
+	in, out := set, func(bi int) target.ByteSet { return set(len(blocks) + bi) }
+	live, onEdge := set(2*len(blocks)), set(2*len(blocks)+1)
+	// walk leaves in live what is live into a block.
 	walk := func(bi int, flags bool) {
-		clear(live)
-		for _, succ := range blocks[bi].Succs {
-			live.Meet(in(succ.ID), true)
-			addPhiUses(live, blocks[succ.ID], b.extents[ends[succ.ID]:], bi)
-		}
+		copy(live, out(bi))
 		end := ends[bi+1]
 		for _, instr := range slices.Backward(blocks[bi].Instrs) {
 			end -= len(instr.Ops)
@@ -33,12 +32,18 @@ func (b *builder) addLiveness(flags bool) {
 			stepBack(live, instr, b.extents[end:])
 		}
 	}
-	for changed := len(blocks) > 1; changed; {
-		changed = false
-		for bi := len(blocks) - 1; bi > 0; bi-- {
-			walk(bi, false)
-			changed = in(bi).Meet(live, true) || changed
-		}
+	transfer := func(bi int) {
+		walk(bi, false)
+		copy(in(bi), live)
+	}
+	merge := func(succ, pred int) bool {
+		copy(onEdge, live)
+		addPhiUses(onEdge, blocks[succ], b.extents[ends[succ]:], pred)
+		return out(pred).Meet(onEdge, true)
+	}
+	if len(blocks) > 1 {
+		graph := mir.NewGraph(b.f, target.IsBarrier)
+		graph.Solver().Solve(mir.Backward, graph.All(mir.Backward), transfer, merge)
 	}
 	for bi, block := range blocks {
 		if flags {
@@ -141,12 +146,12 @@ func redefines(in *mir.Instr, use *mir.Operand) bool {
 // listLiveIns lists the registers that are read later and defined on every way in.
 func (b *builder) listLiveIns(block *mir.Block, live target.ByteSet, entry state) {
 	listed := make([]ref, 0, 16)
-	for _, refs := range [][]ref{b.singles, b.outer, b.held} {
+	for _, refs := range [][]ref{b.singles, b.tupleOnly, b.held} {
 		for _, r := range refs {
 			if needed, _ := live.Has(r.loc.Spans); !needed {
 				continue
 			}
-			if low, _ := entry.levels(r); low >= hollow && !overlapsAny(r, listed) {
+			if low, _ := entry.levels(r); low >= undefCopy && !overlapsAny(r, listed) {
 				listed, block.LiveIns = append(listed, r), append(block.LiveIns, mir.LiveIn{Reg: r.name})
 			}
 		}

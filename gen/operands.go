@@ -15,29 +15,29 @@ const (
 	copyable             // some lane is defined
 )
 
-// accepts reports whether r may be read.
-func (b *builder) accepts(r ref, n need, sloppy bool) bool {
+// accepts reports whether r may be read. With allowUndef, a virtual register may have undefined lanes.
+func (b *builder) accepts(r ref, n need, allowUndef bool) bool {
 	low, high := b.state.levels(r)
 	switch {
 	case r.reg != nil && !b.state.alive(r.reg):
 		return false
-	case low == valued:
+	case low == defined:
 		return true
-	case n == value || b.form == target.Generic && low < junk:
+	case n == value || b.form == target.Generic && low < poisoned:
 		return false
-	case low >= junk:
-		return n == copyable || high == valued
-	case sloppy && r.reg != nil && (high == valued || high == partly || n == copyable && high == hollow):
+	case low >= poisoned:
+		return n == copyable || high == defined
+	case allowUndef && r.reg != nil && (high == defined || high == somePaths || n == copyable && high == undefCopy):
 		b.used |= undefLanes
 		return true
 	}
-	// A copy may carry undefined lanes along, but not around a loop, to reads that are already made.
-	return n == copyable && high >= junk && b.loops == 0 && (r.reg != nil || b.form == target.Physical && b.use(undefLanes, 100))
+	// A copy may carry undefined lanes along, except in a loop, where they would reach earlier reads.
+	return n == copyable && high >= poisoned && b.loops == 0 && (r.reg != nil || b.form == target.Physical && b.use(undefLanes, 100))
 }
 
 // find looks for a value of class c, and prefers a recent one.
 func (b *builder) find(c *class, n need) (ref, bool) {
-	sloppy := n != value && b.on&undefLanes != 0 && b.chance(40)
+	allowUndef := n != value && b.on&undefLanes != 0 && b.chance(40)
 	if b.form == target.Physical {
 		return b.findPhys(c, n)
 	}
@@ -52,7 +52,7 @@ func (b *builder) find(c *class, n need) (ref, bool) {
 	mayPart := b.on&subregs != 0 && (c.Lanes == 1 || b.on&wideSubregs != 0)
 	for i := range count {
 		reg := b.regs[count-1-(skip+i)%count]
-		if reg.class == c && b.accepts(reg.whole(), n, sloppy) {
+		if reg.class == c && b.accepts(reg.whole(), n, allowUndef) {
 			return reg.whole(), true
 		}
 		subs := reg.class.subsOf[c.id]
@@ -61,7 +61,7 @@ func (b *builder) find(c *class, n need) (ref, bool) {
 		}
 		first := b.ch.Intn(len(subs))
 		for j := range subs {
-			if r := reg.part(subs[(first+j)%len(subs)]); b.accepts(r, n, sloppy) {
+			if r := reg.part(subs[(first+j)%len(subs)]); b.accepts(r, n, allowUndef) {
 				b.notePart(subregs, c)
 				return r, true
 			}
@@ -195,7 +195,7 @@ func (b *builder) partialDest(c *class) (ref, bool) {
 		}
 	}
 	wide := pick(b.ch, c.wider)
-	for _, p := range b.palette {
+	for _, p := range b.favored {
 		if len(p.subsOf[c.id]) > 0 && b.chance(70) {
 			wide = p
 		}
@@ -208,8 +208,8 @@ func (b *builder) partialDest(c *class) (ref, bool) {
 	return r, true
 }
 
-// mayUndefine reports whether lanes that have a value may lose it here. In a loop, reads that are
-// already made would find them undefined the second time.
+// mayUndefine reports whether lanes that have a value may lose it here. In a loop, the reads
+// emitted so far would find them undefined on the second iteration.
 func (b *builder) mayUndefine() bool { return b.loops == 0 || b.use(undefLanes, 100) }
 
 // writable reports whether r, a source, can be written in place.
@@ -220,9 +220,9 @@ func overlapsAny(r ref, refs []ref) bool { return slices.ContainsFunc(refs, r.ov
 // make defines a new value of class c.
 func (b *builder) make(c *class) ref {
 	if b.making < 3 && (len(c.regs) == 0 || b.chance(35)) {
-		if makers := b.allowed(c.makers); len(makers) > 0 {
+		if producers := b.allowed(c.producers); len(producers) > 0 {
 			b.making++
-			r := b.instantiate(pick(b.ch, makers))
+			r := b.instantiate(pick(b.ch, producers))
 			if b.making--; r.loc != nil && b.accepts(r, value, false) && (r.sub == "" || b.use(subregs, 100)) &&
 				(r.reg != nil || b.form == target.Physical) {
 				return r

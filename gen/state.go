@@ -10,10 +10,10 @@ type level uint8
 
 const (
 	undefined level = iota
-	partly          // defined on some paths only
-	hollow          // defined by a copy of an undefined lane
-	junk            // defined, and poison on some path
-	valued          // has a value on every path
+	somePaths       // defined on some paths only
+	undefCopy       // written, but only by a copy of an undefined lane
+	poisoned        // defined, and poison on some path
+	defined         // has a value on every path
 )
 
 // A state holds the level of each byte of the physical registers, and then of the virtual ones.
@@ -69,11 +69,11 @@ func (r *vreg) part(s sub) ref {
 }
 
 // alive reports whether every path defines some part of r.
-func (s state) alive(r *vreg) bool { return s[r.base-1] == valued }
+func (s state) alive(r *vreg) bool { return s[r.base-1] == defined }
 
 // levels returns the lowest and the highest level among the bytes of r.
 func (s state) levels(r ref) (low, high level) {
-	low = valued
+	low = defined
 	for _, span := range r.loc.Spans {
 		for _, l := range s[r.base+span.Off:][:span.Len] {
 			low, high = min(low, l), max(high, l)
@@ -96,9 +96,9 @@ func (s state) copied(to []level, r ref) []level {
 	for _, span := range r.loc.Spans {
 		for _, l := range s[r.base+span.Off:][:span.Len] {
 			if r.undef {
-				l = junk
+				l = poisoned
 			}
-			to = append(to, max(l, hollow))
+			to = append(to, max(l, undefCopy))
 		}
 	}
 	return to
@@ -118,7 +118,7 @@ func (s state) join(other state) {
 			m = other[i]
 		}
 		if s[i] = min(l, m); s[i] == undefined && l != m {
-			s[i] = partly
+			s[i] = somePaths
 		}
 	}
 }
@@ -138,14 +138,14 @@ func (b *builder) write(l level, refs ...ref) {
 	}
 	for _, r := range refs {
 		if r.reg != nil {
-			b.state.fill(r.base, r.loc.Rest, junk)
+			b.state.fill(r.base, r.loc.Rest, poisoned)
 		} else {
-			b.state.fill(0, r.loc.Rest, hollow) // no instruction reads $x0 where only $w0 was written
+			b.state.fill(0, r.loc.Rest, undefCopy) // no instruction reads $x0 where only $w0 was written
 		}
 		b.state.fill(r.base, r.loc.Spans, l)
 		b.used |= r.class.feature
 		if r.reg != nil {
-			b.state[r.base-1], r.reg.read = valued, false
+			b.state[r.base-1], r.reg.read = defined, false
 		}
 		r.undef = false
 		b.unread = append(b.unread, r)

@@ -10,7 +10,7 @@ type piece struct {
 
 // pieces returns a tuple class and sources for its lanes, which may leave holes.
 func (b *builder) pieces() (*class, []piece) {
-	c := pick(b.ch, b.palette)
+	c := pick(b.ch, b.favored)
 	if len(c.subs) == 0 {
 		c = b.pickClass(c, c.wider...)
 	}
@@ -79,7 +79,7 @@ func (b *builder) regSequenceStep() {
 		return
 	}
 	dst := b.newReg(c)
-	b.write(hollow, dst)
+	b.write(undefCopy, dst)
 	ops := []mir.Operand{b.defOp(dst)}
 	for _, p := range pieces {
 		ops = append(ops, b.useOp(p.src), subIndex(p.sub))
@@ -92,7 +92,7 @@ func (b *builder) regSequenceStep() {
 }
 
 func (b *builder) insertExtractStep() {
-	c := pick(b.ch, b.palette)
+	c := pick(b.ch, b.favored)
 	if len(c.subs) == 0 {
 		return
 	}
@@ -123,7 +123,7 @@ func (b *builder) extract(c *class, s sub) {
 	src := b.wholeSource(c, value)
 	dst := b.newReg(s.class)
 	b.emit("EXTRACT_SUBREG", 1, b.defOp(dst), b.useOp(src), subIndex(s))
-	b.write(valued, dst)
+	b.write(defined, dst)
 }
 
 func (b *builder) insert(c *class, s sub) {
@@ -137,15 +137,15 @@ func (b *builder) insert(c *class, s sub) {
 	src := b.source(s.class, copyable)
 	dst := b.newReg(c)
 	b.emit("INSERT_SUBREG", 1, b.defOp(dst), b.useOp(base), b.useOp(src), subIndex(s))
-	b.write(valued, dst)
+	b.write(defined, dst)
 	b.state.assign(dst, b.state.copied(nil, base))
 	b.state.assign(dst.reg.part(s), b.state.copied(nil, src))
-	b.state.fill(dst.base, s.loc.Rest, junk)
+	b.state.fill(dst.base, s.loc.Rest, poisoned)
 }
 
 // widenStep emits a SUBREG_TO_REG, which two-address lowering leaves for the coalescer.
 func (b *builder) widenStep() {
-	if c := pick(b.ch, b.palette); len(c.subs) > 0 {
+	if c := pick(b.ch, b.favored); len(c.subs) > 0 {
 		if s := pick(b.ch, c.subs); b.has(s.class) {
 			b.subregToReg(c, s)
 		}
@@ -165,11 +165,11 @@ func (b *builder) declareWidened(in *mir.Instr, dst ref) {
 
 // subregToReg widens the result of a real instruction, which alone is known to zero the rest.
 func (b *builder) subregToReg(c *class, s sub) {
-	makers := b.allowed(s.class.makers)
-	if len(makers) == 0 || !c.zeroExtends(s) {
+	producers := b.allowed(s.class.producers)
+	if len(producers) == 0 || !c.zeroExtends(s) {
 		return
 	}
-	src := b.instantiate(pick(b.ch, makers))
+	src := b.instantiate(pick(b.ch, producers))
 	if last := b.block.Instrs[len(b.block.Instrs)-1]; src.reg == nil || src.sub != "" || last.Opcode == "COPY" || last.NumDefs == 0 || last.Ops[0].Text != src.name {
 		return
 	}

@@ -16,9 +16,9 @@ type Class struct {
 
 	// The fields below are set for the generator's classes alone.
 
-	// Key is what shapes call the class, whichever variant of it the CPU needs.
+	// Key is its name in shapes. That stays the same where a CPU needs a variant, such as an aligned one.
 	Key string
-	// Lanes is how many registers of its bank one of the class takes.
+	// Lanes is the number of registers in a tuple, and 1 for any other class.
 	Lanes int
 	// Feature is the generator's feature that it belongs to, or "".
 	Feature string
@@ -26,7 +26,7 @@ type Class struct {
 	Forms Form
 	// Asm is its name in an inline asm's operand, such as "VGPR_32", or "" if it cannot be one.
 	Asm string
-	// Subclasses may stand wherever it may.
+	// Subclasses are narrower classes that a register of it may be given instead.
 	Subclasses []string
 	// Regs are the physical registers that the generator uses for it.
 	Regs []string

@@ -19,7 +19,7 @@ type Problem struct {
 
 func (p Problem) String() string { return fmt.Sprintf("%s: %s", p.Rule, p.Instr) }
 
-// RuleCopyWidth is the one rule that is held against an input too.
+// RuleCopyWidth is the one rule that makes an input invalid. The others apply only to what a pass outputs.
 const RuleCopyWidth = "COPY between unequal widths"
 
 // lints look at one instruction each, and return the operand at fault or -1.
@@ -54,7 +54,7 @@ func (c *Code) Lint() []Problem {
 
 func (in *Instr) is(kind OpKind) bool { return in.Op != nil && in.Op.Kind == kind }
 
-// lintCopyWidth passes over typed registers, whose copies the verifier does check.
+// lintCopyWidth ignores typed registers, whose copies the verifier does check.
 func lintCopyWidth(c *Code, in *Instr) int {
 	if !in.is(Copy) || len(in.Ops) < 2 {
 		return -1
@@ -99,7 +99,7 @@ func lintDefOverlap(_ *Code, in *Instr) int {
 	return -1
 }
 
-// lintEarlyClobber wants the use wholly within the def. A wider use may be a tuple whose lanes
+// lintEarlyClobber reports only a use that lies wholly within the def. A wider use may be a tuple whose lanes
 // there are undefined, which an allocator is free to reuse; the oracle sees it if they are not.
 func lintEarlyClobber(_ *Code, in *Instr) int {
 	for j := range in.Operands {

@@ -7,20 +7,20 @@ import (
 	"sync/atomic"
 )
 
-// A memo remembers what names stand for. It is read for each operand and seldom written, and reads
+// A memo is a cache whose keys are names. It is read for each operand and seldom written, and reads
 // several times faster than a sync.Map. It is safe for concurrent use.
 type memo[V any] struct {
-	settled atomic.Pointer[map[string]V] // never changed in place
+	published atomic.Pointer[map[string]V] // never changed in place
 
 	mu     sync.Mutex
 	all    map[string]V
-	misses int // since settled was last made
+	misses int // since published was last made
 }
 
 // get returns the zero V for a name that has not been put.
 func (m *memo[V]) get(name string) V {
-	if settled := m.settled.Load(); settled != nil {
-		if v, ok := (*settled)[name]; ok {
+	if published := m.published.Load(); published != nil {
+		if v, ok := (*published)[name]; ok {
 			return v
 		}
 	}
@@ -30,7 +30,7 @@ func (m *memo[V]) get(name string) V {
 	// A copy is made only once the slow reads have cost as much.
 	if m.misses++; ok && m.misses >= len(m.all) {
 		m.misses = 0
-		m.settled.Store(new(maps.Clone(m.all)))
+		m.published.Store(new(maps.Clone(m.all)))
 	}
 	return v
 }

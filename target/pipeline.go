@@ -22,28 +22,29 @@ type Pipeline struct {
 	MaxLanes int
 	// Without are the generator's features that the passes may assume never reach them.
 	Without []string
+	// LeavesSSA says that the passes go on to two-address lowering.
+	LeavesSSA bool
+	// NoKillFlags says that the passes do not accept every correct kill flag. The fast allocator
+	// expects only those of instruction selection, on values that cannot leave their block.
+	NoKillFlags bool
 }
 
-// LeavesSSA reports whether the passes may go on to two-address lowering.
-func (p Pipeline) LeavesSSA() bool {
-	return Flag(p.Args, "start-before")+Flag(p.Args, "start-after") != "" || p.names("twoaddress")
+// Passes returns the passes of a pipeline whose Args come from [RunPass], and else nil.
+func (p Pipeline) Passes() []string {
+	if len(p.Args) == 0 || !strings.HasPrefix(p.Args[0], runPassPrefix) {
+		return nil
+	}
+	return strings.Split(p.Args[0][len(runPassPrefix):], ",")
 }
 
-// TakesKillFlags reports whether the passes accept every correct kill flag. The fast allocator
-// expects only those of instruction selection, on values that cannot leave their block.
-func (p Pipeline) TakesKillFlags() bool { return !p.names("regallocfast") }
-
-// names reports whether an argument has this word, with or without hyphens.
-func (p Pipeline) names(word string) bool {
-	return slices.ContainsFunc(p.Args, func(arg string) bool { return strings.Contains(strings.ReplaceAll(arg, "-", ""), word) })
-}
+const runPassPrefix = "-run-pass="
 
 // AsSelected is for a target's passes that follow selection closely. There an operand is a whole
 // register that has a def, and a physical register lives only around the instruction that needs it.
 var AsSelected = []string{"subregs", "phys-copies", "undef-uses"}
 
 func RunPass(passes string, flags ...string) []string {
-	return append([]string{"-run-pass=" + passes}, flags...)
+	return append([]string{runPassPrefix + passes}, flags...)
 }
 
 // CommonPipelines are those that every target has. Stress is a value of -stress-regalloc that
@@ -54,7 +55,7 @@ func CommonPipelines(stress, lanes int) []Pipeline {
 		{Name: "coalescer", Doc: "the register coalescer", Form: Virtual, Args: RunPass("register-coalescer")},
 		{Name: "rename-subregs", Doc: "renaming of independent subregisters", Form: Virtual, Args: RunPass("rename-independent-subregs")},
 		{Name: "scheduler", Doc: "the scheduler before register allocation", Form: Virtual, Args: RunPass("machine-scheduler")},
-		{Name: "regallocfast", Doc: "the fast register allocator", Form: Virtual, Args: RunPass("regallocfast")},
+		{Name: "regallocfast", Doc: "the fast register allocator", Form: Virtual, Args: RunPass("regallocfast"), NoKillFlags: true},
 		{Name: "greedy", Doc: "the greedy allocator and the rewriter", Form: Virtual, Args: RunPass("greedy,virtregrewriter")},
 		{
 			Name: "greedy-stress", Doc: "the same with few registers, so that it splits and spills", Form: Virtual,
@@ -64,8 +65,8 @@ func CommonPipelines(stress, lanes int) []Pipeline {
 			Name: "allocate", Doc: "coalescer, greedy, rewriter, copy propagation and copy expansion", Form: Virtual,
 			Args: RunPass("register-coalescer,greedy,virtregrewriter,machine-cp,postrapseudos"),
 		},
-		{Name: "two-address", Doc: "PHI elimination and two-address lowering", Form: SSA, Args: RunPass(twoAddress)},
-		{Name: "leave-ssa", Doc: "the same, after processimpdefs and before the coalescer", Form: SSA, Args: RunPass("processimpdefs," + twoAddress + ",register-coalescer")},
+		{Name: "two-address", Doc: "PHI elimination and two-address lowering", Form: SSA, Args: RunPass(twoAddress), LeavesSSA: true},
+		{Name: "leave-ssa", Doc: "the same, after processimpdefs and before the coalescer", Form: SSA, Args: RunPass("processimpdefs," + twoAddress + ",register-coalescer"), LeavesSSA: true},
 		{Name: "dead-lanes", Doc: "detection of dead and undefined lanes", Form: SSA, Args: RunPass("detect-dead-lanes")},
 		{Name: "peephole", Doc: "the peephole optimizer, which rewrites copies", Form: SSA, Args: RunPass("peephole-opt")},
 		{
@@ -73,7 +74,7 @@ func CommonPipelines(stress, lanes int) []Pipeline {
 			Args: RunPass("opt-phis,dead-mi-elimination,early-machinelicm,machine-cse,machine-sink"),
 		},
 		{
-			Name: "stock", Doc: "llc's own sequence from SSA through register allocation", Form: SSA, Stock: true,
+			Name: "stock", Doc: "llc's own sequence from SSA through register allocation", Form: SSA, Stock: true, LeavesSSA: true,
 			Args: []string{"-start-before=detect-dead-lanes", "-stop-after=stack-slot-coloring,last"},
 		},
 		{Name: "machine-cp", Doc: "copy propagation", Form: Physical, Args: RunPass("machine-cp")},

@@ -82,8 +82,8 @@ func (s Shape) Fits(form Form, cpu CPU) bool {
 	return s.Forms&form != 0 && cpu.Can(s.Needs)
 }
 
-// A Dialect says which classes and shapes an llc reads, by a class's name or a shape's text. What
-// it does not list is taken to be as in LLVM 19.
+// A Dialect says which classes and shapes an llc accepts. Its keys are the names of classes and the
+// texts of shapes. What it does not list is taken to be as in LLVM 19.
 type Dialect map[string]bool
 
 // HasClass reports whether the llc has the class with this name.

@@ -17,11 +17,11 @@ var targets []*Target
 // Package target/all registers the ones that come with mirfuzz.
 func Register(more ...*Target) { targets = append(targets, more...) }
 
-// A Target is the tables of one LLVM backend.
+// A Target is one LLVM backend: LLVM's descriptions of it, and what they cannot tell. Make one with [New].
 type Target struct {
 	Name string
-	// Arches are the first words of the triples that select it. The first is the one that we run,
-	// and is also the name under which llc lists the target.
+	// Arches are the first words of the triples that select it. The first is the one that functions
+	// are generated for, and is also the name under which llc lists the target.
 	Arches    []string
 	CPUs      []CPU
 	Pipelines []Pipeline
@@ -32,15 +32,14 @@ type Target struct {
 	Shapes []Shape
 	// Header holds the fields that each generated function needs, as key and YAML value.
 	Header [][2]string
-	// Ballast are physical registers outside those of the classes. With all of them live, a pass
-	// that needs a spare register has few to choose from.
-	Ballast []string
-	// Flow holds the terminators for a form.
+	// Pressure are physical registers outside the generator's classes. It may keep all of them live,
+	// so that a pass which needs a free register has few to choose from.
+	Pressure []string
+	// Flow returns the terminators for a form.
 	Flow func(Form) Flow
-	// Selector runs GlobalISel from the legalizer through selection. An llc has a generic shape
-	// only if it gets through, since what is supported grows with each release.
+	// Selector holds llc's arguments that run GlobalISel from the legalizer through selection. The
+	// generator uses a generic shape only if it gets through these, since each release supports more.
 	Selector []string
-
 	// GeneratorClasses returns the classes that the generator uses on a CPU. See [Target.NewClass].
 	GeneratorClasses func(*Target, CPU) []*Class
 
@@ -120,9 +119,9 @@ func pointerSizes(d *Description) map[int]int {
 // A CPU is a value of -mcpu.
 type CPU struct {
 	Name string
-	// Has lists what shapes and classes may ask of it.
+	// Has lists its capabilities, which shapes and classes test with [CPU.Can].
 	Has []string
-	// Like are the starts of the names of other CPUs that have the same.
+	// Like are prefixes of the names of other CPUs with the same capabilities.
 	Like []string
 }
 
@@ -132,7 +131,7 @@ type Feature struct {
 	Forms     Form
 }
 
-// All returns the targets that have tables.
+// All returns the registered targets.
 func All() []*Target { return slices.Clone(targets) }
 
 // Named returns the target with this name, or with this as its triple's first word.
@@ -147,8 +146,19 @@ func Named(name string) (*Target, error) {
 	return nil, fmt.Errorf("no tables for target %q; there are tables for %s", name, strings.Join(names, ", "))
 }
 
-// Of returns the target of a case, or nil if there are no tables for it. It goes by the arguments,
-// then by the IR section's triple, and last by the opcodes, classes and registers.
+// ForTriple returns the target that a triple or a value of -march selects, or nil.
+func ForTriple(triple string) *Target {
+	for _, t := range targets {
+		if slices.ContainsFunc(t.Arches, func(arch string) bool { return triple == arch || strings.HasPrefix(triple, arch+"-") }) {
+			return t
+		}
+	}
+	return nil
+}
+
+// Of goes by a case's arguments, then by its IR section's triple, and last by [Guess].
+//
+// Deprecated: use backend.TargetOf.
 func Of(c mir.Case) *Target {
 	triple := Flag(c.Args, "march")
 	if triple == "" {
@@ -165,7 +175,7 @@ func Of(c mir.Case) *Target {
 	return Guess(c.File)
 }
 
-// CPU returns the CPU with this name. One that is like none in the tables has only the basics.
+// CPU returns the CPU with this name. One that matches none of t.CPUs has no capabilities.
 func (t *Target) CPU(name string) CPU {
 	for _, cpu := range t.CPUs {
 		if cpu.Name == name || slices.ContainsFunc(cpu.Like, func(start string) bool { return strings.HasPrefix(name, start) }) {
@@ -175,7 +185,7 @@ func (t *Target) CPU(name string) CPU {
 	return CPU{Name: name}
 }
 
-// Can reports whether the CPU has all that a row of the tables needs: each word "x", and no "!x".
+// Can reports whether the CPU has each capability "x" of a list, and lacks each "!x".
 func (cpu CPU) Can(needs string) bool {
 	for need := range strings.FieldsSeq(needs) {
 		if name, lacks := strings.CutPrefix(need, "!"); slices.Contains(cpu.Has, name) == lacks {

@@ -9,10 +9,12 @@ import (
 const ruleUndefined = "read of a lane that nothing defines"
 
 // Undefined returns the reads of lanes that are undefined on some path or, if always is set, on
-// every path. IMPLICIT_DEF defines a lane, and a kill or a call's mask ends it. For the first question
-// so does a list of live-ins that lacks it, and an implicit def that writes nothing. A copy, a move or a
-// spill may read undefined lanes as long as it reads one that is defined, and hands them on.
-// Registers that the tables lack are passed over.
+// every path.
+//
+// IMPLICIT_DEF defines a lane. A kill flag or a call's mask makes it undefined again. Unless always
+// is set, so do a list of live-ins that lacks it and an implicit def that the instruction does not
+// really write. A copy, a move or a spill may read undefined lanes as long as it also reads a defined
+// one, and its result then has the same lanes undefined. Unknown registers are ignored.
 func (c *Code) Undefined(always bool) []Problem {
 	if always {
 		return c.undefined(everyPath)
@@ -20,50 +22,46 @@ func (c *Code) Undefined(always bool) []Problem {
 	return c.undefined(somePath)
 }
 
-// A suspicion says how readily a lane is taken to be undefined.
-type suspicion uint8
+// A strictness says when a lane counts as undefined.
+type strictness uint8
 
 const (
-	everyPath suspicion = iota // only if no path defines it, and an implicit def does
-	somePath                   // if one path does not
-	anyDoubt                   // also if it is in the Rest of a write that is no real instruction
+	everyPath  strictness = iota // if no path defines it; any implicit def counts as a def
+	somePath                     // if some path does not define it
+	strictRest                   // also if only the Rest of a COPY or another pseudo instruction covers it
 )
 
-// SurelyDefined reports whether every read is defined on every path, even if a write that is no
-// real instruction leaves the Rest of its register undefined, as a pass may take it to.
-func (c *Code) SurelyDefined() bool { return len(c.undefined(anyDoubt)) == 0 }
+// SurelyDefined reports whether every read is defined on every path, even if a pseudo instruction
+// such as COPY leaves the Rest of its register undefined, which a pass may assume.
+func (c *Code) SurelyDefined() bool { return len(c.undefined(strictRest)) == 0 }
 
-func (c *Code) undefined(mode suspicion) []Problem {
+func (c *Code) undefined(mode strictness) []Problem {
 	if len(c.Blocks) == 0 {
 		return nil
 	}
-	graph := c.Func.Graph()
 	entries := make([]ByteSet, len(c.Blocks))
 	entries[0] = c.liveIns(0)
 	listed := mode != everyPath && c.Func.Get("tracksRegLiveness") == "true"
 	state := NewByteSet(c.Size)
-	for work := []int{0}; len(work) > 0; {
-		bi := work[0]
-		work = work[1:]
-		copy(state, entries[bi])
-		for i := range c.Blocks[bi].Instrs {
-			c.transfer(&c.Blocks[bi].Instrs[i], state, mode)
-		}
-		for _, succ := range graph.Succs[bi] {
-			if entries[succ] == nil {
-				if entries[succ] = slices.Clone(state); listed {
-					live := c.liveIns(succ)
-					live.Put([]Span{{c.Target.FileSize(), c.Size - c.Target.FileSize()}}, true)
-					entries[succ].Meet(live, false)
-				}
-			} else if !entries[succ].Meet(state, mode == everyPath) {
-				continue
-			}
-			if !slices.Contains(work, succ) {
-				work = append(work, succ)
-			}
+	transfer := func(block int) {
+		copy(state, entries[block])
+		for i := range c.Blocks[block].Instrs {
+			c.transfer(&c.Blocks[block].Instrs[i], state, mode)
 		}
 	}
+	merge := func(_, succ int) bool {
+		if entries[succ] != nil {
+			return entries[succ].Meet(state, mode == everyPath)
+		}
+		entries[succ] = slices.Clone(state)
+		if listed {
+			live, physical := c.liveIns(succ), c.Target.FileSize()
+			live.Put([]Span{{physical, c.Size - physical}}, true)
+			entries[succ].Meet(live, false)
+		}
+		return true
+	}
+	mir.NewGraph(c.Func, c.Target.IsBarrier).Solver().Solve(mir.Forward, []int{0}, transfer, merge)
 	var problems []Problem
 	for bi, state := range entries {
 		for i := 0; state != nil && i < len(c.Blocks[bi].Instrs); i++ {
@@ -83,7 +81,9 @@ func (c *Code) undefined(mode suspicion) []Problem {
 func (c *Code) liveIns(block int) ByteSet {
 	state := NewByteSet(c.Size)
 	for _, l := range c.Blocks[block].LiveIns {
-		if r := c.Target.Phys(l.Reg); r != nil {
+		if loc := c.Target.LiveInLoc(l); loc != nil {
+			state.Put(loc.Spans, true)
+		} else if r := c.Target.Phys(l.Reg); r != nil {
 			state.Put(r.Spans, true)
 		}
 	}
@@ -119,7 +119,7 @@ func (in *Instr) readsUndefined(k int, state ByteSet, beforeAllocation bool) boo
 }
 
 // transfer moves state past an instruction.
-func (c *Code) transfer(in *Instr, state ByteSet, mode suspicion) {
+func (c *Code) transfer(in *Instr, state ByteSet, mode strictness) {
 	if in.IsDebug() || in.Opcode == "BUNDLE" {
 		return
 	}
@@ -150,7 +150,7 @@ func (c *Code) transfer(in *Instr, state ByteSet, mode suspicion) {
 	for k := range in.Operands {
 		if o := &in.Operands[k]; o.IsDef() && o.Loc != nil && (mode == everyPath || !in.onlyDeclares(o) || in.readsImplicitly(o)) {
 			state.Put(o.Loc.Spans, true)
-			state.Put(o.Loc.Rest, mode != anyDoubt || in.Op == nil || in.Op.Kind <= Move)
+			state.Put(o.Loc.Rest, mode != strictRest || in.Op == nil || in.Op.Kind <= Move)
 		}
 	}
 	if copied != nil {

@@ -13,7 +13,7 @@ import (
 //	                       bb.3:
 //	                         B %bb.2
 func splitEdge(e *editor) bool {
-	g := e.f.Graph()
+	g := e.graph()
 	var edges [][2]int
 	for i, succs := range g.Succs {
 		for _, j := range succs {
@@ -43,7 +43,7 @@ func splitEdge(e *editor) bool {
 	at := edge[1]
 	if edge[1] != edge[0]+1 {
 		jump := e.jump(to)
-		at = 1 + slices.IndexFunc(e.f.Blocks, func(b *mir.Block) bool { return len(b.Instrs) > 0 && b.Instrs[len(b.Instrs)-1].IsBarrier() })
+		at = 1 + slices.IndexFunc(e.f.Blocks, func(b *mir.Block) bool { return len(b.Instrs) > 0 && e.target.IsBarrier(b.Instrs[len(b.Instrs)-1]) })
 		if jump == nil || at == 0 || !retarget(terminators, to, block) {
 			return false
 		}
@@ -73,18 +73,18 @@ func retarget(instrs []*mir.Instr, old, with *mir.Block) (changed bool) {
 	return changed
 }
 
-// jump returns an unconditional branch to a block, like one that the function has or else from the tables, or nil.
+// jump returns an unconditional branch to a block, like one that the function has or else the target's, or nil.
 func (e *editor) jump(to *mir.Block) *mir.Instr {
 	operand := mir.Operand{Kind: mir.BlockRef, Imm: int64(to.ID)}
 	for in := range e.f.Instrs {
-		if in.IsBarrier() && len(in.Ops) == 1 && in.Ops[0].Kind == mir.BlockRef {
+		if e.target.IsBarrier(in) && len(in.Ops) == 1 && in.Ops[0].Kind == mir.BlockRef {
 			return &mir.Instr{Opcode: in.Opcode, Ops: []mir.Operand{operand}}
 		}
 	}
-	if e.tables == nil || e.tables.Flow == nil {
+	if e.target == nil || e.target.Flow == nil {
 		return nil
 	}
-	in, err := mir.ParseInstr(e.tables.Flow(e.Form()).Jump)
+	in, err := mir.ParseInstr(e.target.Flow(e.Form()).Jump)
 	if err != nil {
 		return nil
 	}

@@ -35,12 +35,14 @@ func (m *Mutator) edit(ch gen.Choices) *editor {
 }
 
 func (e *editor) finish() *mir.Func {
-	// A copy out of a register and back leaves it two webs.
+	// A copy out of a register and back splits its live range in two, and each part needs its own register.
 	if e.form == target.Virtual {
-		e.f.SplitWebs()
+		mir.SplitWebs(e.f, e.graph())
 	}
 	return e.f
 }
+
+func (e *editor) graph() mir.Graph { return mir.NewGraph(e.f, e.target.IsBarrier) }
 
 func (e *editor) chance(oneIn int) bool { return e.ch.Intn(oneIn) == 0 }
 
@@ -83,7 +85,7 @@ func (e *editor) bounds(b *mir.Block) (first, last int) {
 		first++
 	}
 	last = len(b.Instrs)
-	if i := slices.IndexFunc(b.Instrs[first:], (*mir.Instr).IsTerminator); i >= 0 {
+	if i := slices.IndexFunc(b.Instrs[first:], e.target.IsTerminator); i >= 0 {
 		last = first + i
 	} else if last > first && !e.fallsThrough(b) {
 		last-- // a return or an indirect branch whose name is not known
@@ -138,8 +140,8 @@ func (e *editor) spread(b *mir.Block, first, last int, instrs ...*mir.Instr) {
 	}
 }
 
-// relax removes the killed and dead flags of a register whose life is to grow.
-func (e *editor) relax(reg string) {
+// clearLiveFlags removes the killed and dead flags of a register whose life is to grow.
+func (e *editor) clearLiveFlags(reg string) {
 	for in := range e.f.Instrs {
 		for k := range in.Ops {
 			if o := &in.Ops[k]; o.IsReg() && o.Text == reg {
@@ -162,13 +164,13 @@ func hasMask(in *mir.Instr) bool {
 	return slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.RegMask })
 }
 
-// classOf returns the class of the tables that is most like a virtual register's own, or nil.
+// classOf returns the generator's class that is most like a virtual register's own, or nil.
 func (e *editor) classOf(reg string) (best *target.Class) {
 	kind := e.regs[reg]
 	if len(e.classes) == 0 || kind.Type != "" {
 		return nil
 	}
-	own, likeness := e.tables.Class(kind.Class), -1
+	own, likeness := e.target.Class(kind.Class), -1
 	for _, c := range e.classes {
 		n := 0
 		for n < min(len(c.Name), len(kind.Class)) && c.Name[n] == kind.Class[n] {

@@ -2,19 +2,18 @@ package mutate
 
 import (
 	"slices"
-	"strings"
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
 )
 
 // passForms gives the form that a pass accepts, as far as the targets' pipelines tell. A pipeline
-// may go on into later forms, so the latest that names a pass is the pass's own.
+// may start in an earlier form than its later passes see, so the latest form of any pipeline counts.
 var passForms = func() map[string]target.Form {
 	forms := map[string]target.Form{}
 	for _, t := range target.All() {
 		for _, p := range t.Pipelines {
-			for pass := range strings.SplitSeq(target.Flag(p.Args, "run-pass"), ",") {
+			for _, pass := range p.Passes() {
 				forms[pass] = max(forms[pass], p.Form)
 			}
 		}

@@ -32,27 +32,37 @@ var Mutations = []Mutation{
 // A Mutator makes mutants of one function. It is safe for concurrent use.
 type Mutator struct {
 	f *mir.Func
-	// form is what the passes accept. SSA|Virtual stands for doubt: only what is right in both is added.
+	// form is what the passes accept. It is SSA|Virtual if that is not known; mutations then add only what both allow.
 	form target.Form
-	// tables is nil for a target that has none. classes is empty if they describe another variant of it.
-	tables    *target.Target
+	// target is nil for a backend that has none. classes are the generator's, and empty for a 32-bit variant.
+	target    *target.Target
 	classes   []*target.Class
 	mutations []Mutation
 }
 
-// New returns a mutator for function f of a case. Passes are those that the case runs, in LLVM 19's
-// spelling, and without names the mutations to leave out. The error says why f cannot be mutated.
-func New(c mir.Case, f *mir.Func, passes, without []string) (*Mutator, error) {
-	m := &Mutator{f: f.Clone(), form: formFor(f, passes), tables: target.Of(c)}
+// Options say how a function is run.
+type Options struct {
+	// Target is nil for a backend that has none.
+	Target *target.Target
+	// Arch is the first word of the triple, and CPU the value of -mcpu. Each is "" if it is not given.
+	Arch, CPU string
+	// Passes are those that run on it, in LLVM 19's spelling.
+	Passes []string
+	// Without names the mutations to leave out.
+	Without []string
+}
+
+// New returns a mutator for f, which is a function of file. The error says why f cannot be mutated.
+func New(file *mir.File, f *mir.Func, o Options) (*Mutator, error) {
+	m := &Mutator{f: f.Clone(), form: formFor(f, o.Passes), target: o.Target}
 	m.f.Delete("callSites") // which names instructions by their place
-	arch, _, _ := strings.Cut(cmp.Or(target.Flag(c.Args, "march"), target.Flag(c.Args, "mtriple"), quoted(c.File.IR, "target triple = ")), "-")
 	// A 32-bit variant lacks some of the classes.
-	if t := m.tables; t != nil && len(t.CPUs) > 0 && (arch == t.Arches[0] || strings.Contains(arch, "64")) {
-		cpu := cmp.Or(quoted(c.File.IR, `"target-cpu"=`), target.Flag(c.Args, "mcpu"))
+	if t := m.target; t != nil && len(t.CPUs) > 0 && (o.Arch == t.Arches[0] || strings.Contains(o.Arch, "64")) {
+		cpu := cmp.Or(quoted(file.IR, `"target-cpu"=`), o.CPU)
 		m.classes = slices.DeleteFunc(slices.Clone(t.Classes(cpu)), func(c *target.Class) bool { return c.Type != "" })
 	}
-	if m.tables != nil && m.form != target.Physical {
-		reserve(m.tables, m.f)
+	if m.target != nil && m.form != target.Physical {
+		reserve(m.target, m.f)
 	}
 	for in := range f.Instrs {
 		// The collector may move what they point to, so no mutant may read one after the call.
@@ -62,13 +72,13 @@ func New(c mir.Case, f *mir.Func, passes, without []string) (*Mutator, error) {
 	}
 	e := m.edit(nil)
 	for reg, kind := range e.regs {
-		// The verifier lets it pass only until an instruction needs the narrower class, as a spill does.
+		// The verifier accepts an unaligned class until an instruction needs the aligned one, as a spill does.
 		if c := e.classOf(reg); c != nil && c.Lanes > 1 && strings.HasPrefix(c.Name, kind.Class+"_") {
 			return nil, errors.New("it has a class of tuples that its CPU does not allow")
 		}
 	}
 	for _, row := range Mutations {
-		for try := 0; try < tries && !slices.Contains(without, row.Name); try++ {
+		for try := 0; try < tries && !slices.Contains(o.Without, row.Name); try++ {
 			if row.apply(m.edit(gen.Seeded(0, uint64(try)))) {
 				m.mutations = append(m.mutations, row)
 				break

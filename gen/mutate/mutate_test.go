@@ -11,6 +11,7 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/gen"
+	"mirfuzz/internal/lit"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
 	"mirfuzz/oracle"
@@ -23,6 +24,11 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func mutatorFor(c mir.Case, f *mir.Func, passes []string) (*Mutator, error) {
+	command := backend.CommandOf(c)
+	return New(c.File, f, Options{Target: backend.TargetOf(c), Arch: command.Arch(), CPU: command.CPU(), Passes: passes})
 }
 
 // withoutObservers returns a mutant in which the inline asm that mutations add reads nothing and defines no value.
@@ -47,12 +53,12 @@ func withoutObservers(f *mir.Func) *mir.Func {
 func property(t *testing.T, c mir.Case, n int) (made map[string]int, compared int) {
 	llc, err := backend.Find(t.Context(), testenv.LLC(t))
 	must(t, err)
-	passes := strings.Split(target.Flag(c.Args, "run-pass"), ",")
-	tables, gate := target.Of(c), backend.WithPasses(c.Args)
+	passes := backend.ParseCommand(c.Args).ListedPasses()
+	tables, gate := backend.TargetOf(c), backend.WithPasses(c.Args)
 	made = map[string]int{}
 	mutants, stories := &mir.File{}, []string(nil)
 	for _, f := range c.File.Funcs {
-		m, err := New(c, f, passes, nil)
+		m, err := mutatorFor(c, f, passes)
 		if err != nil {
 			continue
 		}
@@ -100,12 +106,12 @@ func TestMutantsOfGeneratedFunctions(t *testing.T) {
 		all := map[string]int{}
 		for _, name := range []string{"coalescer", "two-address", "machine-cp"} {
 			t.Run(tables.Name+"/"+name, func(t *testing.T) {
-				chosen, err := tables.Select([]string{name}, "", nil)
+				chosen, err := backend.SelectPipelines(tables, []string{name}, "", nil)
 				must(t, err)
 				p := chosen[0]
 				masked, err := gen.Mask(tables, []string{"debug-values"})
 				must(t, err)
-				c := mir.Case{File: gen.New(tables, p, p.CPUs[0], nil).Sample(1, 30, masked), Args: tables.Args(p, p.CPUs[0])}
+				c := mir.Case{File: gen.New(tables, p, p.CPUs[0], nil).Sample(1, 30, masked), Args: backend.PipelineArgs(tables, p, p.CPUs[0])}
 				made, compared := property(t, c, 4)
 				if compared < 50 {
 					t.Errorf("only %d mutants were compared", compared)
@@ -134,9 +140,9 @@ func TestMutantsOfWrittenFunctions(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			text, err := os.ReadFile(path)
 			must(t, err)
-			file, err := mir.Read(path, text)
+			file, err := mir.Parse(path, string(text))
 			must(t, err)
-			made, _ := property(t, mir.Case{File: file, Args: mir.Commands(string(text))[0]}, 100)
+			made, _ := property(t, mir.Case{File: file, Args: lit.Commands(string(text))[0]}, 100)
 			var got []string
 			for _, row := range Mutations {
 				if made[row.Name] > 0 {
@@ -159,7 +165,7 @@ func parse(t *testing.T, body string) *mir.Func {
 func TestRelocatedPointersAreLeftAlone(t *testing.T) {
 	f := parse(t, "%0:gr64 = COPY $rdi\n%1:gr64 = STATEPOINT 0, 0, 0, &g, 2, 0, 2, 0, 2, 0, 2, 1, %0(tied-def 0), 2, 0, 2, 1, 0, 0, csr_64")
 	c := mir.Case{File: &mir.File{Funcs: []*mir.Func{f}}, Args: []string{"-mtriple=x86_64"}}
-	if _, err := New(c, f, []string{"twoaddressinstruction"}, nil); err == nil || !strings.Contains(err.Error(), "statepoint") {
+	if _, err := mutatorFor(c, f, []string{"twoaddressinstruction"}); err == nil || !strings.Contains(err.Error(), "statepoint") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -191,12 +197,12 @@ func TestFormFollowsThePasses(t *testing.T) {
 func TestMutantsCanBeSpilled(t *testing.T) {
 	f := parse(t, "%0:vreg_64 = IMPLICIT_DEF\nS_ENDPGM 0, implicit %0")
 	c := mir.Case{File: &mir.File{}, Args: []string{"-mtriple=amdgcn", "-mcpu=gfx900"}}
-	m, err := New(c, f, []string{"greedy"}, nil)
+	m, err := mutatorFor(c, f, []string{"greedy"})
 	if must(t, err); !strings.Contains(m.Func().String(), "stackPtrOffsetReg: '$sgpr32'") {
 		t.Errorf("there is no stack pointer:\n%s", m.Func())
 	}
 	c.Args[1] = "-mcpu=gfx90a"
-	if _, err := New(c, f, []string{"greedy"}, nil); err == nil {
+	if _, err := mutatorFor(c, f, []string{"greedy"}); err == nil {
 		t.Error("an unaligned class is taken on a CPU that cannot spill it")
 	}
 }
@@ -217,7 +223,7 @@ body: |
     RET_ReallyLR implicit %1
 `)
 	must(t, err)
-	m, err := New(mir.Case{File: file, Args: []string{"-mtriple=aarch64"}}, file.Funcs[0], []string{"phi-node-elimination"}, nil)
+	m, err := mutatorFor(mir.Case{File: file, Args: []string{"-mtriple=aarch64"}}, file.Funcs[0], []string{"phi-node-elimination"})
 	must(t, err)
 	for i := range 100 {
 		f, _ := m.Mutant(gen.Seeded(1, uint64(i)))

@@ -52,7 +52,7 @@ func (e *editor) roundTrip() bool {
 		if !known || o.Has(mir.Dead) || o.Has(mir.Implicit) && o.IsDef() {
 			return false
 		}
-		r := e.tables.Phys(o.Text)
+		r := e.target.Phys(o.Text)
 		return r.Role == target.Data && !target.Overlap(r.Rest, taken) // which the copy back would spoil
 	})
 	if !ok {
@@ -69,7 +69,7 @@ func (e *editor) roundTrip() bool {
 	from := reg
 	for hops := 1 + e.ch.Intn(2); hops > 0; hops-- {
 		to := e.free(e.like(reg))
-		if to == "" || from != reg && target.Overlap(e.tables.Phys(to).Spans, e.tables.Phys(from).Spans) {
+		if to == "" || from != reg && target.Overlap(e.target.Phys(to).Spans, e.target.Phys(from).Spans) {
 			break
 		}
 		trip, from = append(trip, e.copy(to, from)), to
@@ -91,12 +91,12 @@ func (e *editor) roundTrip() bool {
 	return true
 }
 
-// like returns the registers of the tables' classes that have the bank and the layout of another.
+// like returns the registers of the generator's classes that have the bank and the layout of another.
 func (e *editor) like(name string) (regs []string) {
-	r := e.tables.Phys(name)
+	r := e.target.Phys(name)
 	for _, c := range e.classes {
 		for _, other := range c.Regs {
-			if o := e.tables.Phys(other); o.Bank == r.Bank && o.Size == r.Size && o.Spans[0].Len == r.Spans[0].Len && !isHighByte(r) {
+			if o := e.target.Phys(other); o.Bank == r.Bank && o.Size == r.Size && o.Spans[0].Len == r.Spans[0].Len && !isHighByte(r) {
 				regs = append(regs, other)
 			}
 		}
@@ -111,27 +111,27 @@ func isHighByte(r *target.PhysReg) bool { return r.Spans[0].Off%2 == 1 }
 func (e *editor) free(regs []string) string {
 	taken, known := e.taken()
 	regs = slices.DeleteFunc(slices.Clone(regs), func(name string) bool {
-		r := e.tables.Phys(name)
+		r := e.target.Phys(name)
 		return r.Role != target.Data || isHighByte(r) || target.Overlap(r.Spans, taken) || target.Overlap(r.Rest, taken)
 	})
 	if !known || len(regs) == 0 {
 		return ""
 	}
 	// On some targets every register is saved under one convention or another.
-	if scratch := slices.DeleteFunc(slices.Clone(regs), func(name string) bool { return e.tables.CalleeSaved(e.tables.Phys(name)) }); len(scratch) > 0 {
+	if scratch := slices.DeleteFunc(slices.Clone(regs), func(name string) bool { return e.target.CalleeSaved(e.target.Phys(name)) }); len(scratch) > 0 {
 		regs = scratch
 	}
 	return pick(e.ch, regs)
 }
 
-// taken returns the physical registers that the function names. Known says that the tables have them all.
+// taken returns the physical registers that the function names. Known says that the target has them all.
 func (e *editor) taken() (spans []target.Span, known bool) {
 	if len(e.classes) == 0 {
 		return nil, false
 	}
 	seen := map[string]bool{}
 	add := func(name string) bool {
-		r := e.tables.Phys(name)
+		r := e.target.Phys(name)
 		if r != nil && !seen[name] {
 			spans, seen[name] = append(spans, r.Spans...), true
 		}

@@ -66,7 +66,7 @@ func (e *editor) occupy() bool {
 	if _, known := e.taken(); !known {
 		return false
 	}
-	s, ok := e.site(mir.Phys, func(o *mir.Operand) bool { return e.tables.Phys(o.Text).Role == target.Data })
+	s, ok := e.site(mir.Phys, func(o *mir.Operand) bool { return e.target.Phys(o.Text).Role == target.Data })
 	if !ok {
 		return false
 	}
@@ -96,11 +96,11 @@ func lateUse(e *editor) bool {
 	if s.at >= last || s.at < first && !s.op.IsDef() {
 		return false
 	}
-	e.relax(reg)
+	e.clearLiveFlags(reg)
 	e.spread(s.b, max(first, s.at+1), last, asm(use(reg, "")))
 	return true
 }
 
 // connected reports whether a path leads from the entry to every block. Otherwise a value that is
 // live into a block may have to come from one that nothing dominates.
-func (e *editor) connected() bool { return !slices.Contains(e.f.Graph().Reachable(0), false) }
+func (e *editor) connected() bool { return !slices.Contains(e.graph().Reachable(0), false) }

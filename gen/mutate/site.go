@@ -47,13 +47,13 @@ func defines(instrs []*mir.Instr, reg string) bool {
 	return slices.ContainsFunc(instrs, func(in *mir.Instr) bool { return names(in, reg, (*mir.Operand).IsDef) })
 }
 
-// copyable reports whether a virtual register's class is known, and not one that the tables lack.
+// copyable reports whether a virtual register's class is known, to the target too.
 func (e *editor) copyable(o *mir.Operand) bool {
 	kind := e.regs[o.Text]
-	return kind.Class != "" && (kind.Type != "" || e.tables == nil || e.tables.Class(kind.Class) != nil)
+	return kind.Class != "" && (kind.Type != "" || e.target == nil || e.target.Class(kind.Class) != nil)
 }
 
-// classed reports whether the tables have a class like a virtual register's.
+// classed reports whether the generator has a class like a virtual register's.
 func (e *editor) classed(o *mir.Operand) bool { return e.classOf(o.Text) != nil }
 
 // A route returns instructions that give one virtual register the value of another of its class.
@@ -127,6 +127,6 @@ func (e *editor) before(b *mir.Block, at int, reg string, instrs ...*mir.Instr) 
 			first = i + 1
 		}
 	}
-	e.relax(reg)
+	e.clearLiveFlags(reg)
 	e.spread(b, first, last, instrs...)
 }

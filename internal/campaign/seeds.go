@@ -102,12 +102,14 @@ func (src *mutated) screen(ctx context.Context, s *userFile) (seeds []*seed, rea
 	if err != nil {
 		return nil, nil, err
 	}
+	command := backend.CommandOf(c)
+	options := mutate.Options{Target: backend.TargetOf(c), Arch: command.Arch(), CPU: command.CPU(), Passes: passes, Without: src.without}
 	var virtual []int
 	for i, f := range c.File.Funcs {
 		if reasons[i] != "" {
 			continue
 		}
-		switch m, err := mutate.New(c, f, passes, src.without); {
+		switch m, err := mutate.New(c.File, f, options); {
 		case err != nil:
 			reasons[i] = err.Error()
 		case m.Form()&s.form == 0:

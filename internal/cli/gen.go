@@ -10,6 +10,7 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/gen"
+	"mirfuzz/internal/lit"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 )
@@ -38,7 +39,7 @@ ARGS are added to the pipeline's. With --form, ARGS that name passes are a pipel
 			if err != nil {
 				return err
 			}
-			c.File.Head = "# RUN: llc " + mir.QuoteArgs(c.Args) + " -o - %s\n"
+			c.File.Head = "# RUN: llc " + lit.Quote(c.Args) + " -o - %s\n"
 			_, err = cmd.OutOrStdout().Write(c.File.Bytes())
 			return err
 		},
@@ -57,9 +58,13 @@ ARGS are added to the pipeline's. With --form, ARGS that name passes are a pipel
 
 // choose returns the first target of this llc that has the pipeline.
 func (o *genOptions) choose(l *backend.LLC, args []string) (*target.Target, target.Pipeline, error) {
-	targets, err := targetsNamed(cmp.Or(o.target, targetOfArgs(args)))
+	arch := backend.ParseCommand(args).Arch()
+	targets, err := targetsNamed(cmp.Or(o.target, arch))
 	if err != nil {
 		return nil, target.Pipeline{}, err
+	}
+	if arch != "" && target.ForTriple(arch) != targets[0] {
+		return nil, target.Pipeline{}, fmt.Errorf("--target is %s, but the arguments after '--' name %s", o.target, arch)
 	}
 	var names []string
 	if o.pipeline != "" {
@@ -67,7 +72,7 @@ func (o *genOptions) choose(l *backend.LLC, args []string) (*target.Target, targ
 	}
 	var first error
 	for _, t := range targets {
-		pipelines, err := t.Select(names, o.form, args)
+		pipelines, err := backend.SelectPipelines(t, names, o.form, args)
 		if err == nil && !l.HasTarget(t.Arches[0]) {
 			err = fmt.Errorf("%s was built without %s", l, t.Name)
 		}
@@ -79,16 +84,13 @@ func (o *genOptions) choose(l *backend.LLC, args []string) (*target.Target, targ
 	return nil, target.Pipeline{}, first
 }
 
-func targetOfArgs(args []string) string {
-	if t := target.Of(mir.Case{File: &mir.File{}, Args: args}); t != nil {
-		return t.Name
-	}
-	return ""
-}
-
 func (o *genOptions) generate(ctx context.Context, args []string) (mir.Case, error) {
 	if o.count < 1 || o.count > maxGenCount {
 		return mir.Case{}, fmt.Errorf("--count must be from 1 to %d", maxGenCount)
+	}
+	argsCPU := backend.ParseCommand(args).CPU()
+	if o.cpu != "" && argsCPU != "" && o.cpu != argsCPU {
+		return mir.Case{}, fmt.Errorf("--mcpu is %s, but the arguments after '--' name %s", o.cpu, argsCPU)
 	}
 	l, err := backend.Find(ctx, o.llc)
 	if err != nil {
@@ -102,7 +104,7 @@ func (o *genOptions) generate(ctx context.Context, args []string) (mir.Case, err
 	if err != nil {
 		return mir.Case{}, err
 	}
-	ck, cpu := &check.Checker{LLC: l}, cmp.Or(o.cpu, p.CPUs[0])
+	ck, cpu := &check.Checker{LLC: l}, cmp.Or(o.cpu, argsCPU, p.CPUs[0])
 	if err := ck.Supports(ctx, t, p, cpu); err != nil {
 		return mir.Case{}, fmt.Errorf("pipeline %s: %w", p.Name, err)
 	}
@@ -111,5 +113,5 @@ func (o *genOptions) generate(ctx context.Context, args []string) (mir.Case, err
 		return mir.Case{}, err
 	}
 	file := gen.New(t, p, cpu, dialect).Sample(o.seed, o.count, masked)
-	return l.Translate(ctx, mir.Case{File: file, Args: backend.WithVerifiers(t.Args(p, cpu))})
+	return l.Translate(ctx, mir.Case{File: file, Args: backend.WithVerifiers(backend.PipelineArgs(t, p, cpu))})
 }

@@ -48,7 +48,7 @@ func New() *target.Target {
   isEntryFunction: true
   scratchRSrcReg: '$sgpr96_sgpr97_sgpr98_sgpr99'
   stackPtrOffsetReg: '$sgpr32'`}},
-		Ballast: ballast(),
+		Pressure: pressure(),
 		Flow: func(target.Form) target.Flow {
 			return target.Flow{Jump: "S_BRANCH %bb.0", Return: "S_ENDPGM 0", Branches: target.Each("$scc = OPAQUE\nS_CBRANCH_SCC# %bb.0, implicit $scc", "1 0")}
 		},

@@ -70,9 +70,9 @@ func class(t *target.Target, bank string, lanes int, cpu target.CPU) (c *target.
 	return c, align
 }
 
-// ballast is the VGPRs from 20 of the 64 that a function has by default, less the two that
+// pressure returns the VGPRs from 20 of the 64 that a function has by default, less the two that
 // one release or another reserves for copies between AGPRs.
-func ballast() []string {
+func pressure() []string {
 	var regs []string
 	for _, s := range []target.Span{{Off: 20, Len: 4}, {Off: 24, Len: 8}, {Off: 33, Len: 1}, {Off: 34, Len: 16}, {Off: 50, Len: 8}, {Off: 58, Len: 4}, {Off: 62, Len: 1}} {
 		regs = append(regs, "$"+target.TupleName("vgpr", s.Off, s.Len))
