@@ -17,7 +17,7 @@ func TestCallsHaveTheMaskOfSelection(t *testing.T) {
 		ck := checkerFor(t, llc)
 		for _, tg := range target.All() {
 			for _, cpu := range pipeline(t, tg, "two-address").CPUs {
-				args := tg.Args(target.Pipeline{Args: []string{"-stop-after=finalize-isel"}}, cpu)
+				args := backend.PipelineArgs(tg, target.Pipeline{Args: []string{"-stop-after=finalize-isel"}}, cpu)
 				ran, err := ck.LLC.RunText(t.Context(), []byte(module), backend.IR, args, backend.Limits{})
 				if err != nil || ran.Failure != nil {
 					t.Fatal(err, ran.Failure)

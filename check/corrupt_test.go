@@ -116,7 +116,7 @@ func corruptingLLC(kind, llc string, args []string) int {
 		fmt.Print(stdout.String())
 		return 0
 	}
-	t := target.Of(mir.Case{File: file, Args: args})
+	t := backend.TargetOf(mir.Case{File: file, Args: args})
 	for n, f := range file.Funcs {
 		var sites []func()
 		regs := f.VirtRegs()
@@ -159,13 +159,13 @@ func sampler(t testing.TB, ck *check.Checker, tg *target.Target, p target.Pipeli
 	}
 	g := gen.New(tg, p, cpu, dialect)
 	return func() mir.Case {
-		return mir.Case{File: g.Sample(1, n, masked), Args: backend.WithVerifiers(tg.Args(p, cpu))}
+		return mir.Case{File: g.Sample(1, n, masked), Args: backend.WithVerifiers(backend.PipelineArgs(tg, p, cpu))}
 	}
 }
 
 func pipeline(t testing.TB, tg *target.Target, name string) target.Pipeline {
 	t.Helper()
-	pipelines, err := tg.Select([]string{name}, "", nil)
+	pipelines, err := backend.SelectPipelines(tg, []string{name}, "", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -200,7 +200,7 @@ func TestPlantedCorruptions(t *testing.T) {
 	}
 	for _, tg := range target.All() {
 		ssa := "dead-lanes"
-		if _, err := tg.Select([]string{ssa}, "", nil); err != nil {
+		if _, err := backend.SelectPipelines(tg, []string{ssa}, "", nil); err != nil {
 			ssa = "ssa-opt"
 		}
 		for _, name := range []string{"scheduler", "greedy", ssa, "machine-cp"} {

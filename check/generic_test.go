@@ -146,7 +146,7 @@ func TestGenericPoison(t *testing.T) {
 
 // TestFallbackIsNoFailure uses an opcode that the legalizer has no rule for.
 func TestFallbackIsNoFailure(t *testing.T) {
-	c := mir.Case{Args: aarch64(t).Args(pipeline(t, aarch64(t), "gisel-legalizer"), "generic"), File: aarch64Func(t, `
+	c := mir.Case{Args: backend.PipelineArgs(aarch64(t), pipeline(t, aarch64(t), "gisel-legalizer"), "generic"), File: aarch64Func(t, `
 			liveins: $w0
 			%0:_(s32) = COPY $w0
 			%1:_(p0) = G_INTTOPTR %0

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/gen"
 	"mirfuzz/internal/testenv"
@@ -22,7 +23,7 @@ var corePasses = strings.Fields(`register-coalescer rename-independent-subregs d
 func runsCorePasses(args []string) bool {
 	var passes []string
 	for i := range args {
-		if list := target.Flag(args[:i+1], "run-pass"); list != "" {
+		if list := backend.ParseCommand(args[:i+1]).Value("run-pass"); list != "" {
 			passes = append(passes, strings.Split(list, ",")...)
 		}
 	}
@@ -144,7 +145,7 @@ func TestLLVMTests(t *testing.T) {
 	verdicts, total := map[verdict.Kind]int{}, 0
 	planted, noticed, accused := make([]int, len(damages)), make([]int, len(damages)), make([]int, len(damages))
 	for name, c := range cases {
-		tg := target.Of(c)
+		tg := backend.TargetOf(c)
 		for i, r := range judge(t, ck, c) {
 			verdicts[r.Verdict]++
 			total++

@@ -36,7 +36,7 @@ func BenchmarkReach(b *testing.B) {
 				b.Fatal(err)
 			}
 			c := mir.Case{File: parseText(b, string(text)), Args: known.Args}
-			tg := target.Of(c)
+			tg := backend.TargetOf(c)
 			if tg == nil {
 				b.Skip("no tables for its target")
 			}
@@ -53,7 +53,7 @@ func BenchmarkReach(b *testing.B) {
 // pipelineOf returns the pipeline with the fewest passes that runs the first of a case's passes that any does.
 func pipelineOf(tg *target.Target, args []string) (best target.Pipeline, ok bool) {
 	passes := func(args []string) (names []string) {
-		for name := range strings.SplitSeq(target.Flag(args, "run-pass")+target.Flag(args, "start-before"), ",") {
+		for name := range strings.SplitSeq(backend.ParseCommand(args).Value("run-pass")+backend.ParseCommand(args).Value("start-before"), ",") {
 			names = append(names, backend.CommonName(name))
 		}
 		return names
@@ -75,7 +75,7 @@ func pipelineOf(tg *target.Target, args []string) (best target.Pipeline, ok bool
 }
 
 func reach(b *testing.B, known testenv.Case, c mir.Case, tg *target.Target, p target.Pipeline, samples map[string][]check.Result) int {
-	ck, cpu := checkerFor(b, known.Failing(b)), target.Flag(c.Args, "mcpu")
+	ck, cpu := checkerFor(b, known.Failing(b)), backend.ParseCommand(c.Args).Value("mcpu")
 	if !slices.Contains(p.CPUs, cpu) {
 		cpu = p.CPUs[0]
 	}
@@ -93,7 +93,7 @@ func reach(b *testing.B, known testenv.Case, c mir.Case, tg *target.Target, p ta
 	if err != nil {
 		b.Fatal(err)
 	}
-	g, args := gen.New(tg, p, cpu, dialect), backend.WithVerifiers(tg.Args(p, cpu))
+	g, args := gen.New(tg, p, cpu, dialect), backend.WithVerifiers(backend.PipelineArgs(tg, p, cpu))
 	masked, _ := gen.Mask(tg, []string{"debug-values"})
 	const batch = 250
 	for n := 0; n < *reachLimit; n += batch {

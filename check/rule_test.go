@@ -9,7 +9,6 @@ import (
 	"mirfuzz/check"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
-	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
@@ -79,7 +78,7 @@ func (test llcRule) run(t *testing.T, triple string, file func(testing.TB, strin
 		return
 	}
 	damaged := parseText(t, regexp.MustCompile(test.damage[0]).ReplaceAllString(output, test.damage[1])).Funcs[0]
-	if r := check.Compare(target.Of(c), c.File.Funcs[0], damaged, check.OptionsFor(c)); r.Verdict != verdict.Miscompile {
+	if r := check.Compare(backend.TargetOf(c), c.File.Funcs[0], damaged, check.OptionsFor(c)); r.Verdict != verdict.Miscompile {
 		t.Errorf("damaged, it is %s: %s\n%s", r.Verdict, r.Reason, body(damaged))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // descriptionHeader is the first line of a description. It ends in the version of the format.
@@ -28,11 +29,14 @@ func ParseDescription(name, text string) (*Description, error) {
 type descriptionParser struct {
 	*Description
 	lists        []*subregList
-	opcodeFields map[string]string
+	groups       []opcodeGroup
 	checkOpcodes bool
 	ended        bool
 	err          error
 }
+
+// An opcodeGroup is the line of some opcodes that are described alike.
+type opcodeGroup struct{ names, fields string }
 
 // lineKinds gives, for the first field of a line, how many fields follow and what reads them.
 var lineKinds = map[string]struct {
@@ -58,7 +62,7 @@ func parseDescription(name, text string, checkOpcodes bool) (*Description, error
 	if first != descriptionHeader {
 		return nil, fmt.Errorf("%s:1: want %q, not %.40q", name, descriptionHeader, first)
 	}
-	p := &descriptionParser{checkOpcodes: checkOpcodes, lists: []*subregList{{}}, opcodeFields: map[string]string{}}
+	p := &descriptionParser{checkOpcodes: checkOpcodes, lists: []*subregList{{}}}
 	p.Description = &Description{
 		Registers: append(make([]RegisterDesc, 0, 1+strings.Count(body, "\nregister\t")), RegisterDesc{subregs: p.lists[0]}),
 		Indices:   []SubRegIndex{{}},
@@ -66,7 +70,7 @@ func parseDescription(name, text string, checkOpcodes bool) (*Description, error
 
 		indexNumbers: map[string]int{},
 		classNumbers: map[string]int{},
-		opcodes:      func() map[string]string { return p.opcodeFields },
+		opcodes:      sync.OnceValue(p.indexOpcodes),
 	}
 	var fields []string
 	number := 1
@@ -196,9 +200,21 @@ func (p *descriptionParser) opcodeGroup(names, fields string) {
 	if p.checkOpcodes {
 		_, p.err = parseOpcode("", fields)
 	}
-	for name := range strings.SplitSeq(names, " ") {
-		p.opcodeFields[name] = fields
+	p.groups = append(p.groups, opcodeGroup{names, fields})
+}
+
+func (p *descriptionParser) indexOpcodes() map[string]string {
+	count := 0
+	for _, g := range p.groups {
+		count += 1 + strings.Count(g.names, " ")
 	}
+	byName := make(map[string]string, count)
+	for _, g := range p.groups {
+		for name := range strings.SplitSeq(g.names, " ") {
+			byName[name] = g.fields
+		}
+	}
+	return byName
 }
 
 // linkRegisters checks the subregisters, which may come after their register, and names the tuples.
@@ -214,8 +230,9 @@ func (d *Description) linkRegisters() error {
 		}
 	}
 	d.registerNumbers = make(map[string]int, len(d.Registers))
+	var names strings.Builder
 	for reg := 1; reg < len(d.Registers); reg++ {
-		if err := d.nameTuple(reg); err != nil {
+		if err := d.nameTuple(reg, &names); err != nil {
 			return fmt.Errorf("register %d: %w", reg, err)
 		}
 		d.registerNumbers[d.Registers[reg].Name] = reg
@@ -223,25 +240,34 @@ func (d *Description) linkRegisters() error {
 	return nil
 }
 
-func (d *Description) nameTuple(reg int) error {
+// nameTuple writes the name into arena, so that thousands of names take few allocations.
+func (d *Description) nameTuple(reg int, arena *strings.Builder) error {
 	if d.Registers[reg].Name != "" {
 		return nil
 	}
-	name := make([]byte, 0, maxNameBytes)
+	size := 0
 	for _, part := range d.Parts(reg) {
 		if d.Registers[part].Name == "" {
-			if err := d.nameTuple(part); err != nil {
+			if err := d.nameTuple(part, arena); err != nil {
 				return err
 			}
 		}
-		if name = append(append(name, '_'), d.Registers[part].Name...); len(name) > maxNameBytes {
-			return errors.New("its name is too long")
-		}
+		size += 1 + len(d.Registers[part].Name)
 	}
-	if len(name) == 0 {
+	switch {
+	case size == 0:
 		return errors.New("it has no name and no parts")
+	case size > maxNameBytes:
+		return errors.New("its name is too long")
+	case arena.Cap()-arena.Len() < size:
+		arena.Reset()
+		arena.Grow(32 * maxNameBytes)
 	}
-	d.Registers[reg].Name = string(name[1:])
+	for _, part := range d.Parts(reg) {
+		arena.WriteByte('_')
+		arena.WriteString(d.Registers[part].Name)
+	}
+	d.Registers[reg].Name = arena.String()[arena.Len()-size+1:]
 	return nil
 }
 

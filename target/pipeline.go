@@ -1,9 +1,7 @@
 package target
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -89,69 +87,4 @@ func OnCPUs(pipelines []Pipeline, cpus func(Form) []string) []Pipeline {
 		pipelines[i].CPUs = cpus(pipelines[i].Form)
 	}
 	return pipelines
-}
-
-// Select returns the pipelines that a command line asks for: those named, or all of a form, or
-// all. With args it returns one pipeline of the user's own, or the named ones with args added.
-func (t *Target) Select(names []string, formName string, args []string) ([]Pipeline, error) {
-	form := AnyForm
-	if formName != "" {
-		var err error
-		if form, err = ParseForm(formName); err != nil {
-			return nil, err
-		}
-	}
-	var all, chosen []Pipeline
-	var known []string
-	for _, p := range t.Pipelines {
-		if p.Form&form != 0 {
-			p.Args = slices.Concat(p.Args, args)
-			all, known = append(all, p), append(known, p.Name)
-		}
-	}
-	switch {
-	case len(all) == 0:
-		return nil, fmt.Errorf("%s has no %s form", t.Name, form)
-	case len(names) == 0 && NamesPasses(args) && formName == "":
-		return nil, errors.New("passes after '--' need --form: the form of function that they accept")
-	case len(names) > 0 && NamesPasses(args):
-		return nil, errors.New("give either --pipeline or passes after '--', not both")
-	case NamesPasses(args):
-		return []Pipeline{t.custom(form, args, all[0].CPUs)}, nil
-	case len(names) == 0:
-		return all, nil
-	}
-	for _, name := range names {
-		i := slices.Index(known, name)
-		if i < 0 {
-			return nil, fmt.Errorf("%s has no pipeline %q; it has %s", t.Name, name, strings.Join(known, ", "))
-		}
-		chosen = append(chosen, all[i])
-	}
-	return chosen, nil
-}
-
-func (t *Target) custom(form Form, args, cpus []string) Pipeline {
-	p := Pipeline{Name: "custom", Doc: strings.Join(args, " "), Form: form, Args: args, CPUs: cpus}
-	if cpu := Flag(args, "mcpu"); cpu != "" {
-		p.CPUs = []string{cpu}
-	}
-	for _, q := range t.Pipelines {
-		if q.MaxLanes > 0 && Flag(args, "stress-regalloc") != "" {
-			p.MaxLanes = q.MaxLanes
-		}
-	}
-	return p
-}
-
-// Args returns llc's arguments for a pipeline on a CPU.
-func (t *Target) Args(p Pipeline, cpu string) []string {
-	var args []string
-	if Flag(p.Args, "mtriple") == "" && Flag(p.Args, "march") == "" {
-		args = append(args, "-mtriple="+t.Arches[0])
-	}
-	if Flag(p.Args, "mcpu") == "" && cpu != "generic" {
-		args = append(args, "-mcpu="+cpu)
-	}
-	return append(args, p.Args...)
 }

@@ -60,6 +60,9 @@ func (t *Target) Phys(name string) *PhysReg {
 
 // findPhys also finds a tuple that only an older release has, if the newest one has its parts.
 func (t *Target) findPhys(name string) *PhysReg {
+	if bare, ok := strings.CutPrefix(name, "%"); ok { // as LLVM 6 spells it
+		return t.Phys("$" + bare)
+	}
 	l, bare := t.layout(), strings.TrimPrefix(name, "$")
 	if reg := l.Register(bare); reg != 0 {
 		return l.physReg(name, reg)

@@ -103,7 +103,7 @@ func TestRegisters(t *testing.T) {
 		{"x86", "$eflags", "$eflags", "0-0", "", "", target.Status},
 		{"x86", "$fs", "$fs", "0-1", "", "", target.Mode},
 		{"aarch64", "$w29", "$fp", "0-3", "4-7", "gpr", target.Data},
-		{"aarch64", "$lr", "$lr", "0-7", "", "gpr", target.Data},
+		{"aarch64", "%lr", "$lr", "0-7", "", "gpr", target.Data},
 		{"aarch64", "$wzr", "$xzr", "0-3", "", "gpr", target.Zero},
 		{"aarch64", "$w2_w3", "$x2_x3", "0-3 8-11", "4-7 12-15", "gpr", target.Data},
 		{"aarch64", "$h1", "$z1", "0-1", "2-15", "fpr", target.Data},

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -68,8 +70,10 @@ func readGzip(folder fs.FS, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := io.ReadAll(r)
-	return string(text), err
+	var text strings.Builder
+	text.Grow(int(binary.LittleEndian.Uint32(packed[len(packed)-4:]))) // a gzip file ends in its text's size
+	_, err = io.Copy(&text, r)
+	return text.String(), err
 }
 
 // Description returns the description of the release that t stands for, or of the nearest one.

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"mirfuzz/mir"
 )
 
 // targets are those that have been registered.
@@ -154,25 +152,6 @@ func ForTriple(triple string) *Target {
 		}
 	}
 	return nil
-}
-
-// Of goes by a case's arguments, then by its IR section's triple, and last by [Guess].
-//
-// Deprecated: use backend.TargetOf.
-func Of(c mir.Case) *Target {
-	triple := Flag(c.Args, "march")
-	if triple == "" {
-		triple = Flag(c.Args, "mtriple")
-	}
-	if _, rest, ok := strings.Cut(c.File.IR, `target triple = "`); ok && triple == "" {
-		triple, _, _ = strings.Cut(rest, `"`)
-	}
-	if triple != "" {
-		arch, _, _ := strings.Cut(triple, "-")
-		t, _ := Named(arch)
-		return t
-	}
-	return Guess(c.File)
 }
 
 // CPU returns the CPU with this name. One that matches none of t.CPUs has no capabilities.

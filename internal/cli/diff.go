@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -66,7 +67,7 @@ func loadWithTarget(path, name string) (mir.Case, *target.Target, error) {
 		t, err := target.Named(name)
 		return c, t, err
 	}
-	if t := target.Of(c); t != nil {
+	if t := backend.TargetOf(c); t != nil {
 		return c, t, nil
 	}
 	return c, nil, fmt.Errorf("%s: cannot tell that it is for a target with tables; name one with --target (see 'mirfuzz list')", inputName(path))

@@ -36,7 +36,7 @@ func stress(ctx context.Context, llc *backend.LLC, budget time.Duration) (s stre
 		if err != nil {
 			return s, fmt.Errorf("%s: %w", program, err)
 		}
-		args := t.Args(target.Pipeline{Args: []string{"-verify-machineinstrs"}}, cpu)
+		args := backend.PipelineArgs(t, target.Pipeline{Args: []string{"-verify-machineinstrs"}}, cpu)
 		ran, err := llc.RunText(ctx, module, backend.IR, args, backend.Limits{})
 		if err != nil {
 			return s, err
