@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/gen"
 	"mirfuzz/internal/testenv"

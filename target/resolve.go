@@ -205,11 +205,11 @@ func parseType(text string, pointer func(addressSpace int) int) (elems, bits int
 	if text == "" {
 		return 0, 0
 	}
-	elems = 1
+	elems, text = 1, strings.TrimSpace(text)
 	if inner, ok := strings.CutPrefix(text, "<"); ok {
 		count, elem, _ := strings.Cut(strings.TrimSuffix(inner, ">"), " x ")
-		elems, _ = Numbered(count, "", maxTypeBytes+1)
-		text = elem
+		elems, _ = Numbered(strings.TrimSpace(count), "", maxTypeBytes+1)
+		text = strings.TrimSpace(elem)
 	}
 	if text == "" {
 		return 0, 0
