@@ -18,7 +18,6 @@ import (
 	"mirfuzz/internal/paste"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
-	"mirfuzz/oracle"
 	"mirfuzz/verdict"
 )
 
@@ -160,8 +159,7 @@ func judgeCase(ctx context.Context, l *backend.LLC, c mir.Case, compareIR bool) 
 	case !isIR(c.File):
 		return checker.Case(ctx, c)
 	case compareIR:
-		steps, err := triage.CheckIR(ctx, checker, c, nil)
-		return steps.Results, err
+		return checker.Program(ctx, c, check.ProgramOptions{})
 	}
 	result, err := triage.CompileIR(ctx, l, c)
 	return []check.Result{result}, err
@@ -183,7 +181,7 @@ func judgeRelease(ctx context.Context, l *backend.LLC, cases []mir.Case, match *
 					return verdict.Inconclusive
 				}
 				f := c.File.Funcs[i]
-				return check.Compare(backend.TargetOf(c), f, f, oracle.OptionsFor(c.Args)).Verdict
+				return check.Compare(backend.TargetOf(c), f, f, check.OptionsFor(c)).Verdict
 			}
 			switch {
 			case r.Verdict == verdict.Inconclusive && result.Failure == nil:

@@ -148,10 +148,9 @@ func (r *reduction) watch(ctx context.Context, opts triage.Options, output *resu
 	return result, err
 }
 
-// reduceModuleToo writes reduced IR beside the reduced MIR that came from it. Wrong code gets none,
-// since llvm-reduce may add undefined behaviour, and a hang would take too long.
+// reduceModuleToo writes reduced IR beside the reduced MIR that came from it. For a hang that would take too long.
 func (r *reduction) reduceModuleToo(ctx context.Context, opts triage.Options, output *resultFile, result triage.Result) error {
-	if output = output.forIR(result); output == nil || slices.Contains([]verdict.Kind{verdict.Miscompile, verdict.Lint, verdict.Hang}, result.Kind) {
+	if output = output.forIR(result); output == nil || result.Kind == verdict.Hang {
 		return nil
 	}
 	result, err := r.watch(ctx, opts, output, func(ctx context.Context, opts triage.Options) (triage.Result, error) {

@@ -9,6 +9,6 @@
 // Two bugs can fail with the same message. If another release passes the input and fails the result,
 // the reduction starts again, and that release must pass every candidate.
 //
-// [ReduceWith] has a program of the user's as its judge. [ReduceIR], [ReduceModule] and [CheckIR]
+// [ReduceWith] has a program of the user's as its judge. [ReduceIR] and [ReduceModule]
 // start from LLVM IR. A failure that comes only sometimes is refused.
 package triage

@@ -42,6 +42,9 @@ func failureText(r check.Result) string {
 
 // observe runs a case alone. With plain set, it only asks whether llc itself fails.
 func (s *reduction) observe(ctx context.Context, c mir.Case, plain bool) (check.Result, error) {
+	if !plain && isModule(c.File) {
+		return s.observeModule(ctx, c)
+	}
 	if !plain {
 		return (&check.Checker{LLC: s.LLC, Limits: s.Limits}).Blame(ctx, c)
 	}

@@ -42,7 +42,7 @@ exit 1
 // maxSilence is how long llvm-reduce may work between two candidates.
 const maxSilence = 2 * time.Minute
 
-// A toolError says that llvm-reduce failed. The candidates that were accepted before that are good.
+// A toolError says that llvm-reduce or opt is missing or has failed. The candidates that were accepted before that are good.
 type toolError struct{ error }
 
 // runLLVMReduce has llvm-reduce offer ever smaller variants of a module. The last that the judge accepts is the best.
@@ -93,10 +93,10 @@ func runLLVMReduce(ctx context.Context, program, ir string, judge func(candidate
 	printed, _ := os.ReadFile(logPath)
 	for line := range strings.Lines(string(printed)) {
 		if strings.Contains(line, "error") {
-			return toolError{fmt.Errorf("%w: %s", waitErr, strings.TrimSpace(line))}
+			return toolError{fmt.Errorf("%s: %w: %s", program, waitErr, strings.TrimSpace(line))}
 		}
 	}
-	return toolError{waitErr}
+	return toolError{fmt.Errorf("%s: %w", program, waitErr)}
 }
 
 // answer judges each file that is named on questions, until llvm-reduce has ended.
@@ -109,7 +109,7 @@ func answer(questions *os.File, answers io.Writer, judge func(candidate string) 
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return toolError{fmt.Errorf("no candidate for %v", maxSilence)}
+			return toolError{fmt.Errorf("llvm-reduce gave no candidate for %v", maxSilence)}
 		}
 		candidate, err := os.ReadFile(strings.TrimSuffix(path, "\n"))
 		if err != nil {

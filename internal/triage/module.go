@@ -1,11 +1,13 @@
 package triage
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"mirfuzz/backend"
@@ -43,8 +45,8 @@ func CompileIR(ctx context.Context, l *backend.LLC, c mir.Case) (check.Result, e
 }
 
 // ReduceIR is Reduce for a module of LLVM IR. If a machine pass fails or emits wrong code, it reduces
-// the MIR just before that pass. If no MIR shows the failure, as for one in instruction selection,
-// it is ReduceModule.
+// the MIR just before that pass. If no MIR shows the failure, because it lies in instruction
+// selection or in an analysis that MIR does not hold, it is ReduceModule.
 func ReduceIR(ctx context.Context, opts Options, ir string, args []string) (Result, error) {
 	s := &reduction{Options: opts, limits: opts.Limits}
 	c, run, err := s.findFailure(ctx, ir, args)
@@ -53,20 +55,8 @@ func ReduceIR(ctx context.Context, opts Options, ir string, args []string) (Resu
 	}
 	if run.Failure != nil {
 		s.want = resultOf(run.Failure)
-	} else {
-		steps, err := CheckIR(ctx, &check.Checker{LLC: s.LLC, Limits: s.Limits}, c, nil)
-		if err != nil {
-			return Result{}, err
-		}
-		s.want = check.Result{Verdict: verdict.OK}
-		for _, r := range steps.Results {
-			if r.Verdict.Failed() && s.matches(r) {
-				s.want = r
-				break
-			} else if r.Verdict.Failed() || r.Verdict == verdict.Inconclusive && !s.want.Verdict.Failed() {
-				s.want = r
-			}
-		}
+	} else if s.want, err = s.observe(ctx, c, false); err != nil {
+		return Result{}, err
 	}
 	if err := s.refuse(ctx, c, s.want, run.Stderr); err != nil {
 		return Result{}, err
@@ -82,12 +72,8 @@ func ReduceIR(ctx context.Context, opts Options, ir string, args []string) (Resu
 	if err := s.narrowFrom(ctx, c, []byte(c.File.IR), backend.IR); err != nil {
 		return Result{}, err
 	}
-	switch {
-	case s.best.File == nil && run.Failure != nil:
+	if s.best.File == nil {
 		return ReduceModule(ctx, opts, c.File.IR, c.Args)
-	case s.best.File == nil:
-		return Result{}, &InputError{verdict.Inconclusive, fmt.Sprintf("no MIR taken from this IR fails in the same way (%s), "+
-			"and reducing the IR could give it undefined behaviour", describe(s.want)), run.Stderr}
 	}
 	if err := s.learn(ctx, s.best); err != nil {
 		return Result{}, err
@@ -95,16 +81,13 @@ func ReduceIR(ctx context.Context, opts Options, ir string, args []string) (Resu
 	return s.reduce(ctx, false)
 }
 
-// ReduceModule shrinks LLVM IR on which llc itself fails, and gives IR. The candidates come from
+// ReduceModule shrinks LLVM IR on which llc fails or emits wrong code, and gives IR. The candidates come from
 // llvm-reduce. It ends as Reduce does.
 func ReduceModule(ctx context.Context, opts Options, ir string, args []string) (Result, error) {
 	s := &reduction{Options: opts}
-	c, run, err := s.findFailure(ctx, ir, args)
+	c, _, err := s.findFailure(ctx, ir, args)
 	if err != nil {
 		return Result{}, err
-	}
-	if run.Failure == nil {
-		return Result{}, &InputError{verdict.OK, fmt.Sprintf("%v does not fail on the input", s.LLC), run.Stderr}
 	}
 	if err := s.learn(ctx, c); err != nil {
 		return Result{}, err
@@ -136,6 +119,26 @@ func (s *reduction) findFailure(ctx context.Context, ir string, args []string) (
 	return c, first, err
 }
 
+// observeModule judges each function of a module from end to end. It returns the result that says most:
+// the input's failure, else one that matches, else any failure, else one that is not OK.
+func (s *reduction) observeModule(ctx context.Context, c mir.Case) (check.Result, error) {
+	results, err := (&check.Checker{LLC: s.LLC, Limits: s.Limits}).Program(ctx, c, check.ProgramOptions{})
+	if err != nil {
+		return check.Result{}, err
+	}
+	for _, wanted := range []func(check.Result) bool{
+		s.same,
+		func(r check.Result) bool { return r.Verdict.Failed() && s.matches(r) },
+		func(r check.Result) bool { return r.Verdict.Failed() },
+		func(r check.Result) bool { return r.Verdict != verdict.OK },
+	} {
+		if i := slices.IndexFunc(results, wanted); i >= 0 {
+			return results[i], nil
+		}
+	}
+	return results[0], nil
+}
+
 // shrinkModule is shrink for LLVM IR.
 func (s *reduction) shrinkModule(ctx context.Context) error {
 	if name := s.seen.Name; name != "" {
@@ -148,13 +151,11 @@ func (s *reduction) shrinkModule(ctx context.Context) error {
 	if _, err := s.tryCommand(ctx, moduleCase(s.best.File.IR, withFunctionTarget(s.best))); err != nil {
 		return err
 	}
-	if program := FindTool(s.LLC, "llvm-reduce"); program == "" {
-		s.note("llvm-reduce is neither beside llc nor on PATH, so only whole functions were removed")
-	} else if err := runLLVMReduce(ctx, program, s.best.File.IR, s.moduleJudge(ctx)); err != nil {
+	if err := s.shrinkBodies(ctx); err != nil {
 		if _, ok := errors.AsType[toolError](err); !ok {
 			return err
 		}
-		s.note("%s stopped early: %v", program, err)
+		s.note("the IR is not fully reduced: %v", err)
 	}
 	tidy := moduleCase(optionalLine.ReplaceAllString(s.best.File.IR, ""), s.best.Args)
 	ok, err := s.dropFlags(ctx, tidy)
@@ -164,21 +165,44 @@ func (s *reduction) shrinkModule(ctx context.Context) error {
 	return err
 }
 
-// moduleJudge returns the test for llvm-reduce, which asks about many a module more than once.
-func (s *reduction) moduleJudge(ctx context.Context) func(string) (bool, error) {
-	answers := map[[sha256.Size]byte]bool{}
-	return func(ir string) (ok bool, err error) {
+// shrinkBodies runs llvm-reduce on the best case.
+func (s *reduction) shrinkBodies(ctx context.Context) error {
+	program, err := s.needTool("llvm-reduce")
+	if err != nil {
+		return err
+	}
+	judge := func(ir string) (bool, error) { return s.tryCommand(ctx, moduleCase(ir, s.best.Args)) }
+	if byOracle(s.want) {
+		opt, err := s.needTool("opt")
+		if err != nil {
+			return err
+		}
+		undefined, err := newUndefinedCheck(ctx, opt, withoutComments(s.best.File.IR))
+		if err != nil {
+			return cmp.Or(ctx.Err(), error(toolError{err}))
+		}
+		judge = undefined.guard(ctx, judge)
+	}
+	answers := map[[sha256.Size]byte]bool{} // llvm-reduce asks about many a module more than once
+	return runLLVMReduce(ctx, program, s.best.File.IR, func(ir string) (ok bool, err error) {
 		ir = withoutComments(ir)
 		key := sha256.Sum256([]byte(ir))
-		if ok, known := answers[key]; known {
+		if ok, known := answers[key]; known || ir == "" {
 			return ok, nil
 		}
 		if s.Judged != nil {
 			s.Judged.Add(1)
 		}
-		answers[key], err = s.tryCommand(ctx, moduleCase(ir, s.best.Args))
+		answers[key], err = judge(ir)
 		return answers[key], err
+	})
+}
+
+func (s *reduction) needTool(name string) (string, error) {
+	if path := FindTool(s.LLC, name); path != "" {
+		return path, nil
 	}
+	return "", toolError{fmt.Errorf("%s is neither beside llc nor on PATH", name)}
 }
 
 var (

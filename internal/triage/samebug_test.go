@@ -70,3 +70,21 @@ func TestTwoFailingFunctions(t *testing.T) {
 		t.Errorf("with a pattern, got %v and\n%s", err, r.Text)
 	}
 }
+
+// TestWrongCodeInIR would lose its pointer to null, or its load to poison, if undefined behaviour could be added.
+func TestWrongCodeInIR(t *testing.T) {
+	t.Parallel()
+	r, err := triage.ReduceModule(t.Context(), triage.Options{LLC: find(t, testenv.Version(t, 22))}, `
+define i64 @f(ptr %p) {
+  %b = load i8, ptr %p
+  %h = zext i8 %b to i16
+  %w = zext i16 %h to i32
+  store i32 %w, ptr %p
+  %s = sext i16 %h to i64
+  %spare = mul i64 %s, 3
+  ret i64 %spare
+}`, []string{"-mtriple=aarch64", "-O0"})
+	if err != nil || r.Kind != verdict.Miscompile || len(r.Notes) > 0 || regexp.MustCompile(`mul|null|poison|undef`).MatchString(r.Case.File.IR) {
+		t.Errorf("got %v, %q and\n%s", err, r.Notes, r.Text)
+	}
+}
