@@ -1,4 +1,0 @@
-package oracle
-
-// OptionsFor gives way to check.OptionsFor.
-func OptionsFor([]string) Options { return Options{} }
