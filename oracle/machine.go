@@ -31,6 +31,7 @@ type machine struct {
 	visits   []int32 // for each block
 	branches int     // how many conditional ones it has decided
 	epoch    int
+	on       threadSet
 	wasOn    threadSet // the threads that have been on in this block
 	rejoins  []*step   // of this block, that are yet to run
 
@@ -63,6 +64,9 @@ func (m *machine) load(c *comparison, side int) {
 	m.program, m.c, m.mem, m.side = &c.programs[side], c, &c.mem, side
 	m.exec = target.Exec{Memory: m, ABI: m.abi, Input: m.input, Symbol: c.linker.symbol, InThread: m.inThread}
 	m.tracer, m.watch = nil, nil
+	if m.abi.Mask != nil {
+		m.loadThreads()
+	}
 }
 
 // switchTo makes a thread the one that is running.
@@ -73,6 +77,7 @@ func (m *machine) switchTo(t int) {
 // reset starts a run, with an input for each thread.
 func (m *machine) reset(inputs []*input) {
 	m.threads = m.storage[:len(inputs)]
+	m.on = m.everyThread()
 	m.steps, m.branches, m.epoch, m.stores, m.lastOrdered = 0, 0, 0, 0, -1
 	m.outerStack, m.outgoing, m.shares, m.wasOn = 0, 0, nil, 0
 	m.visits = zeroed(m.visits, len(m.blocks))
@@ -197,7 +202,7 @@ func (m *machine) register(r *target.PhysReg) target.Value { return m.at(r.Spans
 func (m *machine) execute(s *step) error {
 	m.steps++
 	m.step, m.edge = s, -1
-	if m.abi.Mask != nil && (len(m.threads) > 1 || s.perThread && m.active() == 0) {
+	if m.abi.Mask != nil && (len(m.threads) > 1 || s.perThread && m.on == 0) {
 		return m.executeThreads(s)
 	}
 	if s.plainCopy && m.tracer == nil && m.c.showPhi == nil {
@@ -323,11 +328,8 @@ func (m *machine) write(s *step, values []target.Value) {
 
 // settle does what follows once the defs of s are written.
 func (m *machine) settle(s *step) error {
-	if s.in.Op.Rejoins > 0 && len(m.rejoins) > 0 {
-		m.rejoins = m.rejoins[1:]
-	}
-	if s.writesMask {
-		if err := m.admit(); err != nil {
+	if m.abi.Mask != nil {
+		if err := m.settleThreads(s); err != nil {
 			return err
 		}
 	}

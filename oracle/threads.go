@@ -3,6 +3,7 @@ package oracle
 import (
 	"math/bits"
 	"slices"
+	"strings"
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -26,16 +27,16 @@ func (set threadSet) first() int { return bits.TrailingZeros8(uint8(set)) % 8 }
 func (m *machine) everyThread() threadSet { return 1<<len(m.threads) - 1 }
 
 // active returns the threads that are on.
-func (m *machine) active() threadSet {
-	if m.abi.Mask == nil {
-		return 1
-	}
+func (m *machine) active() threadSet { return m.on }
+
+// readMask finds the threads that are on: those of the mask, and those that will rejoin in this block.
+func (m *machine) readMask() {
 	on := m.register(m.abi.Mask).Bits[0]
 	for _, s := range m.rejoins {
 		saved := m.at(s.in.Operands[s.in.Op.Rejoins-1].Loc.Spans[0])
 		on |= saved.Bits[0] &^ saved.Poison[0]
 	}
-	return threadSet(on) & m.everyThread()
+	m.on = threadSet(on) & m.everyThread()
 }
 
 // inThread is target.Exec's InThread.
@@ -55,7 +56,8 @@ func (m *machine) admit() error {
 	if m.input && threadSet(m.register(m.abi.Mask).Poison[0])&m.everyThread() != 0 {
 		return undefined("the mask of threads is undefined")
 	}
-	arriving, now := m.active()&^m.wasOn, m.now
+	m.readMask()
+	arriving, now := m.on&^m.wasOn, m.now
 	m.wasOn |= arriving
 	for t := 0; t < len(m.threads) && len(m.block.phis) > 0; t++ {
 		if arriving.has(t) {
@@ -76,10 +78,13 @@ func (m *machine) enterThreads(b *block, from int) error {
 			m.threads[t].from = from
 		}
 		m.switchTo(t)
-		if m.active().has(t) {
+		if m.on.has(t) {
 			m.poison(b.poison)
 		} else {
-			m.onlyShared(func() { m.poison(b.poison) }, b.poison)
+			m.poisonShared(b.poison)
+		}
+		if len(b.phis) == 0 {
+			continue
 		}
 		if err := m.runPhis(b.phis, from, false); err != nil {
 			return err
@@ -92,7 +97,10 @@ func (m *machine) enterThreads(b *block, from int) error {
 
 // executeThreads is execute where there are several threads, or the only one is off.
 func (m *machine) executeThreads(s *step) error {
-	on := m.active()
+	on := m.on
+	if s.in.Op.Threads == target.AllThreads {
+		on = m.everyThread()
+	}
 	for t := range m.threads {
 		m.switchTo(t)
 		if s.perThread || s.observer != nil || t == on.first() {
@@ -160,44 +168,92 @@ func (m *machine) joinMasks(s *step, on threadSet) {
 	}
 }
 
-// writeOff is write for a thread that is off.
+// writeOff is write for a thread that is off, which gets only what all threads share.
 func (m *machine) writeOff(s *step, values []target.Value) {
-	spans := slices.Concat(s.before, s.zero, s.after)
-	var lost []target.Span
+	m.poisonShared(s.before)
 	for k, access := range s.access {
-		if o := &s.in.Operands[k]; access == write {
-			if spans = append(spans, o.Loc.Spans...); o.Kind == mir.Virt && m.perThreadOperand(o) {
-				lost = append(lost, o.Loc.Spans...)
-			}
+		switch o := &s.in.Operands[k]; {
+		case access != write || o.Role == target.Zero:
+		case !m.perThreadOperand(o):
+			m.scatter(o.Loc.Spans, values[k])
+		case o.Kind == mir.Virt && m.input && m.wasOn.has(m.now):
+			m.poison(o.Loc.Spans)
 		}
 	}
-	m.onlyShared(func() { m.write(s, values) }, spans)
-	if m.input && m.wasOn.has(m.now) {
-		m.poison(lost)
+	m.poisonShared(s.after)
+	if s.unsure != nil && m.guess(s.unsure.reason) {
+		m.poisonShared(s.unsure.spans)
 	}
 }
 
-// onlyShared calls change, and undoes what it did to the running thread's own bytes within some spans.
-func (m *machine) onlyShared(change func(), spans []target.Span) {
-	old := m.appendRegisters(m.c.spare.Slice(0, 0), spans)
-	m.c.spare = old
-	change()
+// poisonShared is poison for the bytes that all threads share.
+func (m *machine) poisonShared(spans []target.Span) {
 	for _, s := range spans {
-		for i := range s.Len {
-			if at := s.Off + i; m.isOwnByte(at) {
-				m.regs.Bits[at], m.regs.Poison[at] = old.Bits[i], old.Poison[i]
+		for at := s.Off; at < s.End(); {
+			own := m.ownBytes[at]
+			n := slices.Index(m.ownBytes[at:s.End()], !own)
+			if n < 0 {
+				n = s.End() - at
 			}
+			if !own {
+				poison(m.at(target.Span{Off: at, Len: n}), m.salt()+at)
+			}
+			at += n
 		}
-		old = old.Slice(s.Len, len(old.Bits))
 	}
 }
 
-// isOwnByte reports whether each thread has a value of its own in a byte of the registers.
-func (m *machine) isOwnByte(at int) bool {
-	return m.ownBytes[at] || at < m.c.fileSize && m.c.inThreadBank(at)
+// loadThreads readies a machine for a target that has threads.
+func (m *machine) loadThreads() {
+	for at, own := range m.c.programs[1-m.side].ownBytes[:m.c.fileSize] {
+		m.ownBytes[at] = m.ownBytes[at] || own
+	}
+	for bi := range m.blocks {
+		b := &m.blocks[bi]
+		b.rejoins = slices.DeleteFunc(b.rejoins, func(s *step) bool { return b.computesMaskOf(s) })
+	}
+	if m.input {
+		m.joinHalves()
+	}
 }
 
-// inThreadBank is isOwnByte for a physical register that either side names.
+// computesMaskOf reports whether b itself, PHIs aside, writes the mask of the threads that rejoin at s.
+// LLVM then switches them on at s, and not at the start of b.
+func (b *block) computesMaskOf(s *step) bool {
+	mask := s.in.Operands[s.in.Op.Rejoins-1].Loc.Spans
+	for i := 0; &b.steps[i] != s; i++ {
+		if target.Overlap(b.steps[i].written(), mask) {
+			return true
+		}
+	}
+	return false
+}
+
+// settleThreads is settle for a target that has threads.
+func (m *machine) settleThreads(s *step) error {
+	if s.observer != nil && m.input && s.exits == nil && m.c.neverReturns(s.observer) {
+		return errUnreachable
+	}
+	if !s.writesMask {
+		return nil
+	}
+	if len(m.rejoins) > 0 && m.rejoins[0] == s {
+		m.rejoins = m.rejoins[1:]
+	}
+	if m.tracer != nil && m.input {
+		// The search runs one thread, and changes only what a branch of that thread itself reads.
+		m.tracer.wrote(m.abi.Mask.Spans, 0)
+	}
+	return m.admit()
+}
+
+// neverReturns reports whether an observer calls a function that the module defines as noreturn. Code
+// for the other threads follows such a call, though the callee may have restored no register.
+func (c *comparison) neverReturns(obs *observer) bool {
+	return obs.in.Op.Kind == target.Call && c.opts.Module != nil && strings.Contains(c.opts.Module.Funcs[obs.callee].Attributes, " noreturn ")
+}
+
+// inThreadBank reports whether each thread has its own value in a byte of a physical register that either side names.
 func (c *comparison) inThreadBank(at int) bool {
 	return c.abi.Mask != nil && (c.programs[inputSide].ownBytes[at] || c.programs[outputSide].ownBytes[at])
 }
@@ -221,11 +277,11 @@ func (c *compiler) markThreads(s *step) {
 		s.writesMask = s.writesMask || s.access[k] == write && target.Overlap(o.Loc.Spans, c.abi.Mask.Spans)
 	}
 	switch op := s.in.Op; {
+	case op.Threads != target.ByOperands:
+		s.perThread = op.Threads != target.Once
 	case op.Kind == target.Phi, op.Kind == target.Copy && len(s.in.Operands) > 0:
 		// A copy to a shared register takes the value of the first thread that is on.
 		s.perThread = c.perThreadOperand(&s.in.Operands[0])
-	case op.Threads != target.ByOperands:
-		s.perThread = op.Threads == target.EachThread
 	case op.Kind == target.Call:
 		s.perThread = true
 	}

@@ -100,4 +100,6 @@ const (
 	// Once runs Eval one time, whatever the mask, and writes the defs of all threads. Exec.Values holds
 	// what the first thread that is on has, or thread 0 if none is.
 	Once
+	// AllThreads is EachThread whatever the mask.
+	AllThreads
 )

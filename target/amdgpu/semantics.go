@@ -12,6 +12,7 @@ func semantics() *target.ISA {
 	addPacked(vector)
 	addDual(vector)
 	addMoves(isa)
+	addIndexedMoves(isa)
 	addScalars(isa)
 	addScalarFloats(vector)
 	addScalarCompares(isa)

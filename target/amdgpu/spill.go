@@ -8,7 +8,7 @@ import (
 	"mirfuzz/target/word"
 )
 
-// The side table holds the records of lanes, and above them the slots of what is spilled once for the wave.
+// The side table holds the records of lanes, and above them the slots of SGPRs, which all threads share.
 const (
 	laneRecords = target.SideTable
 	waveSlots   = target.SideTable + 1<<32
@@ -21,7 +21,8 @@ func addSpills(isa *target.ISA) {
 		threads target.Threading
 	}{
 		{[]string{"V", "A", "AV"}, scratchBase, target.EachThread},
-		{[]string{"S", "WWM_V", "WWM_AV"}, waveSlots, target.Once},
+		{[]string{"WWM_V", "WWM_AV"}, scratchBase, target.AllThreads},
+		{[]string{"S"}, waveSlots, target.Once},
 	} {
 		save := target.Opcode{Kind: target.Move, Operands: 2, Threads: row.threads, Eval: func(x *target.Exec) {
 			x.Memory.Store(row.base|spillOffset(x), x.Values[0])
@@ -36,8 +37,8 @@ func addSpills(isa *target.ISA) {
 			}
 		}
 	}
-	isa.Define(target.Opcode{Kind: target.Copy, Eval: target.CopyValue, Operands: 2, Threads: target.Once}, "WWM_COPY")
-	isa.Define(target.Opcode{Kind: target.Move, Operands: 4, Threads: target.Once, Eval: writeLane},
+	isa.Define(target.Opcode{Kind: target.Copy, Eval: target.CopyValue, Operands: 2, Threads: target.AllThreads}, "WWM_COPY")
+	isa.Define(target.Opcode{Kind: target.Move, Operands: 4, Threads: target.AllThreads, Eval: writeLane},
 		"V_WRITELANE_B32", "V_WRITELANE_B32_vi", "V_WRITELANE_B32_gfx10", "SI_SPILL_S32_TO_VGPR")
 	isa.Define(target.Opcode{Kind: target.Move, Operands: 3, Threads: target.Once, Eval: readLane},
 		"V_READLANE_B32", "V_READLANE_B32_vi", "V_READLANE_B32_gfx10", "SI_RESTORE_S32_FROM_VGPR")
@@ -104,13 +105,31 @@ func withEntry(x *target.Exec, record target.Value, w word.Word, k int, value wo
 	return word.Word{Bits: handleTag | index, Poison: 0xFFFF_FFFF}
 }
 
+// writeLane takes a write to a constant lane for a spill. Any other is the program's own, and writes one thread.
 func writeLane(x *target.Exec) {
+	if x.Instr.Ops[2].IsReg() {
+		x.Set(0, word.Choose(word.Equal(x.Get(2).Zext(6), word.Known(uint64(x.Thread)), 6), source(x, 1), x.Get(3)))
+		return
+	}
+	if x.Instr.Ops[0].Kind == mir.Virt && x.Instr.Opcode != "SI_SPILL_S32_TO_VGPR" {
+		x.Unsupported(2)
+	}
 	lane, before, record := x.Field(2, 64), x.Get(3).Zext(32), target.NewValue(recordBytes)
 	group := withEntry(x, record, entry(x, before, lane/8), lane%8, source(x, 1))
 	x.Set(0, withEntry(x, record, before, lane/8, group))
 }
 
+// readLane reads a spilled SGPR, or else a thread's value. The first thread that is on stands in for one that is not.
 func readLane(x *target.Exec) {
-	lane := x.Field(2, 64)
-	x.Set(0, entry(x, entry(x, x.Get(1).Zext(32), lane/8), lane%8))
+	w, index := x.Get(1).Zext(32), x.Get(2).Zext(6)
+	lane := int(index.Bits)
+	if _, spilled := recordOf(w); spilled {
+		w = entry(x, entry(x, w, lane/8), lane%8)
+	} else if x.InThread != nil && !x.Instr.Ops[1].Has(mir.Undef) {
+		if v, on := x.InThread(lane, 1); on {
+			w = v.Word()
+		}
+	}
+	w.Poison |= word.Derived(0, index).Poison
+	x.Set(0, w)
 }
