@@ -3,7 +3,6 @@ package oracle
 import (
 	"math/bits"
 	"slices"
-	"strings"
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -231,9 +230,6 @@ func (b *block) computesMaskOf(s *step) bool {
 
 // settleThreads is settle for a target that has threads.
 func (m *machine) settleThreads(s *step) error {
-	if s.observer != nil && m.input && s.exits == nil && m.c.neverReturns(s.observer) {
-		return errUnreachable
-	}
 	if !s.writesMask {
 		return nil
 	}
@@ -245,12 +241,6 @@ func (m *machine) settleThreads(s *step) error {
 		m.tracer.wrote(m.abi.Mask.Spans, 0)
 	}
 	return m.admit()
-}
-
-// neverReturns reports whether an observer calls a function that the module defines as noreturn. Code
-// for the other threads follows such a call, though the callee may have restored no register.
-func (c *comparison) neverReturns(obs *observer) bool {
-	return obs.in.Op.Kind == target.Call && c.opts.Module != nil && strings.Contains(c.opts.Module.Funcs[obs.callee].Attributes, " noreturn ")
 }
 
 // inThreadBank reports whether each thread has its own value in a byte of a physical register that either side names.
@@ -283,7 +273,9 @@ func (c *compiler) markThreads(s *step) {
 		// A copy to a shared register takes the value of the first thread that is on.
 		s.perThread = c.perThreadOperand(&s.in.Operands[0])
 	case op.Kind == target.Call:
-		s.perThread = true
+		if s.perThread = true; c.abi.Restored != nil {
+			s.before = target.Without(s.before, c.abi.Restored.Spans)
+		}
 	}
 }
 

@@ -96,7 +96,8 @@ func abi(t *target.Target, c target.Context) *target.ABI {
 	a := &target.ABI{
 		PointerBytes: 8, StackPointerBytes: 4, StackPointer: t.Phys("$sgpr32"), StackTop: scratchBase, Scale: uint64(v.wave), GrowsUp: true,
 		Mask: t.Phys("$exec"), ThreadBanks: []string{"vgpr", "agpr", "av"}, Variant: v,
-		Presets: []target.Preset{{Reg: t.Phys("$src_private_base"), Value: scratchBase}, {Reg: t.Phys("$src_shared_base"), Value: ldsBase}},
+		Restored: t.Phys("$sgpr33"), // the frame pointer, which the masks that are computed for a callee leave out
+		Presets:  []target.Preset{{Reg: t.Phys("$src_private_base"), Value: scratchBase}, {Reg: t.Phys("$src_shared_base"), Value: ldsBase}},
 	}
 	if v.flatScratch {
 		a.Scale = 1
