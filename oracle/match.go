@@ -37,6 +37,10 @@ func (m *machine) match(s *step) error {
 		}
 		m.epoch++
 	}
+	if obs.endsThunk {
+		m.poison(e.clobbers())
+		m.returnResults(e)
+	}
 	if m.replay(s, e); obs.isCall() {
 		m.returnFromCall(s, e)
 	}
@@ -174,7 +178,7 @@ func (m *machine) counterpart(e *event, s *step, i int) (got target.Value, named
 		}
 	case e.byConvention(k):
 		m.c.spare = m.appendRegisters(m.c.spare.Slice(0, 0), o.Loc.Spans)
-		return m.c.spare, s.in.Instr == nil || s.in.Op.Kind == target.TailCall || slices.ContainsFunc(s.in.Operands, func(own target.Operand) bool {
+		return m.c.spare, s.in.Instr == nil || s.in.Op.Kind == target.TailCall || s.observer.endsThunk || slices.ContainsFunc(s.in.Operands, func(own target.Operand) bool {
 			return own.IsUse() && target.Overlap(own.Loc.Spans, o.Loc.Spans)
 		})
 	case k < len(s.access) && s.access[k] == read && (e.in.Opcode == s.in.Opcode || !e.isCall() && e.key != returnKey):
@@ -185,19 +189,7 @@ func (m *machine) counterpart(e *event, s *step, i int) (got target.Value, named
 
 // matchMemory compares what the two sides have stored in the epoch that an event ends.
 func (m *machine) matchMemory(e *event) *Mismatch {
-	var first *Mismatch
-	var at *line
-	for l := m.mem.first(m.epoch); l != nil; l = l.next {
-		if l.sides[inputSide].stored|l.sides[outputSide].stored == 0 || at != nil && l.addr > at.addr {
-			continue
-		}
-		want, got := l.holds(inputSide), l.holds(outputSide)
-		m.c.compared = m.c.compared || l.sides[inputSide].stored != 0 && anyDefined(want.value())
-		if mismatch := m.differ(want.value(), got.value()); mismatch != nil {
-			first, at = mismatch, l
-		}
-	}
-	if first != nil {
+	if first, at := m.worstLine(); first != nil {
 		first.Observer, first.Before, first.Operand = e.name, e.instr(), -1
 		if e.key == returnKey {
 			first.Observer = "the exit"
@@ -205,7 +197,11 @@ func (m *machine) matchMemory(e *event) *Mismatch {
 		if m.tracer != nil {
 			m.tracer.blameMemory(at, first.Lane*laneSize)
 		}
-		first.Register, first.Lane = "memory at "+m.c.nameAddress(at.addr+uint64(first.Lane*laneSize)), 0
+		addr := at.addr + uint64(first.Lane*laneSize)
+		if !m.pointsAtUnplaced(first) && m.isUnplaced(m.c.in.frame.at(addr)) {
+			first.pointers = [2]uint64{addr, addr} // the output may have these bytes elsewhere
+		}
+		first.Register, first.Lane = "memory at "+m.c.nameAddress(addr), 0
 		return first
 	}
 	if log := &m.c.log; log.nextOrdered < len(log.ordered) && log.ordered[log.nextOrdered].epoch <= m.epoch {
@@ -216,6 +212,37 @@ func (m *machine) matchMemory(e *event) *Mismatch {
 		}
 	}
 	return nil
+}
+
+// worstLine returns the mismatch to report of those in this epoch's memory, and its line. That is the one
+// at the lowest address, unless one shows where the output has put a stack object, which may explain the others.
+func (m *machine) worstLine() (worst *Mismatch, at *line) {
+	for l := m.mem.first(m.epoch); l != nil; l = l.next {
+		if l.sides[inputSide].stored|l.sides[outputSide].stored == 0 {
+			continue
+		}
+		want, got := l.holds(inputSide), l.holds(outputSide)
+		m.c.compared = m.c.compared || l.sides[inputSide].stored != 0 && anyDefined(want.value())
+		for mismatch := m.differ(want.value(), got.value()); mismatch != nil; mismatch = m.differ(want.value(), got.value()) {
+			switch places := m.pointsAtUnplaced(mismatch); {
+			case worst == nil, places && !m.pointsAtUnplaced(worst), places == m.pointsAtUnplaced(worst) && l.addr < at.addr:
+				worst, at = mismatch, l
+			}
+			poison(want.value().Slice(mismatch.Lane*laneSize, laneSize), 0)
+		}
+	}
+	return worst, at
+}
+
+// pointsAtUnplaced reports whether a mismatch is between two addresses on the stack, of which the
+// input's is in an object whose place in the output is not known.
+func (m *machine) pointsAtUnplaced(mismatch *Mismatch) bool {
+	want, got := mismatch.pointers[0], mismatch.pointers[1]
+	return want != 0 && onStack(m.abi, got) && m.isUnplaced(m.c.in.frame.pointee(want))
+}
+
+func (m *machine) isUnplaced(object int) bool {
+	return object >= 0 && !m.c.in.frame.objects[object].placed
 }
 
 // nameAddress shows an address by the symbol or the stack object that it is in.

@@ -27,6 +27,11 @@ type observer struct {
 	hasDest       bool
 	callee        string
 	uninterpreted bool
+	// endsThunk says that it is a call which lists no results and no mask, since it ends an outlined
+	// function. It takes those of the input's call.
+	endsThunk bool
+	// step is the one that it belongs to, or nil for a return that is made up.
+	step *step
 	// loose says that a pass may move or delete it, or that it may be mistaken for another.
 	loose bool
 	// vague says that it may be mistaken for another without the order of keys showing it.
@@ -60,6 +65,14 @@ func (obs *observer) isCall() bool {
 
 func (obs *observer) instr() *mir.Instr { return obs.in.Instr }
 
+// clobbers returns the registers that a call leaves undefined.
+func (obs *observer) clobbers() []target.Span {
+	if obs.step == nil {
+		return nil
+	}
+	return obs.step.before
+}
+
 // byConvention reports whether operand k is in a register that the calling convention fixes.
 func (obs *observer) byConvention(k int) bool {
 	o := &obs.in.Operands[k]
@@ -70,6 +83,7 @@ func (obs *observer) byConvention(k int) bool {
 func (c *compiler) observe(s *step) error {
 	in := s.in
 	obs := c.newObserver(in)
+	obs.step = s
 	switch in.Op.Kind {
 	case target.Asm:
 		if slices.ContainsFunc(in.Operands, c.isSpillSlot) {
@@ -121,7 +135,7 @@ func (c *compiler) observeNop(s *step, obs *observer) {
 func (c *compiler) observeCall(s *step, obs *observer) {
 	in := s.in
 	obs.name, obs.barrier, obs.hasDest, c.calls = "a call", orders, in.Op.Eval != nil, true
-	c.returns = c.returns || in.Op.Kind == target.TailCall
+	c.returns, obs.endsThunk = c.returns || in.Op.Kind == target.TailCall, in.Flags == thunkFlag
 	for _, o := range in.Operands {
 		if at := strings.IndexAny(o.Text, "@&$"); (o.Kind == mir.Global || o.Kind == mir.Symbol) && at >= 0 && obs.callee == "" {
 			obs.callee = mir.SymbolName(o.Text[at:])

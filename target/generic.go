@@ -129,7 +129,7 @@ func addGenericArithmetic(t *ISA) {
 	binary := func(f word.BinaryOp, check func(x *Exec, a, b word.Word, n int), names ...string) {
 		t.Elementwise(3, func(x *Exec, k, n int) word.Word {
 			a, b := x.Typed(1, k), x.Typed(2, k)
-			if check != nil && (x.Input || x.Instr.Flags != "") {
+			if check != nil {
 				check(x, a, b, n)
 			}
 			return f(a, b, n)
@@ -166,8 +166,10 @@ func addGenericArithmetic(t *ISA) {
 		signed := sign == "S"
 		remainder := func(a, b word.Word, n int) word.Word { return word.Derived(a.Bits-divide(a, b, n).Bits*b.Bits, a, b) }
 		check := func(x *Exec, a, b word.Word, n int) {
-			x.Require(word.Truth(!x.Input || b.Bits&^b.Poison != 0), "may divide by zero")
-			x.Require(word.Truth(!x.Input || !signed || b.Bits|b.Poison != word.Ones(n) || (a.Bits^1<<(n-1))&^a.Poison != 0), "may overflow")
+			x.Require(mayEqual(b, 0).Not(), "may divide by zero")
+			if signed {
+				x.Require(mayEqual(b, word.Ones(n)).And(mayEqual(a, 1<<(n-1))).Not(), "may overflow")
+			}
 			x.Promise("exact", func() word.Word { return word.Equal(remainder(a, b, n).Zext(n), word.Known(0), n) })
 		}
 		binary(divide, check, "G_"+sign+"DIV")
@@ -189,6 +191,14 @@ func addGenericArithmetic(t *ISA) {
 		}
 		return x.Get(1)
 	}, "G_CONSTANT")
+}
+
+// mayEqual returns whether w is n, which is poison only if its defined bits agree.
+func mayEqual(w word.Word, n uint64) word.Word {
+	if (w.Bits^n)&^w.Poison != 0 {
+		return word.Known(0)
+	}
+	return word.Truth(w.Bits == n, w)
 }
 
 // checkPointerSum checks the flags of a G_PTR_ADD. Of inbounds it checks only that the address does not wrap.
