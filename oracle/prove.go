@@ -1,4 +1,324 @@
 package oracle
 
+// The prover shows, without running anything, that the output refines the input on all paths and
+// for all values. It succeeds where the passes only move, copy, rename, spill and allocate. It never
+// accuses: when it fails, the tests run.
+//
+// # The idea
+//
+// The two sides are walked together, a block of each at a time. Within such a pair, each byte of a
+// register or a spill slot holds a symbol: what some byte held at the start of the block, poison, a
+// constant, or a byte of an instruction's result. A move hands symbols on. Any other instruction is
+// a function of what it reads, and the prover need not know which.
+//
+// Events must come in the same order on both sides. They are asm, calls, stores, volatile loads,
+// conditional branches, returns, writes of a reserved register, and whatever may trap or has a side
+// effect. Each operand of one gives an obligation: the input's value is poison, or the output's is
+// the same. An obligation that speaks of the start of a block goes to the end of each predecessor,
+// until no new one arises. Those that reach the entry must hold there.
+//
+// # The rules
+//
+//   - Flags, call masks and live-in lists poison what they do in a test, since both use the same steps.
+//   - Two results are the same if opcodes and immediates are, and the obligations on the operands hold.
+//     Operands may change places as LLVM's description allows. The output may not add a flag such as nsw.
+//   - A load, or a reader of a mode that the function writes, must follow the same event on both sides.
+//   - Only constants, and results that depend on constants alone, may be computed in another block.
+//   - A block that splits a critical edge runs while the input waits.
+//   - At an exit, the registers that matchLastWrites and matchExit may compare give obligations too.
+//   - Some defined value must be observed, and every block must be reached.
+//
+// # Where it gives up
+//
+// Generic MIR, a prologue that the passes insert, landing pads, indirect jumps, a spill slot that anything but a
+// plain spill or reload names, and any write of the mask of threads, after which a vector write would
+// keep some of the old value.
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"mirfuzz/mir"
+	"mirfuzz/target"
+	"mirfuzz/verdict"
+)
+
+// A prover holds one proof. Once it has failed, what it computes no longer matters.
+type prover struct {
+	c      *comparison
+	sides  [2]proofSide
+	failed bool
+	// work is how many more obligations and writes it may handle.
+	work int
+
+	pairs []blockPair
+	links []link
+	// paired has, for each block of the output, 1 + the index of its pair, or 0.
+	paired  []int32
+	reached []bool // for each block of the input
+	now     int32  // the pair whose start the symbols in hand speak of
+	known   map[pairObligation]struct{}
+
+	terms     []term
+	operands  []symbols
+	runs      []run
+	constants target.Value
+	// events are the input's terms in this pair, and matched is how many the running side has passed.
+	events  []int32
+	matched int
+
+	writesMode, observed bool
+
+	learner *learner
+	traits  map[opcodeName]traits
+	groups  [2][]mir.AsmGroup
+}
+
+// A blockPair is a block of each side that run together.
+type blockPair struct {
+	blocks [2]int
+	// waits says that only the output's block runs.
+	waits bool
+	// first is the link by which it was found, or -1 for the entry.
+	first       int32
+	obligations []obligation
+}
+
+// A link is an edge from one pair to another.
+type link struct {
+	from, to int32
+	exits    [2]blockExit
+	passed   int // how many of the obligations of to it has passed back
+}
+
+// A blockExit is a way out of one side's block: where it leads, and the writes that are made on the way.
+type blockExit struct {
+	to           int
+	writes, phis []assignment
+}
+
+// How a block ends.
+type ending uint8
+
+const (
+	goesOn ending = iota
+	returns
+	stops // it has no successor, and no return
+)
+
+var provers = sync.Pool{New: func() any {
+	return &prover{learner: newLearner(), known: map[pairObligation]struct{}{}, traits: map[opcodeName]traits{}}
+}}
+
 // prove reports whether the output refines the input on every path.
-func (c *comparison) prove() (Result, bool) { return Result{}, false }
+func (c *comparison) prove() (Result, bool) {
+	in, out := c.in.program, c.out.program
+	if in.generic || out.generic || c.changesFrame() || in.asmOnStack || c.unseen() != "" {
+		return Result{}, false
+	}
+	p := provers.Get().(*prover)
+	defer provers.Put(p)
+	p.reset(c)
+	for i := 0; i < len(p.pairs) && !p.failed; i++ {
+		p.walk(int32(i))
+	}
+	if !p.observed || p.failed {
+		return Result{}, false
+	}
+	p.solve()
+	blocks, reached := c.countBlocks(p.reached)
+	if p.failed || reached < blocks {
+		return Result{}, false
+	}
+	return Result{
+		Verdict: verdict.OK, Proved: true, Compared: true, Blocks: blocks, Reached: reached,
+		Uninterpreted: cmp.Or(in.uninterpreted, out.uninterpreted),
+	}, true
+}
+
+// changesFrame reports whether only one side's frame is laid out. That of a kernel which needs no stack does not count.
+func (c *comparison) changesFrame() bool {
+	in, out := &c.in.frame, &c.out.frame
+	needsNone := c.abi.OwnsStack && !c.in.calls && !in.exposed && out.info.StackSize == 0
+	return in.laidOut != out.laidOut && !needsNone
+}
+
+// require fails the proof unless ok, and returns whether it still stands.
+func (p *prover) require(ok bool) bool {
+	p.failed = p.failed || !ok
+	return !p.failed
+}
+
+// spend counts work, which keeps a proof's time in proportion to the function.
+func (p *prover) spend(n int) bool {
+	p.work -= n
+	return p.require(p.work > 0)
+}
+
+func (p *prover) reset(c *comparison) {
+	p.c, p.failed, p.observed, p.writesMode = c, false, false, false
+	p.work = 10_000 + 500*(len(c.in.program.steps)+len(c.out.program.steps))
+	p.pairs, p.links, p.operands, p.runs = p.pairs[:0], p.links[:0], p.operands[:0], p.runs[:0]
+	p.terms = zeroed(p.terms, firstTerm)
+	p.constants = resized(p.constants, maxZeros)
+	p.constants.Zero()
+	p.paired, p.reached = zeroed(p.paired, len(c.out.blocks)), zeroed(p.reached, len(c.in.blocks))
+	clear(p.known)
+	for side := range p.sides {
+		p.sides[side].reset(&c.programs[side])
+		p.survey(&c.programs[side])
+	}
+	p.pairOf([2]int{0, 0}, false, -1)
+}
+
+// survey fails the proof if a side has what the prover does not follow.
+func (p *prover) survey(prog *program) {
+	p.require(len(prog.tables) == 0 && len(prog.blocks[0].phis) == 0 && !slices.ContainsFunc(prog.blocks, func(b block) bool { return b.isPad }))
+	for i := 0; i < len(prog.steps) && !p.failed; i++ {
+		s := &prog.steps[i]
+		kind := s.in.Op.Kind
+		p.require(!s.followsBranch && kind != target.Jump && (kind != target.TailCall || s.edge < 0))
+		for k := range s.in.Operands {
+			if o := &s.in.Operands[k]; o.Kind == mir.Phys && o.IsDef() {
+				p.require(prog.abi.Mask == nil || !target.Overlap(o.Loc.Spans, prog.abi.Mask.Spans))
+				p.writesMode = p.writesMode || o.Role == target.Mode && (kind <= target.Copy || kind == target.Asm)
+			}
+		}
+	}
+}
+
+// pairOf returns the index of the pair of two blocks, which it adds if a link is the first to lead there.
+func (p *prover) pairOf(blocks [2]int, waits bool, link int32) int32 {
+	if i := p.paired[blocks[outputSide]] - 1; i >= 0 {
+		p.require(p.pairs[i].blocks == blocks && p.pairs[i].waits == waits)
+		return i
+	}
+	n := len(p.pairs)
+	p.pairs = slices.Grow(p.pairs, 1)[:n+1]
+	p.pairs[n] = blockPair{blocks, waits, link, p.pairs[n].obligations[:0]}
+	p.paired[blocks[outputSide]] = int32(n + 1)
+	return int32(n)
+}
+
+// walk runs the blocks of a pair, matches their events, and links it to the pairs that follow.
+func (p *prover) walk(pair int32) {
+	in, out := &p.sides[inputSide], &p.sides[outputSide]
+	blocks, waits := p.pairs[pair].blocks, p.pairs[pair].waits
+	p.now, p.events = pair, p.events[:0]
+	in.begin()
+	out.begin()
+	end := goesOn
+	if waits {
+		in.exits = append(in.exits, blockExit{to: blocks[inputSide]})
+	} else {
+		p.reached[blocks[inputSide]] = true
+		end = p.runBlock(in, blocks[inputSide])
+	}
+	p.require(p.runBlock(out, blocks[outputSide]) == end && p.matched == len(p.events) && len(in.exits) == len(out.exits))
+	if b := &in.blocks[blocks[inputSide]]; !p.failed && (end == returns || end == stops && !in.returns && !b.endsInCall) {
+		p.leave(blocks[inputSide])
+	}
+	in.undo(in.writes[in.start:])
+	out.undo(out.writes[out.start:])
+	for i := 0; i < len(in.exits) && !p.failed; i++ {
+		a, b := in.exits[i], out.exits[i]
+		// The input never waits twice in a row, so an output that loops on its own is not proved.
+		splits := !waits && in.preds[a.to] > 1 && out.preds[b.to] == 1 && onlyMoves(&out.blocks[b.to])
+		to := p.pairOf([2]int{a.to, b.to}, splits, int32(len(p.links)))
+		p.links = append(p.links, link{from: pair, to: to, exits: [2]blockExit{a, b}})
+	}
+}
+
+// onlyMoves reports whether a block may be one that splits an edge.
+func onlyMoves(b *block) bool {
+	return !slices.ContainsFunc(b.steps, func(s step) bool { return s.in.Op.Kind > target.Kill && !isJump(&s) })
+}
+
+// isJump reports whether s is a branch that has no operand but its block.
+func isJump(s *step) bool { return s.in.Op.Kind == target.Branch && s.edge < 0 && s.observer == nil }
+
+// runBlock runs one side's block on symbols, and notes its exits.
+func (p *prover) runBlock(side *proofSide, bi int) ending {
+	b := &side.blocks[bi]
+	p.matched = 0
+	side.poison(b.poison)
+	for i := 0; i < len(b.steps) && !p.failed; i++ {
+		s := &b.steps[i]
+		if isJump(s) {
+			p.require(p.alwaysJumps(side, s))
+			p.addExit(side, b, s.to)
+			return goesOn
+		}
+		p.execute(side, s)
+		switch kind := s.in.Op.Kind; {
+		case kind == target.Return, kind == target.TailCall, kind == target.Trap:
+			return returns
+		case kind == target.Branch:
+			p.addExit(side, b, s.to)
+		}
+		for _, to := range s.exits {
+			p.addExit(side, b, to)
+		}
+	}
+	if !b.falls {
+		return stops
+	}
+	p.addExit(side, b, bi+1)
+	return goesOn
+}
+
+// addExit notes that control may go from here to a block, and what its PHIs then get.
+func (p *prover) addExit(side *proofSide, from *block, to int) {
+	first := len(side.phis)
+	for i := range side.blocks[to].phis {
+		s, k := &side.blocks[to].phis[i], 1
+		for k+1 < len(s.in.Ops) && s.in.Ops[k+1].Imm != int64(from.id) {
+			k += 2
+		}
+		if !p.require(k+1 < len(s.in.Ops) && s.access[k] == read) {
+			return
+		}
+		def, use := &s.in.Operands[0], &s.in.Operands[k]
+		if !p.require(def.Loc.Size == use.Loc.Size && (s.perThread || !side.perThreadOperand(use))) {
+			return
+		}
+		side.phis = spread(side.phis, def.Loc.Spans, p.runsOf(p.read(side, s, k)))
+	}
+	side.exits = append(side.exits, blockExit{to, side.writes[side.start:], side.phis[first:]})
+}
+
+// leave adds the obligations on the registers that the input's block leaves behind at an exit.
+func (p *prover) leave(bi int) {
+	if abi := p.c.abi; p.c.out.frame.laidOut && !abi.OwnsStack {
+		p.keep(p.c.preserved)
+		if abi.Link != nil {
+			p.keep(abi.Link.Spans)
+		}
+	}
+	switch code := p.c.in.code; {
+	case p.c.passes == KeepingDeadValues:
+		for _, b := range code.Blocks {
+			p.keepWrites(b.Instrs)
+		}
+	case p.c.passes == KeepingPhysicalWrites && code.HasVirtual:
+		p.keepWrites(tail(code.Blocks[bi].Instrs))
+	}
+}
+
+// keep requires that some registers end the same on both sides, and returns what the input has in them.
+func (p *prover) keep(spans []target.Span) symbols {
+	want := p.readSpans(&p.sides[inputSide], spans)
+	p.oblige(want, p.readSpans(&p.sides[outputSide], spans))
+	return want
+}
+
+func (p *prover) keepWrites(instrs []target.Instr) {
+	for i := 0; i < len(instrs) && p.spend(1); i++ {
+		for k := range instrs[i].Operands {
+			if o := &instrs[i].Operands[k]; o.Kind == mir.Phys && o.IsDef() && o.Loc != nil && o.Role == target.Data {
+				p.observe(p.keep(o.Loc.Spans))
+			}
+		}
+	}
+}
