@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,7 +29,7 @@ func PipelineArgs(t *target.Target, p target.Pipeline, cpu string) []string {
 	own := ParseCommand(p.Args)
 	var c Command
 	if !own.NamesTarget() {
-		c = c.With(NewOption("mtriple", t.Arches[0]))
+		c = c.With(NewOption("mtriple", cmp.Or(p.Triple, t.Arches[0])))
 	}
 	if own.CPU() == "" && cpu != "generic" {
 		c = c.With(NewOption("mcpu", cpu))
@@ -37,8 +38,8 @@ func PipelineArgs(t *target.Target, p target.Pipeline, cpu string) []string {
 }
 
 // SelectPipelines returns those of a target's pipelines that a command line asks for: the named
-// ones, or all of a form, or all, each with args added. If args name passes, it returns one
-// pipeline that runs those.
+// ones, or all of a form, or all that take MIR, each with args added. If args name passes, it
+// returns one pipeline that runs those.
 func SelectPipelines(t *target.Target, names []string, formName string, args []string) ([]target.Pipeline, error) {
 	form := target.AnyForm
 	if formName != "" {
@@ -55,8 +56,17 @@ func SelectPipelines(t *target.Target, names []string, formName string, args []s
 			all, known = append(all, p), append(known, p.Name)
 		}
 	}
+	if form == target.IR || formName == "" && len(names) > 0 {
+		for _, p := range irPipelines(t, args, len(names) == 0) {
+			all, known = append(all, p), append(known, p.Name)
+		}
+	}
 	custom := ParseCommand(args).NamesPasses()
 	switch {
+	case ParseCommand(args).ChoosesPasses() && (form == target.IR || slices.ContainsFunc(all, func(p target.Pipeline) bool {
+		return p.Form == target.IR && slices.Contains(names, p.Name)
+	})):
+		return nil, errors.New("IR goes through all of llc's own pipeline, so no option after '--' may choose passes")
 	case len(all) == 0:
 		return nil, fmt.Errorf("%s has no %s form", t.Name, form)
 	case custom && len(names) > 0:
@@ -96,4 +106,26 @@ func customPipeline(t *target.Target, form target.Form, args, cpus []string) tar
 		}
 	}
 	return p
+}
+
+// irPipelines returns a target's pipelines for IR, with args added. A level or a selector in args replaces
+// a pipeline's own, and with distinct only the first of those that then agree is kept.
+func irPipelines(t *target.Target, args []string, distinct bool) (pipelines []target.Pipeline) {
+	isLevel := func(o Option) bool { return strings.HasPrefix(o.Name, "O") && len(o.Name) <= 2 }
+	isSelector := func(o Option) bool { return o.Name == "global-isel" || o.Name == "fast-isel" }
+	given := ParseCommand(args)
+	for _, p := range t.IRPipelines() {
+		own := ParseCommand(p.Args)
+		if slices.ContainsFunc(given, isLevel) {
+			own = slices.DeleteFunc(own, isLevel)
+		}
+		if slices.ContainsFunc(given, isSelector) {
+			own = own.Without("global-isel", "global-isel-abort")
+		}
+		p.Args = Override(own.Args(), args)
+		if !distinct || !slices.ContainsFunc(pipelines, func(q target.Pipeline) bool { return slices.Equal(p.Args, q.Args) }) {
+			pipelines = append(pipelines, p)
+		}
+	}
+	return pipelines
 }

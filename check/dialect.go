@@ -46,6 +46,9 @@ func (ck *Checker) Supports(ctx context.Context, t *target.Target, p target.Pipe
 	if !ck.LLC.HasTarget(t.Arches[0]) {
 		return fmt.Errorf("%s was built without %s", ck.LLC, t.Name)
 	}
+	if p.Form == target.IR {
+		return ck.supportsIR(ctx, backend.PipelineArgs(t, p, cpu), cpu)
+	}
 	// With no features and no choices, the function needs only the target's first class.
 	f, _ := gen.New(t, p, cpu, nil).Func("f", 0, gen.Bytes(nil))
 	c, err := ck.LLC.Translate(ctx, mir.Case{File: gen.File(f), Args: backend.PipelineArgs(t, p, cpu)})

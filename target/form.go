@@ -16,12 +16,14 @@ const (
 	SSA                       // virtual registers with one whole def each
 	Virtual                   // virtual registers, no PHI
 	Physical                  // no virtual registers
+	// IR is LLVM IR, which comes before them all. It is not one of AnyForm, the forms of MIR.
+	IR
 
 	Selected = SSA | Virtual | Physical
 	AnyForm  = Generic | Selected
 )
 
-var formNames = [...]string{"generic", "ssa", "virtual", "physical"}
+var formNames = [...]string{"generic", "ssa", "virtual", "physical", "ir"}
 
 func (f Form) String() string {
 	var names []string
@@ -40,7 +42,7 @@ func ParseForm(name string) (Form, error) {
 			return 1 << i, nil
 		}
 	}
-	return 0, fmt.Errorf("no form %q; the forms are %s", name, AnyForm)
+	return 0, fmt.Errorf("no form %q; the forms are %s", name, AnyForm|IR)
 }
 
 // FormOf returns the form of f.

@@ -11,6 +11,8 @@ type Pipeline struct {
 	Form      Form
 	// Args run the passes, in LLVM 19's spelling.
 	Args []string
+	// Triple is "" for the first of the target's Arches.
+	Triple string
 	// CPUs are the ones that a campaign takes turns with.
 	CPUs []string
 	// Stock says that this is llc's own sequence from SSA, which ordinary IR passes through.

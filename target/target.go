@@ -38,6 +38,10 @@ type Target struct {
 	// Selector holds llc's arguments that run GlobalISel from the legalizer through selection. The
 	// generator uses a generic shape only if it gets through these, since each release supports more.
 	Selector []string
+
+	// IR is what the generator of LLVM IR knows of the target.
+	IR IRFacts
+
 	// GeneratorClasses returns the classes that the generator uses on a CPU. See [Target.NewClass].
 	GeneratorClasses func(*Target, CPU) []*Class
 

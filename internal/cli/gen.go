@@ -10,6 +10,7 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/gen"
+	"mirfuzz/gen/ir"
 	"mirfuzz/internal/lit"
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -39,7 +40,11 @@ ARGS are added to the pipeline's. With --form, ARGS that name passes are a pipel
 			if err != nil {
 				return err
 			}
-			c.File.Head = "# RUN: llc " + lit.Quote(c.Args) + " -o - %s\n"
+			comment := "#"
+			if len(c.File.Funcs) == 0 {
+				comment = ";"
+			}
+			c.File.Head = comment + " RUN: llc " + lit.Quote(c.Args) + " -o - %s\n"
 			_, err = cmd.OutOrStdout().Write(c.File.Bytes())
 			return err
 		},
@@ -48,7 +53,7 @@ ARGS are added to the pipeline's. With --form, ARGS that name passes are a pipel
 	flags.StringVar(&o.llc, "llc", "", llcHelp)
 	flags.StringVar(&o.target, "target", "", "the target (default the first that has the pipeline)")
 	flags.StringVar(&o.pipeline, "pipeline", "", "the pipeline that the functions are for (default the first; see 'mirfuzz list')")
-	flags.StringVar(&o.form, "form", "", "the form of function: generic, ssa, virtual or physical")
+	flags.StringVar(&o.form, "form", "", "the form of function: ir, generic, ssa, virtual or physical")
 	flags.StringVar(&o.cpu, "mcpu", "", "the CPU (default the pipeline's first)")
 	flags.StringSliceVar(&o.without, "without", nil, "leave out this feature (repeatable)")
 	flags.IntVar(&o.count, "count", 1, "how many functions")
@@ -100,18 +105,28 @@ func (o *genOptions) generate(ctx context.Context, args []string) (mir.Case, err
 	if err != nil {
 		return mir.Case{}, err
 	}
-	masked, err := gen.Mask(t, o.without)
-	if err != nil {
-		return mir.Case{}, err
-	}
 	ck, cpu := &check.Checker{LLC: l}, cmp.Or(o.cpu, argsCPU, p.CPUs[0])
 	if err := ck.Supports(ctx, t, p, cpu); err != nil {
 		return mir.Case{}, fmt.Errorf("pipeline %s: %w", p.Name, err)
+	}
+	args = backend.WithVerifiers(backend.PipelineArgs(t, p, cpu))
+	if p.Form == target.IR {
+		masked, err := ir.Mask(o.without)
+		if err != nil {
+			return mir.Case{}, err
+		}
+		c, err := l.Translate(ctx, mir.Case{Args: args})
+		c.File = &mir.File{IR: ir.Module(ir.New(t, cpu, l.Major).Sample(o.seed, o.count, masked)...)}
+		return c, err
+	}
+	masked, err := gen.Mask(t, o.without)
+	if err != nil {
+		return mir.Case{}, err
 	}
 	dialect, err := ck.Dialect(ctx, t, cpu)
 	if err != nil {
 		return mir.Case{}, err
 	}
 	file := gen.New(t, p, cpu, dialect).Sample(o.seed, o.count, masked)
-	return l.Translate(ctx, mir.Case{File: file, Args: backend.WithVerifiers(backend.PipelineArgs(t, p, cpu))})
+	return l.Translate(ctx, mir.Case{File: file, Args: args})
 }

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mirfuzz/gen"
+	"mirfuzz/gen/ir"
 	"mirfuzz/gen/mutate"
 	"mirfuzz/target"
 )
@@ -25,7 +27,7 @@ func listCommand() *cobra.Command {
 			var text strings.Builder
 			for _, t := range targets {
 				fmt.Fprintf(&text, "Pipelines of %s:\n", t.Name)
-				for _, p := range t.Pipelines {
+				for _, p := range slices.Concat(t.Pipelines, t.IRPipelines()) {
 					fmt.Fprintf(&text, "  %s\t%s\t%s: %s\n", p.Name, p.Form, p.Doc, strings.Join(p.Args, " "))
 				}
 				fmt.Fprintf(&text, "\nFeatures of %s:\n", t.Name)
@@ -38,7 +40,11 @@ func listCommand() *cobra.Command {
 				}
 				text.WriteString("\n")
 			}
-			text.WriteString("Mutations of 'run --corpus':\n")
+			text.WriteString("Features of IR:\n")
+			for _, f := range ir.Features() {
+				fmt.Fprintf(&text, "  %s\t%s\t%s\n", f.Name, f.Forms, f.Doc)
+			}
+			text.WriteString("\nMutations of 'run --corpus':\n")
 			for _, m := range mutate.Mutations {
 				fmt.Fprintf(&text, "  %s\t%s\n", m.Name, m.Doc)
 			}

@@ -42,6 +42,7 @@ func New() *target.Target {
 		Shapes:           isa.Shapes,
 		Flow:             flow,
 		Selector:         aarch64Selector(),
+		IR:               irFacts(),
 		GeneratorClasses: generatorClasses,
 		Snapshots:        target.EmbeddedSnapshots(snapshots),
 		Subtargets:       []string{"aarch64-linux-gnu", "aarch64-linux-gnu target-features=+sve,+sme2", "arm64-apple-macos", "aarch64-windows-msvc"},

@@ -52,6 +52,7 @@ func New() *target.Target {
 		Flow: func(target.Form) target.Flow {
 			return target.Flow{Jump: "S_BRANCH %bb.0", Return: "S_ENDPGM 0", Branches: target.Each("$scc = OPAQUE\nS_CBRANCH_SCC# %bb.0, implicit $scc", "1 0")}
 		},
+		IR:               irFacts(),
 		GeneratorClasses: generatorClasses,
 		Snapshots:        target.EmbeddedSnapshots(snapshots),
 		Subtargets: []string{

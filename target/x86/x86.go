@@ -34,6 +34,7 @@ func New() *target.Target {
 		},
 		Shapes:           isa.Shapes,
 		Flow:             flow,
+		IR:               irFacts(),
 		GeneratorClasses: generatorClasses,
 		Snapshots:        target.EmbeddedSnapshots(snapshots),
 		Subtargets: []string{

@@ -1,0 +1,118 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"mirfuzz/backend"
+	"mirfuzz/gen/ir"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
+)
+
+// Programs judges generated functions of IR as [Checker.Program] does, with many in each llc process.
+// It goes on after one on which llc fails. Finding the pass that made wrong code takes many
+// compilations, so it leaves that to a call of Program on the function alone.
+func (ck *Checker) Programs(ctx context.Context, funcs []ir.Func, args []string) ([]Result, error) {
+	c, err := ck.LLC.Translate(ctx, mir.Case{Args: args})
+	if err != nil {
+		return nil, err
+	}
+	results := map[string]Result{}
+	if err := ck.judgeBatch(ctx, funcs, c.Args, results); err != nil {
+		return nil, err
+	}
+	ordered := make([]Result, len(funcs))
+	for i, f := range funcs {
+		ordered[i] = results[f.Name]
+	}
+	return ordered, nil
+}
+
+// judgeBatch adds to results a verdict on each function.
+func (ck *Checker) judgeBatch(ctx context.Context, funcs []ir.Func, args []string, results map[string]Result) error {
+	if len(funcs) == 0 {
+		return nil
+	}
+	fails, err := ck.findFailures(ctx, funcs, args, results)
+	if err != nil {
+		return err
+	}
+	if !fails {
+		return ck.judgeCode(ctx, funcs, backend.ParseCommand(args).Without(verifiers...).Args(), results)
+	}
+	// A module pass splits the pipeline, so a function that came before a failure may yet fail.
+	rest := slices.DeleteFunc(slices.Clone(funcs), func(f ir.Func) bool { return results[f.Name].Failure != nil })
+	if len(rest) == len(funcs) {
+		if err := ck.judgeBatch(ctx, rest[:len(rest)/2], args, results); err != nil {
+			return err
+		}
+		rest = rest[len(rest)/2:]
+	}
+	return ck.judgeBatch(ctx, rest, args, results)
+}
+
+// verifiers are the options that slow llc down, and change no code.
+var verifiers = []string{"verify-machineinstrs", "verify-coalescing", "verify-regalloc"}
+
+// findFailures compiles functions, and reports whether llc fails. It adds to results each function that
+// llc says it fails on, and goes on after it.
+func (ck *Checker) findFailures(ctx context.Context, funcs []ir.Func, args []string, results map[string]Result) (fails bool, err error) {
+	for len(funcs) > 0 {
+		run, err := ck.LLC.RunText(ctx, []byte(ir.Module(funcs...)), backend.IR, args, ck.Limits)
+		if err != nil || run.Failure == nil {
+			return fails, err
+		}
+		fails = true
+		i := slices.IndexFunc(funcs, func(f ir.Func) bool { return f.Name == run.Failure.Func })
+		if len(funcs) == 1 {
+			i = 0
+		} else if i < 0 || run.Failure.Kind == verdict.Hang { // the time may have gone to any of them
+			break
+		}
+		results[funcs[i].Name] = failed(funcs[i].Name, backend.Outcome{Failure: run.Failure})
+		funcs = funcs[i+1:]
+	}
+	return fails, nil
+}
+
+// judgeCode adds to results the verdicts on functions that llc gets through.
+func (ck *Checker) judgeCode(ctx context.Context, funcs []ir.Func, args []string, results map[string]Result) error {
+	c := mir.Case{File: &mir.File{IR: ir.Module(funcs...)}, Args: args}
+	p := &program{compilation: compilation{ck: ck, c: c, dumps: map[int]*dump{}}}
+	if err := p.prepare(ctx, false); err != nil {
+		return err
+	}
+	for _, f := range funcs {
+		r := Result{Name: f.Name, Verdict: verdict.Inconclusive, Reason: "llc printed no MIR"}
+		if p.first != nil && p.first.funcs[f.Name] != nil {
+			for _, from := range p.starts(p.first.funcs[f.Name]) {
+				if r = p.compare(from, p.last, p.lastAt); r.Verdict != verdict.Inconclusive {
+					break
+				}
+			}
+		}
+		r.Output = nil
+		results[f.Name] = r
+	}
+	return ctx.Err()
+}
+
+// supportsIR is Supports for a pipeline that starts from IR.
+func (ck *Checker) supportsIR(ctx context.Context, args []string, cpu string) error {
+	c, err := ck.LLC.Translate(ctx, mir.Case{Args: args})
+	if err != nil {
+		return err
+	}
+	run, err := ck.LLC.RunText(ctx, []byte("define void @f() {\n  ret void\n}\n"), backend.IR, c.Args, ck.Limits)
+	switch {
+	case err != nil:
+		return err
+	case unknownCPU(run.Stderr):
+		return fmt.Errorf("%s does not know the CPU %s", ck.LLC, cpu)
+	case run.Failure != nil && !run.Failure.Kind.Failed():
+		return fmt.Errorf("%s cannot run it on a trivial function: %s", ck.LLC, run.Failure.Title)
+	}
+	return nil
+}
