@@ -134,10 +134,10 @@ func (m *machine) arrive(inputs []*input) {
 		m.preset(m.abi.Mask, uint64(m.everyThread()))
 	}
 	switch {
-	case !m.frame.laidOut || m.abi.OwnsStack:
+	case m.abi.OwnsStack:
 	case m.abi.Link != nil:
 		m.preset(m.abi.Link, returnAddress)
-	default:
+	case m.frame.laidOut:
 		l := m.mem.line(m.abi.StackTop, privateEpoch, m.now)
 		l.sides[m.side].value().Slice(int(m.abi.StackTop%lineSize), m.abi.PointerBytes).SetWord(word.Known(returnAddress))
 		l.sides[m.side].stored |= maskOf(m.abi.StackTop, m.abi.PointerBytes)

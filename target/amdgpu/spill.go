@@ -115,6 +115,10 @@ func writeLane(x *target.Exec) {
 		x.Unsupported(2)
 	}
 	lane, before, record := x.Field(2, 64), x.Get(3).Zext(32), target.NewValue(recordBytes)
+	if x.Instr.Ops[3].Has(mir.Undef) && x.InThread != nil { // a prologue says so on each of several writes
+		held, _ := x.InThread(x.Thread, 3)
+		before = held.Word()
+	}
 	group := withEntry(x, record, entry(x, before, lane/8), lane%8, source(x, 1))
 	x.Set(0, withEntry(x, record, before, lane/8, group))
 }
