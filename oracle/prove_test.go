@@ -92,7 +92,7 @@ func eachSample(t testing.TB, f func(name string, sample func(testing.TB) []comp
 					t.Fatal(err)
 				}
 				file := gen.New(tg, p, cpu, dialect).Sample(*proofSeed, *proofFunctions, masked)
-				return compileCase(t, llc, mir.Case{File: file, Args: tg.Args(p, cpu)})
+				return compileCase(t, llc, mir.Case{File: file, Args: backend.PipelineArgs(tg, p, cpu)})
 			})
 		}
 	}
