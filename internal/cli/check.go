@@ -7,7 +7,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,7 +15,6 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/internal/lit"
-	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
@@ -38,8 +36,8 @@ func checkCommand() *cobra.Command {
 each function computes before and after. A function that several RUN lines run gets its worst verdict.
 ` + argsHelp + `
 
-Of a folder it checks every .mir file, leaves out the commands that are expected to fail, and ends with counts.
-Of LLVM IR it checks each supported pass of llc's pipeline in turn, and names the first that goes wrong.
+Of a folder it checks every .mir, .ll and .bc file, leaves out the commands that are expected to fail, and ends with counts.
+Of LLVM IR it judges llc's whole pipeline, and names the first pass whose output is wrong.
 
 The exit status is 1 for a failure of llc, else 2 for bad input, else 3 if a function is inconclusive.`,
 		Example: `  mirfuzz check their.mir -- -mtriple=amdgcn -run-pass=machine-cp
@@ -65,7 +63,7 @@ The exit status is 1 for a failure of llc, else 2 for bad input, else 3 if a fun
 			if c.checker.LLC, err = backend.Find(cmd.Context(), llc); err != nil {
 				return err
 			}
-			c.selection.LLC = c.checker.LLC
+			c.selection.LLC, c.selection.IR, c.listUnchecked = c.checker.LLC, true, out.asJSON
 			out.cmd, out.summary = cmd, slices.ContainsFunc(inputs, func(in input) bool { return in.walked })
 			if out.summary && c.checker.Limits.Time == 0 {
 				c.checker.Limits.Time = treeTimeout
@@ -106,7 +104,7 @@ func expand(paths []string) (inputs []input, err error) {
 			return nil, err
 		}
 		if len(found) == 0 {
-			return nil, fmt.Errorf("%s: there is no .mir file in the folder", path)
+			return nil, fmt.Errorf("%s: there is no .mir, .ll or .bc file in the folder", path)
 		}
 		for _, path := range found {
 			inputs = append(inputs, input{path, true})
@@ -120,10 +118,15 @@ type checking struct {
 	checker   check.Checker
 	selection lit.Selection
 	jobs      int
+	// listUnchecked asks which passes were not judged, which costs a compilation.
+	listUnchecked bool
+	progress      checkProgress
 }
 
 // all judges the inputs in parallel, and shows each to visit in their order.
 func (c *checking) all(ctx context.Context, inputs []input, visit func(judgedFile)) error {
+	c.progress.total = len(inputs)
+	defer c.progress.show()()
 	judged := make([]chan judgedFile, len(inputs))
 	for i := range judged {
 		judged[i] = make(chan judgedFile, 1)
@@ -156,13 +159,16 @@ func (c *checking) all(ctx context.Context, inputs []input, visit func(judgedFil
 // file judges one file. Its error is for llc itself; a bad file is the file's own result.
 func (c *checking) file(ctx context.Context, in input) (judgedFile, error) {
 	judged := judgedFile{path: inputName(in.path), walked: in.walked}
+	progress := c.progress.start(judged.path)
+	defer progress.finish()
 	cases, err := c.load(ctx, in)
-	if judged.err = err; err != nil {
+	if err != nil {
+		judged.err = err
 		return judged, ctx.Err()
 	}
 	var refused []skipJSON
 	for _, each := range cases {
-		results, err := c.command(ctx, each, &judged)
+		results, err := c.command(ctx, each, progress)
 		if err != nil {
 			return judged, err
 		}
@@ -204,19 +210,16 @@ func (c *checking) load(ctx context.Context, in input) ([]mir.Case, error) {
 }
 
 // command judges each function of a case, and finds the pass at fault.
-func (c *checking) command(ctx context.Context, each mir.Case, file *judgedFile) ([]check.Result, error) {
+func (c *checking) command(ctx context.Context, each mir.Case, progress *fileProgress) ([]check.Result, error) {
 	if isIR(each.File) {
-		steps, err := triage.CheckIR(ctx, &c.checker, each, c.selection.Passes)
-		if len(steps.Checked) > 0 {
-			file.warnings = append(file.warnings, fmt.Sprintf("%s: note: checked %d of %d machine passes: %s",
-				file.path, len(steps.Checked), len(steps.Passes), strings.Join(steps.Checked, " ")))
-		}
-		return steps.Results, err
+		return c.checker.Program(ctx, each, check.ProgramOptions{Passes: c.selection.Passes, Unchecked: c.listUnchecked, Progress: progress.function})
 	}
 	results, err := c.checker.Case(ctx, each)
 	for i := 0; i < len(results) && err == nil; i++ {
+		progress.function(results[i].Name, i, len(results))
 		results[i], err = c.checker.BlameFunc(ctx, each, i, results[i])
-		if results[i].Output = nil; results[i].Verdict == verdict.Invalid && !results[i].Failure.Refused() {
+		results[i].Output = nil
+		if results[i].Verdict == verdict.Invalid && !results[i].Failure.Refused() {
 			results[i].Reason += hostHint(each)
 		}
 	}
@@ -233,18 +236,21 @@ func (file *judgedFile) merge(results []check.Result) {
 		}
 		if i < 0 {
 			file.results = append(file.results, r)
-		} else if severity(r.Verdict) > severity(file.results[i].Verdict) {
+		} else if severity(r) > severity(file.results[i]) {
 			file.results[i] = r
 		}
 	}
 }
 
-// severity orders verdicts as the exit status does.
-func severity(k verdict.Kind) int {
-	if k.Failed() {
+// severity orders results as the exit status does, with an ok that is only tested above one that is proved.
+func severity(r check.Result) int {
+	switch {
+	case r.Verdict.Failed():
 		return 3
+	case r.Verdict == verdict.OK && r.Proved:
+		return -1
 	}
-	return slices.Index([]verdict.Kind{verdict.OK, verdict.Inconclusive, verdict.Invalid}, k)
+	return slices.Index([]verdict.Kind{verdict.OK, verdict.Inconclusive, verdict.Invalid}, r.Verdict)
 }
 
 // undefinedReads warns of the first read in each function of a lane that nothing defines.

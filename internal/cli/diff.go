@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
+	"mirfuzz/internal/lit"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
@@ -22,11 +25,15 @@ func diffCommand() *cobra.Command {
 		Short: "Say whether each function of AFTER computes what it does in BEFORE",
 		Args:  operands(2, 2, "two files"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			before, t, err := loadWithTarget(args[0], targetName)
+			before, err := loadCase(args[0])
 			if err != nil {
 				return err
 			}
 			after, err := loadFile(args[1])
+			if err != nil {
+				return err
+			}
+			t, err := findTarget(targetName, args[0], before, withFirstCommand(after))
 			if err != nil {
 				return err
 			}
@@ -53,22 +60,45 @@ func diffCommand() *cobra.Command {
 	return cmd
 }
 
-// loadWithTarget reads a file for the interpreter. The case has the arguments of its first RUN line, if any.
-func loadWithTarget(path, name string) (mir.Case, *target.Target, error) {
+// loadCase reads a file for the oracle alone.
+func loadCase(path string) (mir.Case, error) {
 	file, err := loadFuncs(path)
 	if err != nil {
-		return mir.Case{}, nil, err
+		return mir.Case{}, err
 	}
+	return withFirstCommand(file), nil
+}
+
+// withFirstCommand returns a case with the arguments of the file's first command, if it has one.
+func withFirstCommand(file *mir.File) mir.Case {
 	c := mir.Case{File: file}
-	if commands := mir.Commands(file.String()); len(commands) > 0 {
+	if commands := lit.Commands(file.String()); len(commands) > 0 {
 		c.Args = commands[0]
+	}
+	return c
+}
+
+// findTarget returns the target that the flag names, else the one that a case names, else the one that
+// a case's registers and opcodes belong to. It is nil for a target of LLVM's that has no tables here.
+func findTarget(flag, path string, cases ...mir.Case) (*target.Target, error) {
+	name := flag
+	for _, c := range cases {
+		name = cmp.Or(name, backend.CommandOf(c).Arch())
 	}
 	if name != "" {
 		t, err := target.Named(name)
-		return c, t, err
+		if arch, _, isTriple := strings.Cut(name, "-"); err != nil && isTriple {
+			t, err = target.Named(arch)
+		}
+		if err != nil && (flag == "" || target.InLLVM(name)) {
+			return nil, nil // the oracle says that it has no tables
+		}
+		return t, err
 	}
-	if t := backend.TargetOf(c); t != nil {
-		return c, t, nil
+	for _, c := range cases {
+		if t := backend.TargetOf(c); t != nil {
+			return t, nil
+		}
 	}
-	return c, nil, fmt.Errorf("%s: cannot tell that it is for a target with tables; name one with --target (see 'mirfuzz list')", inputName(path))
+	return nil, fmt.Errorf("%s: cannot tell its target; name one with --target (see 'mirfuzz list')", inputName(path))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mirfuzz/internal/escape"
 	"mirfuzz/mir"
 	"mirfuzz/oracle"
 	"mirfuzz/verdict"
@@ -20,14 +21,22 @@ func execCommand() *cobra.Command {
 		Short: "Interpret each function, showing the lanes that are written and observed",
 		Args:  operands(1, 1, "one file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, t, err := loadWithTarget(args[0], targetName)
+			c, err := loadCase(args[0])
 			if err != nil {
 				return err
 			}
-			w := bufio.NewWriter(cmd.OutOrStdout())
+			t, err := findTarget(targetName, args[0], c)
+			if err != nil {
+				return err
+			}
+			if t == nil {
+				cmd.PrintErrf("%s: inconclusive: there are no tables for its target\n", inputName(args[0]))
+				return exitInconclusive
+			}
+			w := bufio.NewWriter(stdout)
 			var kinds []verdict.Kind
 			for _, f := range c.File.Funcs {
-				_, _ = w.WriteString(f.Name() + ":\n") // Flush reports a failed write
+				_, _ = w.WriteString(escape.Line(f.Name()) + ":\n") // Flush reports a failed write
 				err := oracle.Trace(t.Resolve(f), int(run), func(s oracle.Step) { _, _ = w.WriteString(showStep(s)) })
 				if err != nil {
 					_, _ = fmt.Fprintf(w, "  inconclusive: %v\n", err)

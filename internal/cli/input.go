@@ -73,7 +73,7 @@ func loadFuncs(path string) (*mir.File, error) {
 // readCases returns the cases of MIR, LLVM IR or bitcode for l to run, as casesOf does. Those of IR have no function.
 func readCases(ctx context.Context, l *backend.LLC, path string, data []byte, llcArgs []string) ([]mir.Case, error) {
 	if paste.IsBitcode(data) {
-		ir, err := disassemble(ctx, l, path, data, llcArgs)
+		ir, err := lit.Disassemble(ctx, l, inputName(path), data, llcArgs)
 		if err != nil {
 			return nil, err
 		}
@@ -91,26 +91,6 @@ func readCases(ctx context.Context, l *backend.LLC, path string, data []byte, ll
 		return nil, err
 	}
 	return pairWithCommands(path, file, file.String(), llcArgs, l.Assertions)
-}
-
-// disassemble returns the text of a bitcode file. It has l print the module before its first pass:
-// an llvm-dis of the same release may be missing, and there is none beside a wrapper script.
-func disassemble(ctx context.Context, l *backend.LLC, path string, bitcode []byte, llcArgs []string) (string, error) {
-	// With -mcpu or -mattr, llc would write them into each function's attributes.
-	command := backend.ParseCommand(lit.Options(llcArgs)).TargetOptions().Without("mcpu", "mattr").
-		With(backend.NewOption("stop-before", "pre-isel-intrinsic-lowering"))
-	result, err := l.RunText(ctx, bitcode, backend.IR, command.Args(), backend.Limits{})
-	if err != nil {
-		return "", err
-	}
-	if result.Failure != nil {
-		return "", fmt.Errorf("%s: %v cannot read the bitcode: %s", inputName(path), l, result.Failure.Title)
-	}
-	file, err := mir.Parse(inputName(path)+" (as llc prints it)", string(result.Output))
-	if err != nil {
-		return "", err
-	}
-	return file.Module(), nil
 }
 
 // casesOf pairs a MIR file with each command that llcArgs and its own RUN lines give, for an llc

@@ -31,6 +31,50 @@ type verdictJSON struct {
 	Reason  string       `json:"reason"`
 	Pass    string       `json:"pass,omitempty"`
 	Line    int          `json:"line,omitempty"`
+
+	Proved    bool     `json:"proved"`
+	Blocks    int      `json:"blocks"`
+	Reached   int      `json:"reached"`
+	Unchecked []string `json:"unchecked"`
+	Range     string   `json:"range,omitempty"`
+	Source    string   `json:"source,omitempty"`
+	Inputs    []string `json:"inputs,omitempty"`
+	Culprit   string   `json:"culprit,omitempty"`
+}
+
+func rowOf(path string, r check.Result) verdictJSON {
+	row := verdictJSON{File: path, Name: r.Name, Verdict: r.Verdict, Reason: r.Reason, Pass: r.Pass, Source: r.Source,
+		Proved: r.Proved && r.Verdict == verdict.OK, Blocks: r.Blocks, Reached: r.Reached, Unchecked: append([]string{}, r.Unchecked...)}
+	if r.Range != (check.Range{}) {
+		row.Range = r.Range.String()
+	}
+	if r.Culprit != nil {
+		row.Culprit = r.Culprit.String()
+	}
+	if m := r.Mismatch; m != nil {
+		row.Inputs = m.Inputs
+		if m.Before != nil {
+			row.Line = m.Before.Line
+		}
+	} else if r.Verdict == verdict.Invalid && r.Failure != nil {
+		row.Line = r.Failure.Line
+	}
+	if r.Pass != "" && r.Failure == nil {
+		row.Reason += "; first wrong after " + r.Pass
+	}
+	return row
+}
+
+// evidence says what an ok rests on.
+func (row verdictJSON) evidence() string {
+	text := "proved"
+	if !row.Proved {
+		text = fmt.Sprintf("tested, %d of %d blocks reached", row.Reached, row.Blocks)
+	}
+	if row.Range != "" {
+		text += "; " + row.Range
+	}
+	return text
 }
 
 type skipJSON struct {
@@ -75,18 +119,10 @@ func (p *verdictPrinter) add(file judgedFile) {
 	}
 	if file.err != nil && lit.AsSkip(file.err) == "" {
 		complain(p.cmd, file.err)
-		p.report.Functions = append(p.report.Functions, verdictJSON{File: file.path, Verdict: verdict.Invalid, Reason: file.err.Error()})
+		p.report.Functions = append(p.report.Functions, rowOf(file.path, check.Result{Verdict: verdict.Invalid, Reason: file.err.Error()}))
 	}
 	for _, r := range file.results {
-		row := verdictJSON{File: file.path, Name: r.Name, Verdict: r.Verdict, Reason: r.Reason, Pass: r.Pass}
-		if r.Mismatch != nil && r.Mismatch.Before != nil {
-			row.Line = r.Mismatch.Before.Line
-		} else if r.Verdict == verdict.Invalid && r.Failure != nil {
-			row.Line = r.Failure.Line
-		}
-		if r.Pass != "" && r.Failure == nil {
-			row.Reason += "; first wrong after " + r.Pass
-		}
+		row := rowOf(file.path, r)
 		p.report.Functions = append(p.report.Functions, row)
 		if all || r.Verdict.Failed() || r.Verdict == verdict.Invalid {
 			writeVerdict(&text, row, r)
@@ -161,6 +197,9 @@ func writeVerdict(w *strings.Builder, row verdictJSON, r check.Result) {
 		w.WriteString(": " + escape.Line(row.Name))
 	}
 	w.WriteString(": " + string(row.Verdict))
+	if row.Verdict == verdict.OK {
+		w.WriteString(" (" + row.evidence() + ")")
+	}
 	if r.Failure != nil && r.Pass != "" {
 		w.WriteString(" in " + r.Pass)
 	}
@@ -170,5 +209,10 @@ func writeVerdict(w *strings.Builder, row verdictJSON, r check.Result) {
 	w.WriteString("\n")
 	if m := r.Mismatch; m != nil && m.Before != nil && m.After != nil {
 		fmt.Fprintf(w, "    before: %s\n    after:  %s\n", m.Before, m.After)
+	}
+	for _, detail := range [][2]string{{"inputs: ", strings.Join(row.Inputs, ", ")}, {"culprit: ", row.Culprit}, {"source: ", row.Source}} {
+		if detail[1] != "" {
+			w.WriteString("    " + detail[0] + escape.Line(detail[1]) + "\n")
+		}
 	}
 }

@@ -12,7 +12,8 @@ import (
 
 // A script is what a file says about how to run it.
 type script struct {
-	runs []run // no two alike
+	runs   []run // no two alike
+	isTest bool  // it has a RUN line, for llc or not
 	// The conditions of the lines with these keywords.
 	xfail, requires, unsupported []string
 }
@@ -60,6 +61,7 @@ func readScript(text string, assertions bool) script {
 				return script{runs: []run{{line: d.line, err: err}}}
 			}
 		case "RUN:":
+			s.isTest = true
 			runs, mentioned := d.runs(&e)
 			if namesLLC = namesLLC || mentioned; !add(d.line, runs...) || e.scanned > maxExpansion {
 				return s

@@ -21,7 +21,7 @@ type Skip struct{ Reason string }
 
 func (s Skip) Error() string { return s.Reason }
 
-var errIR = Skip{"LLVM IR, which only 'mirfuzz check FILE.ll' takes"}
+var errIR = Skip{"LLVM IR, which only 'mirfuzz check' takes"}
 
 // A Selection says which commands to run on a folder's files.
 type Selection struct {
@@ -32,27 +32,36 @@ type Selection struct {
 	Passes []string
 	// Target, if it is not nil, keeps only the commands for it.
 	Target *target.Target
+	// IR says to take LLVM IR and bitcode too. Their cases have no function, and Passes do not filter them.
+	IR bool
 }
 
 // Load reads a file that Walk found, and returns a case for each selected command that is expected
 // to work. They share one File. If there is none, the error is a Skip.
 func (s Selection) Load(ctx context.Context, path string) ([]mir.Case, error) {
-	if strings.EqualFold(filepath.Ext(path), ".ll") {
+	ext := strings.ToLower(filepath.Ext(path))
+	namedIR := ext == ".ll" || ext == ".bc"
+	if namedIR && !s.IR {
 		return nil, errIR
 	}
 	data, err := read(path)
 	if err != nil {
 		return nil, err
 	}
-	text, err := paste.Decode(path, data)
+	var text string
+	if s.IR && paste.IsBitcode(data) {
+		text, err = Disassemble(ctx, s.LLC, path, data, s.Args)
+	} else {
+		text, err = paste.Decode(path, data)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if paste.IsIR(text) {
-		return nil, errIR
+	if namedIR || paste.IsIR(text) {
+		return s.loadIR(ctx, text)
 	}
 	// The RUN lines come first, since a file that is invalid on purpose need not parse.
-	commands, err := s.commands(text)
+	commands, err := s.commands(readScript(text, s.LLC.Assertions))
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +72,31 @@ func (s Selection) Load(ctx context.Context, path string) ([]mir.Case, error) {
 	if len(file.Funcs) == 0 {
 		return nil, Skip{"no machine function"}
 	}
+	return s.pair(ctx, file, commands)
+}
+
+// loadIR is Load for the text of a module. One that is no test of lit's needs no command if it names its target.
+func (s Selection) loadIR(ctx context.Context, text string) ([]mir.Case, error) {
+	switch {
+	case !s.IR:
+		return nil, errIR
+	case userOptions(s.Args).NamesPasses():
+		return nil, Skip{"LLVM IR, and the arguments run passes on MIR"}
+	}
+	file, script := &mir.File{IR: text}, readScript(text, s.LLC.Assertions)
+	if !script.isTest && len(script.runs) == 0 && !ForHost(mir.Case{File: file}) {
+		script.runs = []run{{}}
+	}
+	commands, err := s.commands(script)
+	if err != nil {
+		return nil, err
+	}
+	s.Passes = nil
+	return s.pair(ctx, file, commands)
+}
+
+// pair returns a case for each command that Filter keeps.
+func (s Selection) pair(ctx context.Context, file *mir.File, commands [][]string) ([]mir.Case, error) {
 	cases := make([]mir.Case, len(commands))
 	for i, args := range commands {
 		cases[i] = mir.Case{File: file, Args: args}
@@ -83,8 +117,8 @@ func read(path string) ([]byte, error) {
 }
 
 // commands returns those of a test that lit expects to work, with the user's arguments.
-func (s Selection) commands(text string) ([][]string, error) {
-	script, user := readScript(text, s.LLC.Assertions), userOptions(s.Args)
+func (s Selection) commands(script script) ([][]string, error) {
+	user := userOptions(s.Args)
 	if len(user) > 0 && (user.NamesTarget() || user.ChoosesPasses() || len(script.runs) == 0) {
 		return combine(user, script.commands()), nil
 	}

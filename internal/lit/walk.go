@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Walk returns the MIR and IR files under dir, in the order of their names. It passes over hidden
+// Walk returns the MIR, IR and bitcode files under dir, in the order of their names. It passes over hidden
 // files and folders, and follows links to files but not to folders. A folder that cannot be read
 // is returned as if it were a file, for Load to say so.
 func Walk(dir string) ([]string, error) {
@@ -22,7 +22,7 @@ func Walk(dir string) ([]string, error) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
-		case !entry.IsDir() && (ext == ".mir" || ext == ".ll"):
+		case !entry.IsDir() && (ext == ".mir" || ext == ".ll" || ext == ".bc"):
 			paths = append(paths, path)
 		}
 		return nil

@@ -9,17 +9,20 @@ import (
 // bodyKey matches the "body: |" of a machine function, in any wrapping. A label of IR has no "|".
 var bodyKey = regexp.MustCompile(`^[-+>:|│→.\s\d]*body\s*:\s*\|`)
 
+// topLevel matches the start of what a module may hold beside definitions of functions.
+var topLevel = regexp.MustCompile(`^(module\s+asm\s+"|target\s+(triple|datalayout)\s*=|declare\s.*@.*\(|@\S+\s*=\s)`)
+
 // IsIR reports whether text holds a module of LLVM IR, and no MIR.
 func IsIR(text string) bool {
-	defines := false
+	found := false
 	for line := range strings.Lines(text) {
 		line = strings.TrimLeft(line, "+ \t")
 		if startsIR(line) || strings.HasPrefix(line, "# Machine code") || strings.Contains(line, "body") && bodyKey.MatchString(line) {
 			return false
 		}
-		defines = defines || startsDefinition(line)
+		found = found || startsDefinition(line) || topLevel.MatchString(line)
 	}
-	return defines
+	return found
 }
 
 func startsDefinition(line string) bool {

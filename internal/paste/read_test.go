@@ -281,7 +281,7 @@ func TestIsIR(t *testing.T) {
 		t.Fatal(err)
 	}
 	const module = "define void @f() {\nbody:\n  ret void\n}\n"
-	for _, text := range []string{string(labels), module, "; CHECK: body: |\n" + module} {
+	for _, text := range []string{string(labels), module, "; CHECK: body: |\n" + module, `module asm "nop"`, "@g = global i32 0"} {
 		if !paste.IsIR(text) || paste.IR(text) != text {
 			t.Errorf("not read as IR:\n%s", text)
 		}
