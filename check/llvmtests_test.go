@@ -1,7 +1,6 @@
 package check_test
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/gen"
+	"mirfuzz/internal/lit"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -36,20 +36,13 @@ func coreCases(t *testing.T) map[string]mir.Case {
 	for _, dir := range []string{"AMDGPU", "AArch64", "X86"} {
 		paths, _ := filepath.Glob(filepath.Join(testenv.LLVMTests(t), "CodeGen", dir, "*.mir"))
 		for _, path := range paths {
-			data, err := os.ReadFile(path)
-			if err != nil {
+			all, err := lit.Selection{LLC: &backend.LLC{}}.Load(t.Context(), path)
+			if err != nil && lit.AsSkip(err) == "" {
 				t.Fatal(err)
 			}
-			runs := mir.Runs(string(data))
-			i := slices.IndexFunc(runs, func(r mir.Run) bool { return runsCorePasses(r.Args) && !r.Fails && !r.Disabled && !r.NeedsAssertions })
-			if i < 0 {
-				continue
+			if i := slices.IndexFunc(all, func(c mir.Case) bool { return runsCorePasses(c.Args) }); i >= 0 {
+				cases[filepath.Join(dir, filepath.Base(path))] = all[i]
 			}
-			file, err := mir.Read(path, data)
-			if err != nil {
-				t.Fatal(err)
-			}
-			cases[filepath.Join(dir, filepath.Base(path))] = mir.Case{File: file, Args: runs[i].Args}
 		}
 	}
 	return cases

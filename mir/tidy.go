@@ -306,3 +306,34 @@ func (file *File) DropComments() {
 		}
 	}
 }
+
+// indentIR indents the lines of an IR section as llc does.
+func indentIR(lines []string) {
+	inFunc := false
+	for i, line := range lines {
+		line = strings.TrimSpace(line)
+		word, _, _ := strings.Cut(line, " ")
+		indent := "  "
+		switch {
+		case line == "" || line[0] == '#':
+			indent = ""
+		case word == "define":
+			inFunc = !strings.HasSuffix(line, "}")
+		case word == "}":
+			inFunc = false
+		case inFunc && !strings.HasSuffix(word, ":"):
+			indent = "    "
+		}
+		lines[i] = indent + line
+	}
+}
+
+func withoutBlankLines(text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		if strings.TrimSpace(line) != "" {
+			b.WriteString(line)
+		}
+	}
+	return b.String()
+}

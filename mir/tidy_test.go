@@ -14,6 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"mirfuzz/internal/lit"
+	"mirfuzz/internal/paste"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -123,13 +125,13 @@ func TestTidyLLVMTests(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		args := targetArgs(mir.Commands(string(text)))
+		args := targetArgs(lit.Commands(string(text)))
 		before, err := readBack(text, args)
 		if err != nil {
 			return nil
 		}
 		accepted++
-		file, err := mir.Read(path, text)
+		file, err := paste.Read(path, text)
 		if err != nil {
 			t.Error(err)
 			return nil
