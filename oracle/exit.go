@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -102,7 +103,11 @@ func (m *machine) matchExit(s *step) *Mismatch {
 			for off := 0; off < span.Len; off += laneSize {
 				lane := target.Span{Off: span.Off + off, Len: min(laneSize, span.Len-off)}
 				if d := differ(kept.Slice(off, lane.Len), m.at(lane), false); d != nil && !m.c.in.returnsIn(lane) {
-					return broken("the callee-saved "+m.nameOf(lane), d.Want, d.Got)
+					name := m.nameOf(lane)
+					if name == "" && m.abi.Restored != nil && m.guess("a callee may restore more registers than its mask says") {
+						continue
+					}
+					return broken("the callee-saved "+cmp.Or(name, "register that a call clobbers"), d.Want, d.Got)
 				}
 			}
 		}
@@ -119,7 +124,7 @@ func (p *program) returnsIn(lane target.Span) bool {
 	})
 }
 
-// nameOf returns the name of a physical register that p writes and that has some bytes.
+// nameOf returns the name of a physical register that p writes and that has some bytes, or "".
 func (p *program) nameOf(lane target.Span) string {
 	for i := range p.steps {
 		for _, o := range p.steps[i].in.Operands {
@@ -128,5 +133,5 @@ func (p *program) nameOf(lane target.Span) string {
 			}
 		}
 	}
-	return "register that a call clobbers"
+	return ""
 }

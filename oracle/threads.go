@@ -3,6 +3,7 @@ package oracle
 import (
 	"math/bits"
 	"slices"
+	"strings"
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -214,6 +215,25 @@ func (m *machine) loadThreads() {
 	if m.input {
 		m.joinHalves()
 	}
+	for i := 0; m.calls && m.abi.Restored != nil && i < len(m.program.steps); i++ {
+		if s := &m.program.steps[i]; s.in.Op.Kind == target.Call {
+			s.before = target.Without(s.before, m.abi.Restored.Spans)
+			if !m.input && m.c.keepsConvention(s.observer.callee) {
+				s.before = target.Without(s.before, m.c.preserved)
+			}
+		}
+	}
+}
+
+// keepsConvention reports whether a function of the module restores the registers that this one must.
+// Only a local function that does not recurse may be compiled to restore none.
+func (c *comparison) keepsConvention(name string) bool {
+	if c.opts.Module == nil {
+		return false
+	}
+	plain := func(f mir.IRFunc) bool { return f.Convention == "" || f.Convention == "fastcc" }
+	f, defined := c.opts.Module.Funcs[name]
+	return defined && plain(f) && plain(c.source) && !(f.Local && strings.Contains(f.Attributes, "norecurse"))
 }
 
 // computesMaskOf reports whether b itself, PHIs aside, writes the mask of the threads that rejoin at s.
@@ -273,9 +293,7 @@ func (c *compiler) markThreads(s *step) {
 		// A copy to a shared register takes the value of the first thread that is on.
 		s.perThread = c.perThreadOperand(&s.in.Operands[0])
 	case op.Kind == target.Call:
-		if s.perThread = true; c.abi.Restored != nil {
-			s.before = target.Without(s.before, c.abi.Restored.Spans)
-		}
+		s.perThread = true
 	}
 }
 

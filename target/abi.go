@@ -45,7 +45,8 @@ type ABI struct {
 	// hold a value for each thread, and each thread has a stack of its own at the same addresses.
 	Mask        *PhysReg
 	ThreadBanks []string
-	// Restored, on such a target, is a register that every callee restores even if a call's mask does not say so.
+	// Restored, on such a target, says that the masks which LLVM computes for a callee leave out some
+	// registers that it restores. This is one that every callee does.
 	Restored *PhysReg
 
 	// Variant is what the target's own Evals need to know of the CPU and the function.
