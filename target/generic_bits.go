@@ -10,9 +10,10 @@ func addGenericBits(t *ISA) {
 		t.Elementwise(3, func(x *Exec, k, n int) word.Word {
 			a, amount := x.Typed(1, k), x.Typed(2, k)
 			x.demand(word.Truth(amount.Bits|amount.Poison < uint64(n)), "may shift too far")
-			if amount.Bits >= uint64(n) {
+			if amount.Bits >= uint64(n) && !x.Input {
 				return x.noise()
 			}
+			amount.Bits %= uint64(n) // as most machines do, so that the input's run can go on
 			r := shift(a, amount, n).Zext(n)
 			x.Promise("exact", func() word.Word { return word.Equal(word.ShiftLeft(r, amount, n).Zext(n), a, n) })
 			x.Promise("nuw", func() word.Word { return word.Equal(word.ShiftRight(r, amount, n), a, n) })
