@@ -1,6 +1,10 @@
 package aarch64
 
-import "mirfuzz/target"
+import (
+	"strings"
+
+	"mirfuzz/target"
+)
 
 // preserved names the mask that a function keeps for its caller, by its calling convention.
 var preserved = map[string]string{
@@ -10,8 +14,12 @@ var preserved = map[string]string{
 
 // abi gives the conventions of the AAPCS. It allows the red zone that llc uses under -aarch64-redzone.
 func abi(t *target.Target, c target.Context) *target.ABI {
-	return &target.ABI{
+	a := &target.ABI{
 		PointerBytes: 8, StackPointerBytes: 8, StackPointer: t.Phys("$sp"), StackTop: target.StackTop,
 		RedZone: 128, Link: t.Phys("$lr"), Preserved: preserved[c.Convention],
 	}
+	if strings.Contains(c.Attributes, "shadowcallstack") { // X18 points at a second stack of return addresses
+		a.Presets = []target.Preset{{Reg: t.Phys("$x18"), Value: target.SideTable}}
+	}
+	return a
 }

@@ -2,6 +2,7 @@ package aarch64
 
 import (
 	"slices"
+	"strings"
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -54,7 +55,15 @@ func isZero(w word.Word) word.Word {
 }
 
 func toRegister(x *target.Exec) { x.Dest = x.Get(0) }
-func toSymbol(x *target.Exec)   { x.Dest = x.Constant(0) }
+
+// toSymbol sees through the thunks of -mharden-sls=blr, which jump to the register that ends their name.
+func toSymbol(x *target.Exec) {
+	if register, ok := strings.CutPrefix(x.Instr.Ops[0].Text, "<mcsymbol __llvm_slsblr_thunk_"); ok {
+		x.Dest = x.Fixed("$"+strings.TrimSuffix(register, ">"), false).Word()
+		return
+	}
+	x.Dest = x.Constant(0)
+}
 
 // toCallee is for the pseudos that take either a register or a symbol.
 func toCallee(x *target.Exec) {

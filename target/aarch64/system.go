@@ -39,8 +39,10 @@ func addSystem(isa *target.ISA) {
 	isa.Define(target.Opcode{Operands: 1, Writes: []string{"$sp"}, Eval: func(x *target.Exec) { x.Fixed("$sp", true).SetWord(x.Get(0)) }}, "PROBED_STACKALLOC_DYN")
 	isa.Define(target.Opcode{Kind: target.Move, Operands: 2, Eval: target.CopyValue}, "SpeculationSafeValueW", "SpeculationSafeValueX")
 	isa.Define(target.Opcode{Kind: target.Ignored}, strings.Fields(`
-		CompilerBarrier EMITBKEY EMITMTETAGGED KCFI_CHECK PACM SB SPACE SpeculationBarrierISBDSBEndBB SpeculationBarrierSBEndBB
-		SEH_AddFP SEH_EpilogEnd SEH_EpilogStart SEH_Nop SEH_PACSignLR SEH_PrologEnd SEH_SaveAnyRegQP SEH_SaveAnyRegQPX
+		CompilerBarrier EMITBKEY EMITMTETAGGED KCFI_CHECK PACM
+		PATCHABLE_FUNCTION_ENTER PATCHABLE_FUNCTION_EXIT PATCHABLE_TAIL_CALL SB SPACE SpeculationBarrierISBDSBEndBB SpeculationBarrierSBEndBB
+		SEH_AddFP SEH_EpilogEnd SEH_EpilogStart SEH_Nop SEH_PACSignLR SEH_PrologEnd SEH_SaveAnyRegQP
+		SEH_AllocZ SEH_SaveAnyRegI SEH_SaveAnyRegIP SEH_SavePReg SEH_SaveZReg SEH_SaveAnyRegQPX
 		SEH_SaveFPLR SEH_SaveFPLR_X SEH_SaveFReg SEH_SaveFRegP SEH_SaveFRegP_X SEH_SaveFReg_X
 		SEH_SaveReg SEH_SaveRegP SEH_SaveRegP_X SEH_SaveReg_X SEH_SetFP SEH_StackAlloc`)...)
 }
