@@ -212,10 +212,13 @@ func (l *layout) place(reg int, align bool) {
 	p.placed = true
 }
 
-// spans appends where a register lies, low bytes first.
+// spans appends where a register lies, low bytes first. An aliased one lies nowhere.
 func (l *layout) spans(spans []Span, reg int) []Span {
 	p := &l.regs[reg]
-	if p.start >= 0 {
+	switch {
+	case p.aliased:
+		return spans
+	case p.start >= 0:
 		return appendSpan(spans, Span{int(p.start), int(p.bytes)})
 	}
 	for _, e := range l.parts(nil, reg) {

@@ -67,11 +67,17 @@ func lintCopyWidth(c *Code, in *Instr) int {
 	return 1
 }
 
-func lintNoRegMove(_ *Code, in *Instr) int {
-	if in.is(Move) && in.NumDefs == 1 && len(in.Ops) > 1 && in.Ops[1].Kind == mir.NoReg {
+func lintNoRegMove(c *Code, in *Instr) int {
+	if in.is(Move) && in.NumDefs == 1 && len(in.Ops) > 1 && in.Ops[1].Kind == mir.NoReg && !c.loads(in) {
 		return 1
 	}
 	return -1
+}
+
+// loads reports whether in reads memory. The operand after a load's def is then an address, not its source.
+func (c *Code) loads(in *Instr) bool {
+	desc := c.Target.Describe(in.Opcode)
+	return desc != nil && desc.Loads
 }
 
 func lintNoRegGeneric(_ *Code, in *Instr) int {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"mirfuzz/mir"
 )
@@ -46,6 +47,11 @@ func (t *Target) customMask(list string) Mask {
 
 // namedMask joins the masks of this name in some snapshots. It returns nil if none has one.
 func (t *Target) namedMask(name string, snapshots []Snapshot) *Mask {
+	var loading sync.WaitGroup
+	for _, s := range snapshots {
+		loading.Go(func() { s.Load() })
+	}
+	loading.Wait()
 	var always, ever ByteSet
 	for _, s := range snapshots {
 		d := s.Load()

@@ -101,7 +101,7 @@ func (t *Target) findFixed() (fixed []*PhysReg) {
 	// A register that the rules name may be a part of a tuple that has no one role.
 	for _, reg := range slices.Concat(l.outermost, l.named(t.Registers.Roles[Zero]), l.named(t.Registers.Roles[Frame])) {
 		spans := l.spans(nil, reg)
-		if _, every := covered.Has(spans); every || l.roles[spans[0].Off] <= Status {
+		if _, every := covered.Has(spans); every || len(spans) == 0 || l.roles[spans[0].Off] <= Status {
 			continue
 		}
 		if r := t.Phys("$" + l.Registers[reg].Name); r != nil {

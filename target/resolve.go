@@ -8,7 +8,7 @@ import (
 	"mirfuzz/mir"
 )
 
-// Code is a function with its registers and opcodes looked up in the tables.
+// Code is a function with its registers and opcodes looked up in a target.
 type Code struct {
 	Target *Target
 	Func   *mir.Func
@@ -33,7 +33,7 @@ type Block struct {
 // An Instr is an instruction of a Code.
 type Instr struct {
 	*mir.Instr
-	// Op is nil if the tables lack the opcode.
+	// Op is nil if the opcode has no semantics.
 	Op *Opcode
 	// Operands are parallel to Ops.
 	Operands []Operand
@@ -42,7 +42,7 @@ type Instr struct {
 // An Operand is an operand of a Code. Only a register has the fields after the first.
 type Operand struct {
 	*mir.Operand
-	// Loc is where the operand lies in the register array, or nil if the tables do not know.
+	// Loc is where the operand lies in the register array, or nil if that is not known.
 	// For a SubIndex it is where that subregister lies in the instruction's wide register.
 	Loc *Loc
 	// Whole is the whole of a virtual register.
@@ -54,7 +54,6 @@ type Operand struct {
 	Elems, Bits int
 	// Address is set by the oracle: that of the stack object, the symbol or the block that the operand names.
 	Address uint64
-	Pool    *Value
 	class   *classInfo
 }
 
@@ -70,7 +69,7 @@ type resolver struct {
 	spans  []Span
 }
 
-// Resolve looks up the registers and opcodes of f. What the tables lack is left nil.
+// Resolve looks up the registers and opcodes of f. What the target lacks is left nil.
 func (t *Target) Resolve(f *mir.Func) *Code {
 	code := new(Code)
 	code.Load(t, f)

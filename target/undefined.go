@@ -127,7 +127,7 @@ func (c *Code) transfer(in *Instr, state ByteSet, mode strictness) {
 	if in.Op != nil && (in.Op.Kind == Copy || in.Op.Kind == Move) && in.NumDefs == 1 && len(in.Ops) > 1 {
 		if dst, src := &in.Operands[0], &in.Operands[1]; dst.Loc != nil && src.IsUse() && src.Loc != nil && src.Role == Data &&
 			!src.Has(mir.Undef) && src.Loc.Size == dst.Loc.Size {
-			if some, every := state.Has(src.Loc.Spans); some && !every {
+			if some, every := state.Has(src.Loc.Spans); some && !every && !c.loads(in) {
 				copied = state.gather(src.Loc.Spans)
 			}
 		}
