@@ -286,6 +286,10 @@ func (c *compiler) markThreads(s *step) {
 		}
 		s.writesMask = s.writesMask || s.access[k] == write && target.Overlap(o.Loc.Spans, c.abi.Mask.Spans)
 	}
+	if link := c.abi.Link; link != nil && s.after != nil {
+		// The return reads it as undef, so the epilogue's defs of it may be dead.
+		s.after = target.Without(s.after, link.Spans)
+	}
 	switch op := s.in.Op; {
 	case op.Threads != target.ByOperands:
 		s.perThread = op.Threads != target.Once
