@@ -11,6 +11,8 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/gen"
+	"mirfuzz/internal/lit"
+	"mirfuzz/internal/paste"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
 	"mirfuzz/oracle"
@@ -193,11 +195,11 @@ func TestCatalogueIsNotProved(t *testing.T) {
 		if !strings.Contains(string(data), "# Kind: miscompile\n") {
 			continue
 		}
-		file, err := mir.Read(path, data)
+		file, err := paste.Read(path, data)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, c := range compileCase(t, llc, mir.Case{File: file, Args: mir.Runs(string(data))[0].Args}) {
+		for _, c := range compileCase(t, llc, mir.Case{File: file, Args: lit.Commands(string(data))[0]}) {
 			if tried++; c.proved() {
 				t.Errorf("%s is proved", path)
 			}
