@@ -2,6 +2,7 @@ package amdgpu
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -11,6 +12,8 @@ import (
 )
 
 var testTarget = New()
+
+const symbolAddress = 0x1000_0400
 
 // A bench runs straight-line code for one thread.
 type bench struct {
@@ -69,6 +72,10 @@ func (b *bench) run(t *testing.T, cpu, text string) string {
 			if o.IsReg() {
 				x.Values[k] = target.NewValue(o.Loc.Size)
 				x.Values[k].Copy(b.register(o.Text[1:]))
+			} else if strings.Contains(o.Text, "@") {
+				_, addend, _ := strings.Cut(o.Text, " + ")
+				n, _ := strconv.ParseUint(addend, 10, 32) // 0 if there is none
+				in.Operands[k].Address = symbolAddress + n
 			}
 		}
 		if in.Op.Eval(x); x.Fault != "" {
@@ -162,7 +169,7 @@ func TestPCRelativeAddressSurvivesExpansion(t *testing.T) {
 $sgpr2_sgpr3 = S_GETPC_B64
 $sgpr2 = S_ADD_U32 $sgpr2, target-flags(amdgpu-rel32-lo) @f + 4, implicit-def $scc
 $sgpr3 = S_ADDC_U32 $sgpr3, target-flags(amdgpu-rel32-hi) @f + 12, implicit-def $scc, implicit $scc`)
-	if before, after := b.register("sgpr0_sgpr1").Word(), b.register("sgpr2_sgpr3").Word(); fault != "" || before != after || before.Bits == 0 {
+	if before, after := b.register("sgpr0_sgpr1").Word(), b.register("sgpr2_sgpr3").Word(); fault != "" || before != after || before.Bits != symbolAddress {
 		t.Errorf("the pseudo gives %#x, and its expansion %#x %s", before, after, fault)
 	}
 }
