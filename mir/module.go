@@ -30,6 +30,8 @@ type IRFunc struct {
 	NoAlias bool
 	// Narrowed says that an attribute promises the range, the alignment or the class of a value.
 	Narrowed bool
+
+	body string
 }
 
 var (
@@ -43,14 +45,18 @@ var (
 func ReadModule(ir string) *Module {
 	m := &Module{Funcs: map[string]IRFunc{}, Constants: map[string]bool{}, Metadata: map[string]string{}}
 	groups, inside, narrowed := map[string]string{}, "", false
+	start, at := 0, 0
 	for line := range strings.Lines(ir) {
+		at += len(line)
 		line = strings.TrimSpace(line)
 		name, value, _ := strings.Cut(line, " = ")
 		switch {
 		case strings.HasPrefix(line, "define "):
-			inside = m.define(line)
-		case line == "}":
-			inside = ""
+			inside, start = m.define(line), at
+		case line == "}" && inside != "":
+			f := m.Funcs[inside]
+			f.body = ir[start:at]
+			m.Funcs[inside], inside = f, ""
 		case strings.HasPrefix(line, "declare "):
 			narrowed = narrowed || strings.Contains(line, " range(") && !strings.Contains(line, "@llvm.")
 		case name == "target triple":

@@ -49,9 +49,31 @@ func (c *comparison) operandsApart(x, y *mir.MemOperand) bool {
 		sizeX, sizeY := int64(x.Size(c.pointerBits)), int64(y.Size(c.pointerBits))
 		return sizeX > 0 && sizeY > 0 && (x.Offset+sizeX <= y.Offset || y.Offset+sizeY <= x.Offset)
 	}
-	// Two pointers of the IR may be equal unless one is noalias. Other values name distinct objects.
-	inIR := func(value string) bool { return strings.HasPrefix(value, "%ir.") || strings.HasPrefix(value, "`") }
-	return c.opts.Module == nil || c.source.NoAlias || !inIR(x.Value) && !inIR(y.Value)
+	if c.opts.Module == nil || c.source.NoAlias {
+		return true
+	}
+	// An index that takes a pointer out of its object, or backwards where it may not wrap, breaks a
+	// promise of getelementptr that MIR does not show.
+	p, q := c.pointerOf(x.Value), c.pointerOf(y.Value)
+	if p.Base == q.Base {
+		return (p.Indexed || q.Indexed) && p.Path != q.Path
+	}
+	return p.Object && q.Object
+}
+
+// pointerOf says where the value of a memory operand comes from.
+func (c *comparison) pointerOf(value string) mir.Pointer {
+	name, inIR := strings.CutPrefix(value, "%ir.")
+	if !inIR {
+		return mir.PointerIn(value)
+	}
+	if c.pointers == nil {
+		c.pointers = c.source.Pointers()
+	}
+	if p, ok := c.pointers["%"+name]; ok {
+		return p
+	}
+	return mir.Pointer{Base: "%" + name}
 }
 
 func (c *comparison) pointerBits(int) int { return 8 * c.abi.PointerBytes }

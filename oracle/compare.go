@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -67,6 +68,7 @@ type comparison struct {
 	passes Passes
 	abi    *target.ABI
 	source mir.IRFunc
+	triple string
 	// fileSize is how many bytes the physical registers take.
 	fileSize int
 	// preserved are the registers that the function must keep for its caller.
@@ -85,7 +87,8 @@ type comparison struct {
 	tracer, otherTracer tracer
 	search              search
 	accesses            map[*mir.Instr][]mir.MemOperand
-	spare               target.Value // for any function to use until it calls another
+	pointers            map[string]mir.Pointer // nil until they are needed
+	spare               target.Value           // for any function to use until it calls another
 
 	// budget is how many more steps the search may run.
 	budget int
@@ -134,6 +137,12 @@ func (c *comparison) load(before, after *target.Code, opts Options, askFirst boo
 		c.accesses = map[*mir.Instr][]mir.MemOperand{}
 	}
 	clear(c.accesses)
+	c.pointers = nil
+	if refuse := before.Target.Semantics.Refuse; refuse != nil {
+		if err := refuse(before); err != nil {
+			return err
+		}
+	}
 	reserved := c.findABI(before)
 	inOutput := func(err error) error {
 		if err != nil {
@@ -182,6 +191,7 @@ func (c *comparison) findABI(code *target.Code) (reserved []target.Span) {
 	}
 	context.CPU, context.Features = cmp.Or(opts.CPU, c.source.CPU), strings.Trim(c.source.Features+","+opts.Features, ",")
 	context.Convention, context.Attributes, context.Local = c.source.Convention, c.source.Attributes, c.source.Local
+	c.triple = context.Triple
 	c.abi, c.fileSize = t.ABI(context), t.FileSize()
 	reserved = append(reserved, c.abi.StackPointer.Spans...)
 	if c.abi.Mask != nil {
@@ -242,7 +252,7 @@ func (c *comparison) unseen() string {
 }
 
 // countBlocks counts the blocks that control can reach, but for the empty ones that stand for
-// "unreachable", and those of them that are marked.
+// "unreachable" and those that only a smashed stack leads to, and those of them that are marked.
 func (c *comparison) countBlocks(marks []bool) (blocks, marked int) {
 	p := c.in.program
 	var reachable []bool
@@ -252,9 +262,13 @@ func (c *comparison) countBlocks(marks []bool) (blocks, marked int) {
 		}
 		if marks[bi] {
 			blocks, marked = blocks+1, marked+1
-		} else if reachable[bi] && (len(b.steps) > 0 || len(p.flow().Succs[bi]) > 0) {
+		} else if reachable[bi] && (len(b.steps) > 0 || len(p.flow().Succs[bi]) > 0) && !slices.ContainsFunc(b.steps, reportsSmashing) {
 			blocks++
 		}
 	}
 	return blocks, marked
+}
+
+func reportsSmashing(s step) bool {
+	return s.observer != nil && s.observer.callee == "__stack_chk_fail"
 }

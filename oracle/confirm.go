@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"mirfuzz/mir"
 )
@@ -131,6 +132,11 @@ func (c *comparison) selectionMayKnowMore() string {
 	if c.source.Narrowed {
 		return "an attribute of the IR promises more than generic MIR shows"
 	}
+	for in := range c.out.code.Func.Instrs {
+		if slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return isThreadLocal(o.Text) }) && !strings.Contains(c.triple, "linux") {
+			return "selection reaches a thread-local variable in a way that generic MIR does not show"
+		}
+	}
 	for _, obs := range c.in.observers {
 		if obs.callee != "" && c.out.symbols[obs.callee] < c.in.symbols[obs.callee] {
 			return "selection may have expanded " + obs.name
@@ -142,6 +148,12 @@ func (c *comparison) selectionMayKnowMore() string {
 		}
 	}
 	return ""
+}
+
+// isThreadLocal reports whether the target flags of an operand speak of thread-local storage.
+func isThreadLocal(text string) bool {
+	flags, _, ok := strings.Cut(text, ") ")
+	return ok && (strings.Contains(flags, "tls") || strings.Contains(flags, "tlvp") || strings.Contains(flags, "secrel"))
 }
 
 // checkFreezes looks for a value that the input defines by freezing poison, and that the output leaves

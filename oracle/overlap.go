@@ -1,6 +1,11 @@
 package oracle
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"mirfuzz/target/word"
+)
 
 // Pointers that are drawn at random never meet, so no run would show that a pass has wrongly moved a
 // load or a store past a store. The search therefore looks for accesses that the output makes in
@@ -120,7 +125,9 @@ func (s *search) meet(base *input, a, b reach) *input {
 	}
 	shared := addressOf(a)
 	for _, drawn := range addressOf(b) {
-		if !slices.Contains(shared, drawn) && drawn.size >= 4 {
+		// An index that reaches another object is out of bounds, so where the IR is known only a pointer may change.
+		isPointer := drawn.value&word.Ones(8*drawn.size)-b.addr+near < 2*near
+		if !slices.Contains(shared, drawn) && drawn.size >= 4 && (isPointer || !strings.Contains(t.nodes[b.node].step.in.Mem, "%ir.")) {
 			in := base.clone()
 			in.set[drawn.cell] = drawn.value + a.addr - b.addr
 			return in

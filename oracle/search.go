@@ -324,7 +324,7 @@ func (s *search) try(in *input, anchor *goal, wanted bool) {
 	if !wanted && !slices.ContainsFunc(c.log.marks, func(a arrival) bool { return !s.covered[a.id] }) {
 		return
 	}
-	for i := 0; i < maxChanges && (end == errStepLimit || end == errBadJump) && !s.spent(); i++ { //nolint:errorlint // never wrapped
+	for i := 0; i < maxChanges && (end == errStepLimit || end == errBadJump || c.log.undefined && c.in.exec.Undefined != "") && !s.spent(); i++ { //nolint:errorlint // never wrapped
 		ending := s.steerOut(in, anchor)
 		if ending == nil {
 			end = s.wait(in)
@@ -368,8 +368,8 @@ func (s *search) wait(in *input) error {
 	return end
 }
 
-// steerOut returns an input that leaves the loop that in stays in, or that jumps to a successor where
-// in does not, or nil.
+// steerOut returns an input that leaves the loop that in stays in, or that is clear of the undefined
+// behaviour that in ends with, or nil.
 func (s *search) steerOut(in *input, anchor *goal) *input {
 	m, t := &s.c.in, &s.c.tracer
 	var goals []goal
@@ -384,6 +384,9 @@ func (s *search) steerOut(in *input, anchor *goal) *input {
 	}
 	end := s.c.trace([]*input{in})
 	m.watch = nil
+	if n := t.nodes[t.current]; s.c.log.undefined && end != errBadJump { //nolint:errorlint // never wrapped
+		return s.solve(in, t.current, append(goals, goal{n.step, keepPromise, n.steps}))
+	}
 	exits := s.exitsOf(start, end == errBadJump) //nolint:errorlint // never wrapped
 	exits = slices.DeleteFunc(exits, func(e exit) bool { return s.stuck[e.id] >= maxStuck })
 	for _, e := range exits[:min(len(exits), s.effort.tries)] {

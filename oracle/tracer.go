@@ -199,10 +199,12 @@ func (t *tracer) access(m *machine, l *line, mask uint32, store bool) {
 	}
 }
 
+// near is how far from its pointer an access is taken to lie, at most.
+const near = 1 << 14
+
 // dropBase leaves out of the current node's sources the register that points near an address. What
 // it loads or stores does not change with that.
 func (t *tracer) dropBase(m *machine, addr uint64) {
-	const near = 1 << 14
 	n := &t.nodes[t.current]
 	if int(t.current) != len(t.nodes)-1 || n.step == nil || addr < 2*near || onStack(m.abi, addr) {
 		return
