@@ -27,6 +27,8 @@ type observer struct {
 	hasDest       bool
 	callee        string
 	uninterpreted bool
+	// isLibraryCall says that llc has made the call itself, as it does of memcpy for a large copy.
+	isLibraryCall bool
 	// endsThunk says that it is a call which lists no results and no mask, since it ends an outlined
 	// function. It takes those of the input's call.
 	endsThunk bool
@@ -137,9 +139,9 @@ func (c *compiler) observeCall(s *step, obs *observer) {
 	obs.name, obs.barrier, obs.hasDest, c.calls = "a call", orders, in.Op.Eval != nil, true
 	c.returns, obs.endsThunk = c.returns || in.Op.Kind == target.TailCall, in.Flags == thunkFlag
 	for _, o := range in.Operands {
-		if at := strings.IndexAny(o.Text, "@&$"); (o.Kind == mir.Global || o.Kind == mir.Symbol) && at >= 0 && obs.callee == "" {
-			obs.callee = mir.SymbolName(o.Text[at:])
-			if obs.name = "the call of " + o.Text[at:at+1] + obs.callee; !obs.hasDest {
+		if sigil, callee := symbolOf(o.Operand); callee != "" && obs.callee == "" {
+			obs.callee, obs.isLibraryCall = callee, sigil == "&"
+			if obs.name = "the call of " + sigil + callee; !obs.hasDest {
 				obs.hasDest, s.effects.Dest.Bits, s.effects.Dest.Poison = true, o.Address, 0
 			}
 		}
@@ -150,6 +152,17 @@ func (c *compiler) observeCall(s *step, obs *observer) {
 		obs.reads = slices.DeleteFunc(obs.reads, explicit)
 	}
 	obs.defs = slices.DeleteFunc(obs.defs, func(k int) bool { return explicit(k) && in.Ops[k].Kind == mir.Phys })
+}
+
+// symbolOf returns the name of the symbol in an operand, or "". The sigil is "&" for one that llc has brought in itself.
+func symbolOf(o *mir.Operand) (sigil, name string) {
+	if _, label, ok := strings.Cut(o.Text, "<mcsymbol "); ok && o.Kind != mir.Attr {
+		return "&", mir.SymbolName("&" + strings.TrimSuffix(label, ">"))
+	}
+	if at := strings.IndexAny(o.Text, "@&$"); at >= 0 && (o.Kind == mir.Global || o.Kind == mir.Symbol) {
+		return o.Text[at : at+1], mir.SymbolName(o.Text[at:])
+	}
+	return "", ""
 }
 
 // useAll has obs read and write the registers among its first n operands, but for those that the ABI speaks of.
