@@ -151,10 +151,17 @@ func addAddresses(r row) {
 	}
 }
 
-// addPositionIndependence adds the PIC base, and the pseudos that call __tls_get_addr.
+// addPositionIndependence adds the PIC base, the load of the stack guard, and the pseudos that call __tls_get_addr.
 func addPositionIndependence(isa *target.ISA) {
 	r := opcodes(isa)
 	r.def("MOVPC32r", "r32 = _", zeroResult)
+	r.def("LOAD_STACK_GUARD", "r64 =", withMemory(func(x exec) {
+		if _, name, ok := strings.Cut(x.Instr.Mem, " from @"); ok {
+			x.putValue(x.load(x.Symbol(strings.TrimSuffix(name, ")")), 8))
+		} else {
+			x.Unsupported(0)
+		}
+	}))
 	vectors := strings.Join(target.Each("$xmm#", "0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15"), " ")
 	for n, clobbered := range map[int]string{32: "$eax $ecx $edx ", 64: "$rax $rcx $rdx $rsi $rdi $r8 $r9 $r10 $r11 "} {
 		result := gpr("a", n)

@@ -27,7 +27,7 @@ func (x exec) compute80(op operation80, b float80) {
 // these: see unstack. The names end in the bits of the type, but a register always has 80.
 //
 // Arithmetic on the types of 32 and 64 bits has no meaning. It keeps 80 bits unless its result is
-// spilled, so a correct allocator may change what it computes.
+// spilled, so a correct allocator may change what it computes. See widenArithmetic.
 func addX87(isa *target.ISA) {
 	r := opcodes(isa).touching("$fpcw", "")
 	for _, n := range []int{32, 64, 80} {
