@@ -56,7 +56,12 @@ func addFlow(isa *target.ISA) {
 func addCalls(isa *target.ISA) {
 	isa.Define(target.Opcode{Kind: target.CallSetup}, "ADJCALLSTACKUP")
 	isa.Define(target.Opcode{Kind: target.CallDestroy}, "ADJCALLSTACKDOWN")
-	isa.Define(target.Opcode{Kind: target.Call, Operands: 2, Eval: func(x *target.Exec) { x.Dest = x.Get(1) }}, "SI_CALL")
+	isa.Define(target.Opcode{Kind: target.Call, Operands: 2, Eval: func(x *target.Exec) {
+		if link := &x.Instr.Ops[0]; link.Kind == mir.Phys && link.Text != linkName {
+			x.Undefined = "leaves the return address where the callee does not look"
+		}
+		x.Dest = x.Get(1)
+	}}, "SI_CALL")
 	isa.Define(target.Opcode{Kind: target.TailCall, Operands: 3, Threads: target.Once, Eval: func(x *target.Exec) {
 		x.Plain(2)
 		x.Dest, x.Taken = x.Get(0), word.Known(1)
@@ -77,8 +82,10 @@ func addCalls(isa *target.ISA) {
 	}}, "S_SETPC_B64")
 	isa.Define(target.Opcode{Kind: target.Trap}, "S_TRAP", "ENDPGM_TRAP")
 
-	isa.Define(target.Opcode{Operands: 1, Eval: func(x *target.Exec) { x.Set(0, word.Known(0)) }}, "S_GETPC_B64", "S_GETPC_B64_pseudo")
-	isa.Define(target.Opcode{Operands: 3, Eval: func(x *target.Exec) { x.Set(0, join(source(x, 1), source(x, 2), 32)) }}, "SI_PC_ADD_REL_OFFSET")
+	isa.Define(target.Opcode{Operands: 1, Eval: func(x *target.Exec) { x.Set(0, word.Known(pc)) }}, "S_GETPC_B64", "S_GETPC_B64_pseudo")
+	isa.Define(target.Opcode{Operands: 3, Eval: func(x *target.Exec) {
+		x.Set(0, word.Known(pc).Add(join(source(x, 1), source(x, 2), 32)))
+	}}, "SI_PC_ADD_REL_OFFSET")
 }
 
 // literalDistance returns how far the literal of an instruction that adds a symbol to the PC lies after

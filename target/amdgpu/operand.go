@@ -37,26 +37,33 @@ func source(x *target.Exec, i int) word.Word {
 	return x.Get(i)
 }
 
-// symbolHalf returns the half of a symbol's address that the operand's target flag names. Symbols lie
-// below 2 GB and the PC counts as 0, so every high half is 0.
+// pc is what every instruction takes the program counter to be.
+const pc = 0x7A11_9C3D_E000
+
+// symbolHalf returns the half of a symbol's address, or of its distance from the PC, that the operand's target flag names.
 func symbolHalf(x *target.Exec, i int) word.Word {
-	flag := ""
+	flag := "abs32-lo"
 	if rest, ok := strings.CutPrefix(x.Instr.Ops[i].Text, "target-flags(amdgpu-"); ok {
 		flag, _, _ = strings.Cut(rest, ")")
 	}
 	address := x.Constant(i).Bits
-	switch flag {
-	case "", "abs32-lo":
-		return word.Known(address)
-	case "rel32-lo":
-		return word.Known(address - literalDistance(x, i))
-	case "gotprel32-lo":
-		return word.Known(target.GOTEntry(address) - literalDistance(x, i))
-	case "abs32-hi", "rel32-hi", "gotprel32-hi":
+	kind, half, _ := strings.Cut(flag, "-")
+	switch kind {
+	case "abs32":
+	case "rel32":
+		address -= pc
+	case "gotprel32":
+		address = target.GOTEntry(address) - pc
 	default:
 		x.Unsupported(i)
 	}
-	return word.Known(0)
+	switch {
+	case half == "hi":
+		address >>= 32
+	case kind != "abs32":
+		address -= literalDistance(x, i)
+	}
+	return word.Known(address).Zext(32)
 }
 
 // threadBit returns the running thread's bit of a mask.
