@@ -24,15 +24,15 @@ package oracle
 //     Operands may change places as LLVM's description allows. The output may not add a flag such as nsw.
 //   - A load, or a reader of a mode that the function writes, must follow the same event on both sides.
 //   - Only constants, and results that depend on constants alone, may be computed in another block.
-//   - A block that splits a critical edge runs while the input waits.
+//   - A block that splits a critical edge runs while the input waits. A block's last branch may be inverted.
 //   - At an exit, the registers that matchLastWrites and matchExit may compare give obligations too.
 //   - Some defined value must be observed, and every block must be reached.
 //
 // # Where it gives up
 //
 // Generic MIR, a prologue that the passes insert, landing pads, indirect jumps, a spill slot that anything but a
-// plain spill or reload names, and any write of the mask of threads, after which a vector write would
-// keep some of the old value.
+// plain spill or reload names, and a write of the mask of threads in a function that has vector
+// registers, since a write of one then keeps some of the old value.
 
 import (
 	"cmp"
@@ -67,6 +67,9 @@ type prover struct {
 	// events are the input's terms in this pair, and matched is how many the running side has passed.
 	events  []int32
 	matched int
+
+	// inverted is 1 + the number of the event at which the output's branch has the opposite condition, or 0.
+	inverted int
 
 	writesMode, observed bool
 
@@ -181,7 +184,7 @@ func (p *prover) survey(prog *program) {
 		p.require(!s.followsBranch && kind != target.Jump && (kind != target.TailCall || s.edge < 0))
 		for k := range s.in.Operands {
 			if o := &s.in.Operands[k]; o.Kind == mir.Phys && o.IsDef() {
-				p.require(prog.abi.Mask == nil || !target.Overlap(o.Loc.Spans, prog.abi.Mask.Spans))
+				p.require(prog.abi.Mask == nil || !target.Overlap(o.Loc.Spans, prog.abi.Mask.Spans) || !slices.Contains(prog.ownBytes, true))
 				p.writesMode = p.writesMode || o.Role == target.Mode && (kind <= target.Copy || kind == target.Asm)
 			}
 		}
@@ -205,7 +208,7 @@ func (p *prover) pairOf(blocks [2]int, waits bool, link int32) int32 {
 func (p *prover) walk(pair int32) {
 	in, out := &p.sides[inputSide], &p.sides[outputSide]
 	blocks, waits := p.pairs[pair].blocks, p.pairs[pair].waits
-	p.now, p.events = pair, p.events[:0]
+	p.now, p.events, p.inverted = pair, p.events[:0], 0
 	in.begin()
 	out.begin()
 	end := goesOn
@@ -218,6 +221,10 @@ func (p *prover) walk(pair int32) {
 	p.require(p.runBlock(out, blocks[outputSide]) == end && p.matched == len(p.events) && len(in.exits) == len(out.exits))
 	if b := &in.blocks[blocks[inputSide]]; !p.failed && (end == returns || end == stops && !in.returns && !b.endsInCall) {
 		p.leave(blocks[inputSide])
+	}
+	// The two ways out of an inverted branch change places, so no event may follow it.
+	if n := len(out.exits); p.inverted > 0 && p.require(p.inverted == len(p.events) && end == goesOn) {
+		out.exits[n-2], out.exits[n-1] = out.exits[n-1], out.exits[n-2]
 	}
 	in.undo(in.writes[in.start:])
 	out.undo(out.writes[out.start:])

@@ -6,6 +6,7 @@ import (
 
 	"mirfuzz/mir"
 	"mirfuzz/target"
+	"mirfuzz/target/word"
 )
 
 // matchEvent requires that two events do the same.
@@ -13,6 +14,12 @@ func (p *prover) matchEvent(a, b *term) {
 	want, got := a.step.observer, b.step.observer
 	switch {
 	case !p.require((want == nil) == (got == nil) && a.step.in.Op.Kind == b.step.in.Op.Kind && a.step.calleePops == b.step.calleePops):
+	case want == nil && a.step.in.Op.Kind == target.Branch && p.areOpposite(a.step, b.step):
+		p.require(p.inverted == 0)
+		p.inverted = p.matched + 1
+		for k := range a.step.access {
+			p.oblige(p.operand(a, k), p.operand(b, k))
+		}
 	case want == nil || want.uninterpreted:
 		p.matchTerms(a, b)
 	case !p.require(want.key == got.key && a.step.in.Opcode == b.step.in.Opcode):
@@ -28,6 +35,48 @@ func (p *prover) matchEvent(a, b *term) {
 			}
 		}
 	}
+}
+
+// areOpposite reports whether two branches read the same operands, and one is taken just when the other
+// is not. A branch tests a few flags, one bit, or a register against a small number, and the samples cover those.
+func (p *prover) areOpposite(a, b *step) bool {
+	if a.digest == b.digest || a.in.Op.Eval == nil || b.in.Op.Eval == nil || a.perThread || b.perThread ||
+		!slices.Equal(a.access, b.access) || slices.Contains(a.access, write) {
+		return false
+	}
+	bits := 0
+	for k, access := range a.access {
+		x, y := &a.in.Operands[k], &b.in.Operands[k]
+		if access != read {
+			continue
+		}
+		if x.Role != target.Mode && bits > 0 || x.Loc.Size != y.Loc.Size || x.Has(mir.Implicit) && x.Text != y.Text {
+			return false
+		}
+		bits = max(bits, 8*x.Loc.Size)
+	}
+	const small, random = 66, 64
+	x, y := p.c.in.trial(a.in), p.c.out.trial(b.in)
+	for sample := range bits + small + random {
+		for k, v := range x.Values {
+			switch v.Zero(); {
+			case sample >= bits+small:
+				fill(v, mix(uint64(sample), uint64(k)))
+			case sample >= bits:
+				v.SetWord(word.Known(uint64(sample - bits)))
+			case sample < 8*len(v.Bits):
+				v.Bits[sample/8] = 1 << (sample % 8)
+			}
+			y.Values[k].Copy(v)
+		}
+		x.Effects, y.Effects = a.effects, b.effects
+		a.in.Op.Eval(x)
+		b.in.Op.Eval(y)
+		if (x.Taken.Bits^y.Taken.Bits)&1 == 0 || (x.Taken.Poison|y.Taken.Poison)&1 != 0 || x.Fault+y.Fault != "" {
+			return false
+		}
+	}
+	return true
 }
 
 // matchAsm leaves out the flag words, in which allocation changes the classes.

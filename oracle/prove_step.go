@@ -230,7 +230,11 @@ func (p *prover) observeEvent(t *term) {
 		}
 	case s.objects == nil && s.in.Op.Kind <= target.Move:
 		d := p.c.in.code.Target.Describe(s.in.Opcode)
-		p.observed = d != nil && d.Stores && p.readsDefined(t, maxDepth)
+		for k := 0; d != nil && d.Stores && k < len(s.access); k++ {
+			if s.in.Operands[k].Role == target.Data {
+				p.observe(p.operand(t, k))
+			}
+		}
 	}
 }
 
@@ -251,8 +255,10 @@ func (p *prover) isDefined(pair int32, b symbolic, depth int) bool {
 	case constantTerm:
 		return true
 	}
+	// What a load gives counts wherever it comes from, since a pass must keep it.
 	t := &p.terms[b.term()]
-	return t.step.observer != nil || depth > 0 && t.step.objects == nil && p.spend(1) && p.readsDefined(t, depth-1)
+	loads := t.step.in.Op.Kind <= target.Move && p.traitsOf(&p.sides[inputSide], t.step).loads
+	return t.step.observer != nil || loads || depth > 0 && p.spend(1) && p.readsDefined(t, depth-1)
 }
 
 func (p *prover) readsDefined(t *term, depth int) bool {
