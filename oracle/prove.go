@@ -25,14 +25,14 @@ package oracle
 //   - A load, or a reader of a mode that the function writes, must follow the same event on both sides.
 //   - Only constants, and results that depend on constants alone, may be computed in another block.
 //   - A block that splits a critical edge runs while the input waits. A block's last branch may be inverted.
+//   - A vector write leaves the threads that are off as they were (prove_threads.go).
 //   - At an exit, the registers that matchLastWrites and matchExit may compare give obligations too.
 //   - Some defined value must be observed, and every block must be reached.
 //
 // # Where it gives up
 //
 // Generic MIR, a prologue that the passes insert, landing pads, indirect jumps, a spill slot that anything but a
-// plain spill or reload names, and a write of the mask of threads in a function that has vector
-// registers, since a write of one then keeps some of the old value.
+// plain spill or reload names, and threads that come on at a PHI or at the start of a block.
 
 import (
 	"cmp"
@@ -71,6 +71,9 @@ type prover struct {
 	// inverted is 1 + the number of the event at which the output's branch has the opposite condition, or 0.
 	inverted int
 
+	// idle is how far a place lies from its twin for the threads that are off, or 0 if the mask is never written.
+	idle int
+
 	writesMode, observed bool
 
 	learner *learner
@@ -80,7 +83,8 @@ type prover struct {
 
 // A blockPair is a block of each side that run together.
 type blockPair struct {
-	blocks [2]int
+	// starts are the steps that they start at: the first, or one that follows a write of the mask.
+	blocks, starts [2]int
 	// waits says that only the output's block runs.
 	waits bool
 	// first is the link by which it was found, or -1 for the entry.
@@ -97,7 +101,8 @@ type link struct {
 
 // A blockExit is a way out of one side's block: where it leads, and the writes that are made on the way.
 type blockExit struct {
-	to           int
+	to, start    int
+	newMask      bool
 	writes, phis []assignment
 }
 
@@ -107,7 +112,8 @@ type ending uint8
 const (
 	goesOn ending = iota
 	returns
-	stops // it has no successor, and no return
+	switchesThreads // it writes the mask, and the rest of it is another pair
+	stops           // it has no successor, and no return
 )
 
 var provers = sync.Pool{New: func() any {
@@ -168,15 +174,19 @@ func (p *prover) reset(c *comparison) {
 	p.constants.Zero()
 	p.paired, p.reached = zeroed(p.paired, len(c.out.blocks)), zeroed(p.reached, len(c.in.blocks))
 	clear(p.known)
+	masks := false
 	for side := range p.sides {
 		p.sides[side].reset(&c.programs[side])
-		p.survey(&c.programs[side])
+		masks = p.survey(&c.programs[side]) || masks
 	}
-	p.pairOf([2]int{0, 0}, false, -1)
+	if p.idle = 0; masks {
+		p.addIdlePlaces()
+	}
+	p.pairOf(blockPair{first: -1})
 }
 
-// survey fails the proof if a side has what the prover does not follow.
-func (p *prover) survey(prog *program) {
+// survey fails the proof if a side has what the prover does not follow, and reports whether it writes the mask of threads.
+func (p *prover) survey(prog *program) (masks bool) {
 	p.require(len(prog.tables) == 0 && len(prog.blocks[0].phis) == 0 && !slices.ContainsFunc(prog.blocks, func(b block) bool { return b.isPad }))
 	for i := 0; i < len(prog.steps) && !p.failed; i++ {
 		s := &prog.steps[i]
@@ -184,30 +194,35 @@ func (p *prover) survey(prog *program) {
 		p.require(!s.followsBranch && kind != target.Jump && (kind != target.TailCall || s.edge < 0))
 		for k := range s.in.Operands {
 			if o := &s.in.Operands[k]; o.Kind == mir.Phys && o.IsDef() {
-				p.require(prog.abi.Mask == nil || !target.Overlap(o.Loc.Spans, prog.abi.Mask.Spans) || !slices.Contains(prog.ownBytes, true))
-				p.writesMode = p.writesMode || o.Role == target.Mode && (kind <= target.Copy || kind == target.Asm)
+				isMask := prog.abi.Mask != nil && target.Overlap(o.Loc.Spans, prog.abi.Mask.Spans)
+				masks = masks || isMask
+				p.writesMode = p.writesMode || !isMask && o.Role == target.Mode && (kind <= target.Copy || kind == target.Asm)
 			}
 		}
 	}
+	return masks
 }
 
-// pairOf returns the index of the pair of two blocks, which it adds if a link is the first to lead there.
-func (p *prover) pairOf(blocks [2]int, waits bool, link int32) int32 {
-	if i := p.paired[blocks[outputSide]] - 1; i >= 0 {
-		p.require(p.pairs[i].blocks == blocks && p.pairs[i].waits == waits)
-		return i
-	}
+// pairOf returns the index of a pair, which it adds if it is new. A block of the output starts only one.
+func (p *prover) pairOf(pair blockPair) int32 {
 	n := len(p.pairs)
+	if paired := &p.paired[pair.blocks[outputSide]]; pair.starts[outputSide] == 0 {
+		if i := *paired - 1; i >= 0 {
+			p.require(p.pairs[i].blocks == pair.blocks && p.pairs[i].starts == pair.starts && p.pairs[i].waits == pair.waits)
+			return i
+		}
+		*paired = int32(n + 1)
+	}
 	p.pairs = slices.Grow(p.pairs, 1)[:n+1]
-	p.pairs[n] = blockPair{blocks, waits, link, p.pairs[n].obligations[:0]}
-	p.paired[blocks[outputSide]] = int32(n + 1)
+	pair.obligations = p.pairs[n].obligations[:0]
+	p.pairs[n] = pair
 	return int32(n)
 }
 
 // walk runs the blocks of a pair, matches their events, and links it to the pairs that follow.
 func (p *prover) walk(pair int32) {
 	in, out := &p.sides[inputSide], &p.sides[outputSide]
-	blocks, waits := p.pairs[pair].blocks, p.pairs[pair].waits
+	blocks, starts, waits := p.pairs[pair].blocks, p.pairs[pair].starts, p.pairs[pair].waits
 	p.now, p.events, p.inverted = pair, p.events[:0], 0
 	in.begin()
 	out.begin()
@@ -216,9 +231,9 @@ func (p *prover) walk(pair int32) {
 		in.exits = append(in.exits, blockExit{to: blocks[inputSide]})
 	} else {
 		p.reached[blocks[inputSide]] = true
-		end = p.runBlock(in, blocks[inputSide])
+		end = p.runBlock(in, blocks[inputSide], starts[inputSide])
 	}
-	p.require(p.runBlock(out, blocks[outputSide]) == end && p.matched == len(p.events) && len(in.exits) == len(out.exits))
+	p.require(p.runBlock(out, blocks[outputSide], starts[outputSide]) == end && p.matched == len(p.events) && len(in.exits) == len(out.exits))
 	if b := &in.blocks[blocks[inputSide]]; !p.failed && (end == returns || end == stops && !in.returns && !b.endsInCall) {
 		p.leave(blocks[inputSide])
 	}
@@ -231,8 +246,9 @@ func (p *prover) walk(pair int32) {
 	for i := 0; i < len(in.exits) && !p.failed; i++ {
 		a, b := in.exits[i], out.exits[i]
 		// The input never waits twice in a row, so an output that loops on its own is not proved.
-		splits := !waits && in.preds[a.to] > 1 && out.preds[b.to] == 1 && onlyMoves(&out.blocks[b.to])
-		to := p.pairOf([2]int{a.to, b.to}, splits, int32(len(p.links)))
+		splits := !waits && a.start == 0 && in.preds[a.to] > 1 && out.preds[b.to] == 1 && onlyMoves(&out.blocks[b.to])
+		p.require(a.newMask == b.newMask)
+		to := p.pairOf(blockPair{blocks: [2]int{a.to, b.to}, starts: [2]int{a.start, b.start}, waits: splits, first: int32(len(p.links))})
 		p.links = append(p.links, link{from: pair, to: to, exits: [2]blockExit{a, b}})
 	}
 }
@@ -246,17 +262,20 @@ func onlyMoves(b *block) bool {
 func isJump(s *step) bool { return s.in.Op.Kind == target.Branch && s.edge < 0 && s.observer == nil }
 
 // runBlock runs one side's block on symbols, and notes its exits.
-func (p *prover) runBlock(side *proofSide, bi int) ending {
+func (p *prover) runBlock(side *proofSide, bi, start int) ending {
 	b := &side.blocks[bi]
 	p.matched = 0
-	side.poison(b.poison)
-	for i := 0; i < len(b.steps) && !p.failed; i++ {
+	if start == 0 {
+		side.poison(b.poison)
+	}
+	for i := start; i < len(b.steps) && !p.failed; i++ {
 		s := &b.steps[i]
 		if isJump(s) {
 			p.require(p.alwaysJumps(side, s))
 			p.addExit(side, b, s.to)
 			return goesOn
 		}
+		exits := len(side.exits)
 		p.execute(side, s)
 		switch kind := s.in.Op.Kind; {
 		case kind == target.Return, kind == target.TailCall, kind == target.Trap:
@@ -266,6 +285,13 @@ func (p *prover) runBlock(side *proofSide, bi int) ending {
 		}
 		for _, to := range s.exits {
 			p.addExit(side, b, to)
+		}
+		if p.idle > 0 && p.writesMask(s) {
+			side.exits = append(side.exits, blockExit{to: bi, start: i + 1, writes: side.writes[side.start:]})
+			for n := exits; n < len(side.exits); n++ {
+				side.exits[n].newMask = true
+			}
+			return switchesThreads
 		}
 	}
 	if !b.falls {
@@ -292,7 +318,7 @@ func (p *prover) addExit(side *proofSide, from *block, to int) {
 		}
 		side.phis = spread(side.phis, def.Loc.Spans, p.runsOf(p.read(side, s, k)))
 	}
-	side.exits = append(side.exits, blockExit{to, side.writes[side.start:], side.phis[first:]})
+	side.exits = append(side.exits, blockExit{to: to, writes: side.writes[side.start:], phis: side.phis[first:]})
 }
 
 // leave adds the obligations on the registers that the input's block leaves behind at an exit.
@@ -317,6 +343,7 @@ func (p *prover) leave(bi int) {
 func (p *prover) keep(spans []target.Span) symbols {
 	want := p.readSpans(&p.sides[inputSide], spans)
 	p.oblige(want, p.readSpans(&p.sides[outputSide], spans))
+	p.keepIdle(spans)
 	return want
 }
 

@@ -172,7 +172,7 @@ func swapped(k int, swaps [][2]int) int {
 
 // matchOperand requires that operand j of the output's term stands for operand k of the input's.
 func (p *prover) matchOperand(a *term, k int, b *term, j int) {
-	x, y := &a.step.in.Operands[k], &b.step.in.Operands[j]
+	in, x, y := &p.sides[inputSide], &a.step.in.Operands[k], &b.step.in.Operands[j]
 	switch access := a.step.access[k]; {
 	case !p.require(access == b.step.access[j] && x.IsReg() == y.IsReg()):
 	case !x.IsReg():
@@ -182,6 +182,7 @@ func (p *prover) matchOperand(a *term, k int, b *term, j int) {
 	case access == write && x.Kind == mir.Phys && (x.Role > target.Zero || p.isReserved(x.Loc.Spans)),
 		access == write && y.Kind == mir.Phys && (y.Role > target.Zero || p.isReserved(y.Loc.Spans)):
 		p.require(x.Text == y.Text)
+	case p.readsIdle(in, a.step) && !p.require(in.perThreadOperand(x) == in.perThreadOperand(y) && x.Loc.Size == y.Loc.Size):
 	case p.require(x.Loc.Size == y.Loc.Size || x.Loc.Size < y.Loc.Size && p.takesLowBytes(a.step, k)):
 		p.oblige(p.operand(a, k), p.operand(b, j))
 	}

@@ -148,7 +148,7 @@ func (p *prover) copy(side *proofSide, s *step) bool {
 func keepsThreadsApart(side *proofSide, s *step) bool {
 	for k := 0; side.abi.Mask != nil && k < len(s.access); k++ {
 		own := side.perThreadOperand(&s.in.Operands[k])
-		if s.access[k] != none && own && (!s.perThread || s.in.Op.Threads == target.Once) || s.access[k] == write && !own && s.perThread {
+		if s.access[k] != none && own && (!obeysMask(s) || s.in.Op.Threads == target.Once) || s.access[k] == write && !own && s.perThread {
 			return false
 		}
 	}
@@ -176,7 +176,7 @@ func (p *prover) move(side *proofSide, s *step, namesSlot bool) bool {
 		return false
 	}
 	access, registers := l.access, len(l.sources)
-	if namesSlot != (l.accesses == 1) {
+	if namesSlot != (l.accesses == 1) || len(l.results[0].Bits) == 0 {
 		return false
 	}
 	varies := registers > 0 || namesSlot && !access.stores
@@ -189,7 +189,7 @@ func (p *prover) move(side *proofSide, s *step, namesSlot bool) bool {
 	}
 	var slot target.Span
 	if namesSlot {
-		if slot = side.placeOf(access.extent); slot.Len == 0 {
+		if slot = side.placeOf(access.extent, s.perThread); slot.Len == 0 {
 			return false
 		}
 		for off := slot.Off; off < slot.End() && !access.stores; off++ {
@@ -248,11 +248,14 @@ func (l *learner) goesOneWay(s *step, registers int) bool {
 
 // placeOf returns the places of a part of a spill slot, or none. A target may keep some spills in a
 // memory of their own, so the low bits of the address find the slot, and the rest must not vary.
-func (side *proofSide) placeOf(e extent) target.Span {
+func (side *proofSide) placeOf(e extent, perThread bool) target.Span {
 	for i := range side.frame.objects {
 		o, slot := &side.frame.objects[i], &side.slots[i]
-		if off := uint64(uint32(e.addr - o.addr)); slot.off > 0 && off+e.n <= min(o.Size, maxSlot) && (slot.addr == 0 || slot.addr == e.addr-off) {
-			slot.addr = e.addr - off
+		if off := uint64(uint32(e.addr - o.addr)); slot.off > 0 && off+e.n <= min(o.Size, maxSlot) && (slot.addr == 0 || slot.addr == e.addr-off && slot.perThread == perThread) {
+			slot.addr, slot.perThread = e.addr-off, perThread
+			for i := 0; len(side.own) > 0 && i < int(e.n); i++ {
+				side.own[slot.off+int(off)+i] = perThread
+			}
 			return target.Span{Off: slot.off + int(off), Len: int(e.n)}
 		}
 	}

@@ -80,7 +80,7 @@ func (p *prover) solve() {
 	}
 	for _, o := range p.pairs[0].obligations {
 		// The physical registers start the same on both sides.
-		same := o.in == o.out && o.in.index()+o.n <= p.c.fileSize
+		same := o.in == o.out && p.placeAt(o.in.index())+o.n <= p.c.fileSize
 		for i := 0; !same && i < o.n && !p.failed; i++ {
 			p.require(o.in.term() == atStart && p.startsAsPoison(o.in.index()+i))
 		}
@@ -95,17 +95,25 @@ func (p *prover) passBack(l *link) {
 		p.spend((len(exit.writes) + len(exit.phis)) / 4)
 	}
 	for p.now = l.from; l.passed < len(p.pairs[l.to].obligations) && !p.failed; l.passed++ {
-		o := p.pairs[l.to].obligations[l.passed]
-		for done := 0; done < o.n; {
-			a := p.sides[inputSide].substitute(o.in+symbolic(done), o.n-done)
-			b := p.sides[outputSide].substitute(o.out+symbolic(done), a.n)
-			p.refine(a.first, b.first, b.n)
-			done += b.n
+		if o := p.pairs[l.to].obligations[l.passed]; l.exits[inputSide].newMask {
+			p.passOverMask(o)
+		} else {
+			p.pass(o)
 		}
 	}
 	for i, exit := range l.exits {
 		p.sides[i].undo(exit.writes)
 		p.sides[i].undo(exit.phis)
+	}
+}
+
+// pass requires an obligation of what the two sides now hold.
+func (p *prover) pass(o obligation) {
+	for done := 0; done < o.n; {
+		a := p.sides[inputSide].substitute(o.in+symbolic(done), o.n-done)
+		b := p.sides[outputSide].substitute(o.out+symbolic(done), a.n)
+		p.refine(a.first, b.first, b.n)
+		done += b.n
 	}
 }
 
@@ -119,6 +127,7 @@ func (side *proofSide) substitute(b symbolic, n int) run {
 
 // startsAsPoison reports whether a place of the input is poison at the function's entry.
 func (p *prover) startsAsPoison(off int) bool {
+	off = p.placeAt(off)
 	in, at := p.c.in.program, []target.Span{{Off: off, Len: 1}}
 	if link := p.c.abi.Link; in.frame.laidOut && (target.Overlap(at, p.c.preserved) || link != nil && target.Overlap(at, link.Spans)) {
 		return false

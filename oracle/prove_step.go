@@ -59,7 +59,7 @@ func (m spy) Store(uint64, target.Value) { m.traits.event = true }
 
 // execute runs one step on symbols.
 func (p *prover) execute(side *proofSide, s *step) {
-	in, kind := s.in, s.in.Op.Kind
+	in, kind, first := s.in, s.in.Op.Kind, len(side.writes)
 	reserved, namesSlot := false, in.Opcode == "RELOAD"
 	for k := range in.Operands {
 		switch o := &in.Operands[k]; {
@@ -82,7 +82,9 @@ func (p *prover) execute(side *proofSide, s *step) {
 	default:
 		p.compute(side, s)
 	}
-	side.poison(s.after)
+	if side.poison(s.after); p.idle > 0 && !obeysMask(s) {
+		p.writeIdle(side, first)
+	}
 }
 
 // isReserved reports whether some registers have a part that the ABI gives a value.
@@ -107,7 +109,7 @@ func (p *prover) prepare(side *proofSide, s *step) {
 
 // compute runs a step that is no event by its kind.
 func (p *prover) compute(side *proofSide, s *step) {
-	t := traits{}
+	t := traits{event: s.in.Op.Kind == target.Pseudo} // nothing describes a pseudo that is no move
 	if s.in.Op.Kind <= target.Move {
 		t = p.traitsOf(side, s)
 	}
@@ -123,7 +125,7 @@ func (p *prover) compute(side *proofSide, s *step) {
 	if t.loads || p.writesMode && slices.ContainsFunc(s.in.Operands, func(o target.Operand) bool { return o.Role == target.Mode }) {
 		made.after = int32(1 + p.matched)
 	}
-	made.closed = made.after == 0
+	made.closed = made.after == 0 && (p.idle == 0 || !side.seesMask(s))
 	for _, v := range p.operands[made.operands:] {
 		made.closed = made.closed && !slices.ContainsFunc(p.runsOf(v), func(r run) bool { return !p.isClosed(r.first) })
 	}
@@ -141,7 +143,10 @@ func (p *prover) newTerm(side *proofSide, s *step) int32 {
 	for k, access := range s.access {
 		var v symbols
 		if access == read || access == none && s.in.Op.Kind <= target.Move && p.reachesAnyway(side, s, k) {
-			v = p.read(side, s, k)
+			if v = p.read(side, s, k); side.perThreadOperand(&s.in.Operands[k]) && p.readsIdle(side, s) {
+				p.appendOperand(side, s, k, p.idle)
+				v = p.since(int(v.from))
+			}
 		}
 		p.operands = append(p.operands, v)
 	}
@@ -149,7 +154,7 @@ func (p *prover) newTerm(side *proofSide, s *step) int32 {
 }
 
 // reachesAnyway reports whether LLVM says that s reads operand k, which its Eval does not. If LLVM says
-// that s writes it, the proof fails.
+// that s writes it, the proof fails unless the Eval covers s, and so knows better.
 func (p *prover) reachesAnyway(side *proofSide, s *step, k int) bool {
 	o := &s.in.Operands[k]
 	if o.Kind != mir.Phys || o.Role != target.Data {
@@ -161,7 +166,11 @@ func (p *prover) reachesAnyway(side *proofSide, s *step, k int) bool {
 	}
 	overlaps := func(r *target.PhysReg) bool { return target.Overlap(r.Spans, o.Loc.Spans) }
 	if o.IsDef() {
-		p.require(!slices.ContainsFunc(d.Defs, overlaps))
+		if slices.ContainsFunc(d.Defs, overlaps) && p.require(s.in.Op.Eval != nil) {
+			x := side.trial(s.in)
+			s.in.Op.Eval(x)
+			p.require(x.Fault == "")
+		}
 		return false
 	}
 	return slices.ContainsFunc(d.Uses, overlaps)
@@ -257,7 +266,7 @@ func (p *prover) isDefined(pair int32, b symbolic, depth int) bool {
 	}
 	// What a load gives counts wherever it comes from, since a pass must keep it.
 	t := &p.terms[b.term()]
-	loads := t.step.in.Op.Kind <= target.Move && p.traitsOf(&p.sides[inputSide], t.step).loads
+	loads := t.step.in.Op.Kind <= target.Move && (t.step.in.Mem != "" || p.traitsOf(&p.sides[inputSide], t.step).loads)
 	return t.step.observer != nil || loads || depth > 0 && p.spend(1) && p.readsDefined(t, depth-1)
 }
 

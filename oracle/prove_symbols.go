@@ -58,7 +58,10 @@ type proofSide struct {
 	*program
 	// held has, for each place, its symbol less its offset. So it is 0 if the block has not written there,
 	// and the same throughout a run. Between blocks it is all 0.
-	held []symbolic
+	held   []symbolic
+	places int
+	// own says of each place whether each thread has its own, if the function writes the mask.
+	own []bool
 	// writes are those of all blocks, of which the running one's begin at start.
 	writes, phis []assignment
 	start        int
@@ -69,8 +72,9 @@ type proofSide struct {
 
 // A slotPlace says where a spill slot's places start, and at which address the spills reach it.
 type slotPlace struct {
-	off  int
-	addr uint64
+	off       int
+	addr      uint64
+	perThread bool
 }
 
 func (side *proofSide) reset(p *program) {
@@ -83,7 +87,7 @@ func (side *proofSide) reset(p *program) {
 			size += int(min(o.Size, maxSlot))
 		}
 	}
-	if len(side.held) < size {
+	if side.places, side.own = size, side.own[:0]; len(side.held) < size {
 		side.held = make([]symbolic, size+size/2)
 	}
 	side.preds = zeroed(side.preds, len(p.blocks))
@@ -194,7 +198,14 @@ func (p *prover) readSpans(side *proofSide, spans []target.Span) symbols {
 
 // read returns what operand k of s reads.
 func (p *prover) read(side *proofSide, s *step, k int) symbols {
-	o, first := &s.in.Operands[k], len(p.runs)
+	first := len(p.runs)
+	p.appendOperand(side, s, k, 0)
+	return p.since(first)
+}
+
+// appendOperand appends what an operand has in the places that lie at a distance from its registers.
+func (p *prover) appendOperand(side *proofSide, s *step, k, distance int) {
+	o := &s.in.Operands[k]
 	var blank []target.Span
 	if s.blank != nil {
 		blank = s.blank[k]
@@ -208,12 +219,11 @@ func (p *prover) read(side *proofSide, s *step, k int) symbols {
 			case o.Role == target.Zero:
 				p.runs = append(p.runs, p.zeros(n))
 			default:
-				p.appendSpan(side, target.Span{Off: span.Off, Len: n})
+				p.appendSpan(side, target.Span{Off: span.Off + distance, Len: n})
 			}
 			span = target.Span{Off: span.Off + n, Len: span.Len - n}
 		}
 	}
-	return p.since(first)
 }
 
 // leadingPart returns how many bytes at the start of s are all within one of some spans, or all outside them, and which.

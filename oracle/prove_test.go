@@ -2,6 +2,7 @@ package oracle_test
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,8 +27,9 @@ var (
 )
 
 // movingPipelines are those whose outputs the prover is for. Some of their passes also rewrite a little.
+// With "+exec", the functions write AMDGPU's mask of threads.
 var movingPipelines = strings.Fields(`coalescer rename-subregs scheduler regallocfast greedy greedy-stress allocate two-address
-	leave-ssa dead-lanes stock machine-cp postrapseudos peephole ssa-opt`)
+	leave-ssa dead-lanes stock machine-cp postrapseudos peephole ssa-opt coalescer+exec greedy+exec greedy-stress+exec machine-cp+exec`)
 
 // A compiled is a function and what llc made of it.
 type compiled struct {
@@ -78,8 +80,9 @@ func eachSample(t testing.TB, f func(name string, sample func(testing.TB) []comp
 	llc := findLLC(t, testenv.LLC(t))
 	for _, tg := range target.All() {
 		for _, name := range movingPipelines {
-			i := slices.IndexFunc(tg.Pipelines, func(p target.Pipeline) bool { return p.Name == name })
-			if i < 0 {
+			plain, masks := strings.CutSuffix(name, "+exec")
+			i := slices.IndexFunc(tg.Pipelines, func(p target.Pipeline) bool { return p.Name == plain })
+			if i < 0 || masks && tg.Name != "amdgpu" {
 				continue
 			}
 			f(tg.Name+"/"+name, func(t testing.TB) []compiled {
@@ -94,9 +97,33 @@ func eachSample(t testing.TB, f func(name string, sample func(testing.TB) []comp
 					t.Fatal(err)
 				}
 				file := gen.New(tg, p, cpu, dialect).Sample(*proofSeed, *proofFunctions, masked)
+				if masks {
+					for n, f := range file.Funcs {
+						addMaskWrites(t, tg, f, gen.Seeded(*proofSeed, uint64(n)).Intn)
+					}
+				}
 				return compileCase(t, llc, mir.Case{File: file, Args: backend.PipelineArgs(tg, p, cpu)})
 			})
 		}
+	}
+}
+
+// addMaskWrites switches some threads off at one place of f, and all on again further down in that block.
+func addMaskWrites(t testing.TB, tg *target.Target, f *mir.Func, intn func(int) int) {
+	b := f.Blocks[intn(len(f.Blocks))]
+	end := slices.IndexFunc(b.Instrs, tg.IsTerminator)
+	if end < 0 {
+		end = len(b.Instrs)
+	}
+	for _, mask := range []int{-1, 1 + intn(14)} {
+		write, err := mir.ParseInstr(fmt.Sprint("$exec_lo = S_MOV_B32 ", mask))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for end -= intn(min(end, 8) + 1); end > 0 && end < len(b.Instrs) && b.Instrs[end].Bundled; {
+			end--
+		}
+		b.Instrs = slices.Insert(b.Instrs, end, write)
 	}
 }
 
