@@ -31,7 +31,6 @@ type Result struct {
 	Discarded, Compared bool
 	// Uninterpreted says why the oracle had to take an instruction as uninterpreted, if it did.
 	Uninterpreted string
-	Abstracted    string
 	// Proved says that OK holds for all paths. Otherwise it was tested, on inputs that reached Reached of the Blocks.
 	Proved          bool
 	Blocks, Reached int

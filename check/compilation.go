@@ -74,12 +74,17 @@ func (cp *compilation) through(name string) int {
 	return 1 + slices.IndexFunc(cp.passes, func(pass string) bool { return backend.CommonName(pass) == name })
 }
 
+// emission returns how many passes run before the code is emitted.
+func (cp *compilation) emission() int {
+	if k := len(cp.passes); k > 0 && strings.HasSuffix(cp.passes[k-1], "asm-printer") {
+		return k - 1
+	}
+	return len(cp.passes)
+}
+
 // latest returns the last dump that llc can print, after more than floor passes. It is nil if there is none.
 func (cp *compilation) latest(ctx context.Context, floor int, crashes bool) (k int, d *dump, err error) {
-	k = len(cp.passes)
-	if k > 0 && strings.HasSuffix(cp.passes[k-1], "asm-printer") {
-		k--
-	}
+	k = cp.emission()
 	if !crashes {
 		for ; k > floor; k-- {
 			if d, err = cp.after(ctx, k); d != nil || err != nil {

@@ -48,8 +48,8 @@ func TestPipelines(t *testing.T) {
 						if through++; r.Compared {
 							compared++
 						}
-						if strings.Contains(r.Abstracted, "no semantics") || strings.Contains(r.Abstracted, "no lanes") {
-							t.Logf("%s: %s", r.Name, r.Abstracted)
+						if strings.Contains(r.Uninterpreted, "no semantics") || strings.Contains(r.Uninterpreted, "no lanes") {
+							t.Logf("%s: %s", r.Name, r.Uninterpreted)
 						}
 					}
 				}

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"mirfuzz/backend"
 	"mirfuzz/mir"
@@ -39,7 +42,9 @@ type ProgramOptions struct {
 	Passes []string
 	// Unchecked asks for Result.Unchecked, which costs one more compilation.
 	Unchecked bool
-	// Progress, unless it is nil, is called before each function.
+	// Jobs is how many functions are judged at once. The results are the same for any number.
+	Jobs int
+	// Progress, unless it is nil, is called as each function starts.
 	Progress func(name string, done, total int)
 }
 
@@ -115,11 +120,13 @@ func (p *program) judgeAll(ctx context.Context, crashes bool) (results []Result,
 		return nil, err
 	}
 	var unsure []string
-	for i, f := range p.first.file.Funcs {
-		if p.opts.Progress != nil {
-			p.opts.Progress(f.Name(), i, len(p.first.file.Funcs))
+	for _, v := range p.compareAll(ctx) {
+		r, err := v.Result, error(nil)
+		if len(p.opts.Passes) > 0 {
+			r, err = p.judgeNamed(ctx, v.from.f)
+		} else if r.Verdict.Failed() {
+			r, err = p.blame(ctx, v.from, r)
 		}
-		r, err := p.judge(ctx, f)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
@@ -183,19 +190,37 @@ func (p *program) starts(f *mir.Func) []start {
 	return starts
 }
 
-// judge gives the verdict on one function of the first dump.
-func (p *program) judge(ctx context.Context, f *mir.Func) (r Result, err error) {
-	if len(p.opts.Passes) > 0 {
-		return p.judgeNamed(ctx, f)
-	}
-	for _, from := range p.starts(f) {
-		if r = p.compare(from, p.last, p.lastAt); r.Verdict.Failed() {
-			return p.blame(ctx, from, r)
-		} else if r.Verdict == verdict.OK {
-			break
+// An endToEnd is the verdict on a function's last MIR, and what that was held to.
+type endToEnd struct {
+	Result
+	from start
+}
+
+// compareAll judges each function's last MIR against the earliest start that gives an answer. Under
+// ProgramOptions.Passes it only lists the functions.
+func (p *program) compareAll(ctx context.Context) []endToEnd {
+	funcs := p.first.file.Funcs
+	verdicts := make([]endToEnd, len(funcs))
+	var group errgroup.Group
+	group.SetLimit(max(1, p.opts.Jobs))
+	for i, f := range funcs {
+		if verdicts[i].from.f = f; len(p.opts.Passes) > 0 || ctx.Err() != nil {
+			continue
+		}
+		group.Go(func() error {
+			for _, from := range p.starts(f) {
+				if verdicts[i] = (endToEnd{p.compare(from, p.last, p.lastAt), from}); verdicts[i].Verdict != verdict.Inconclusive {
+					break
+				}
+			}
+			return nil
+		})
+		if p.opts.Progress != nil {
+			p.opts.Progress(f.Name(), i, len(funcs))
 		}
 	}
-	return r, nil
+	_ = group.Wait() // none fails
+	return verdicts
 }
 
 // compare judges a function in the dump after k passes against a start.
@@ -203,7 +228,7 @@ func (p *program) compare(from start, d *dump, k int) Result {
 	opts := p.oracle
 	opts.Final = p.final && k == p.lastAt
 	r := compare(p.target, from.f, d.funcs[from.f.Name()], opts, false)
-	r.Range = Range{After: from.after, Through: p.name(k - 1), Final: opts.Final}
+	r.Range = Range{After: from.after, Through: p.name(k - 1), Final: opts.Final && k >= p.emission()}
 	return r
 }
 
@@ -282,14 +307,14 @@ func (p *program) accuse(ctx context.Context, r Result, good, bad int) (Result, 
 // selector returns the name of SelectionDAG's pass.
 func (p *program) selector() string {
 	for k := range p.firstAt - 1 {
-		if name := p.name(k); name == "isel" || len(name) > 5 && name[len(name)-5:] == "-isel" {
+		if name := p.name(k); strings.HasSuffix(name, "isel") {
 			return name
 		}
 	}
 	return "isel"
 }
 
-// judgeNamed is judge for the passes that the options name. One is at fault if its output is wrong and
+// judgeNamed gives the verdict on the passes that the options name. One is at fault if its output is wrong and
 // its input is not, and right if its output is right or does what its input does.
 func (p *program) judgeNamed(ctx context.Context, f *mir.Func) (Result, error) {
 	from := p.starts(f)[len(p.starts(f))-1]

@@ -65,7 +65,7 @@ func malformed(g *Generator, f *mir.Func, on Set) string {
 	if form := target.FormOf(f); form != g.form && code.HasVirtual {
 		return "its form is " + form.String()
 	}
-	if r := oracle.Compare(code, code, oracle.Options{}); r.Verdict == verdict.Miscompile || strings.Contains(r.Abstracted, "no semantics") {
+	if r := oracle.Compare(code, code, oracle.Options{}); r.Verdict == verdict.Miscompile || strings.Contains(r.Uninterpreted, "no semantics") {
 		return "against itself: " + r.Reason
 	}
 	return ""

@@ -30,7 +30,6 @@ type Result struct {
 	Mismatch *Mismatch
 	// Uninterpreted says why the first instruction that has no meaning has none, if there is one.
 	Uninterpreted string
-	Abstracted    string
 }
 
 // minReached is the share of its blocks, in percent, that tests must reach for a function to be OK.
@@ -110,6 +109,7 @@ var comparisons = sync.Pool{New: func() any { return new(comparison) }}
 func compare(before, after *target.Code, opts Options) Result {
 	c := comparisons.Get().(*comparison)
 	defer comparisons.Put(c)
+	printed := after
 	if len(opts.Outlined) > 0 {
 		after = withOutlinedCode(after, opts.Outlined)
 	}
@@ -117,8 +117,11 @@ func compare(before, after *target.Code, opts Options) Result {
 		if err := c.load(before, after, opts, askFirst); err != nil {
 			return Result{Verdict: verdict.Inconclusive, Reason: err.Error()}
 		}
-		if r, ok := c.prove(); ok {
-			return r
+		// Only a run checks that an outlined function returns to its caller.
+		if !askFirst && after == printed {
+			if r, ok := c.prove(); ok {
+				return r
+			}
 		}
 		c.search.start(c)
 		c.search.run()

@@ -117,7 +117,8 @@ func expand(paths []string) (inputs []input, err error) {
 type checking struct {
 	checker   check.Checker
 	selection lit.Selection
-	jobs      int
+	// jobs is how many files are checked at once, and jobsInFile how many functions of one file of IR.
+	jobs, jobsInFile int
 	// listUnchecked asks which passes were not judged, which costs a compilation.
 	listUnchecked bool
 	progress      checkProgress
@@ -127,6 +128,7 @@ type checking struct {
 func (c *checking) all(ctx context.Context, inputs []input, visit func(judgedFile)) error {
 	c.progress.total = len(inputs)
 	defer c.progress.show()()
+	c.jobsInFile = c.jobs / max(1, len(inputs))
 	judged := make([]chan judgedFile, len(inputs))
 	for i := range judged {
 		judged[i] = make(chan judgedFile, 1)
@@ -212,7 +214,9 @@ func (c *checking) load(ctx context.Context, in input) ([]mir.Case, error) {
 // command judges each function of a case, and finds the pass at fault.
 func (c *checking) command(ctx context.Context, each mir.Case, progress *fileProgress) ([]check.Result, error) {
 	if isIR(each.File) {
-		return c.checker.Program(ctx, each, check.ProgramOptions{Passes: c.selection.Passes, Unchecked: c.listUnchecked, Progress: progress.function})
+		return c.checker.Program(ctx, each, check.ProgramOptions{
+			Passes: c.selection.Passes, Unchecked: c.listUnchecked, Jobs: c.jobsInFile, Progress: progress.function,
+		})
 	}
 	results, err := c.checker.Case(ctx, each)
 	for i := 0; i < len(results) && err == nil; i++ {
