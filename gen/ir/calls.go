@@ -58,7 +58,7 @@ func (b *builder) callStep() {
 
 // invokeStep builds two ways that each end in an invoke, with one landing pad that goes on to a return.
 func (b *builder) invokeStep() {
-	if b.depth >= maxDepth {
+	if b.depth >= maxDepth || b.unwinds {
 		return
 	}
 	b.unwinds = true

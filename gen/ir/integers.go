@@ -191,6 +191,10 @@ func (b *builder) compare(x *value) *value {
 	if !b.oneIn(3) {
 		y = b.other(x)
 	}
+	// These would always go one way.
+	if predicate[0] == 'u' && (y.name == "0" || y.name == "-1") {
+		predicate = "s" + predicate[1:]
+	}
 	return b.emit(x.withBits(1), "icmp %s %v, %v", predicate, x, untyped{y})
 }
 

@@ -1,0 +1,147 @@
+package ir
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"mirfuzz/backend"
+	"mirfuzz/gen"
+	"mirfuzz/target"
+)
+
+// verify has llc read a module, and run the verifier on it.
+func verify(t *testing.T, l *backend.LLC, tg *target.Target, module string) {
+	t.Helper()
+	args := []string{"-mtriple=" + tg.IRPipelines()[0].Triple, "-O0", "-stop-before=pre-isel-intrinsic-lowering"}
+	run, err := l.RunText(t.Context(), []byte(module), backend.IR, args, backend.Limits{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if run.Failure != nil {
+		t.Fatalf("%s: %s", tg.Name, run.Stderr)
+	}
+}
+
+func findLLC(t *testing.T, name string) *backend.LLC {
+	t.Helper()
+	l, err := backend.Find(t.Context(), name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return l
+}
+
+func TestEachReleaseReadsIt(t *testing.T) {
+	for _, name := range []string{"", "14"} {
+		l := findLLC(t, name)
+		bare := &target.Target{}
+		*bare = *target.All()[1]
+		bare.IR = target.IRFacts{}
+		for _, tg := range append(target.All(), bare) {
+			verify(t, l, tg, Module(New(tg, tg.IRPipelines()[0].CPUs[0], l.Major).Sample(1, 400, 0)...))
+		}
+	}
+}
+
+func TestEachFeatureIsUsedOnlyWhenOn(t *testing.T) {
+	var ever gen.Set
+	for _, tg := range target.All() {
+		g := New(tg, "gfx908", 22)
+		for seed := range uint64(500) {
+			ch := gen.Seeded(seed, 0)
+			on := g.Swarm(ch)
+			f, used := g.Func("f", on, ch)
+			if ever |= used; used&^on != 0 {
+				t.Fatalf("features %b are used and not on:\n%s", used&^on, f.Text)
+			}
+			for feature, word := range map[gen.Set]string{freeze: "freeze", poisonLanes: "poison", invokes: "invoke", allocas: "alloca", loops: "loop"} {
+				if on&feature == 0 && strings.Contains(f.Text, word) {
+					t.Fatalf("%s without its feature:\n%s", word, f.Text)
+				}
+			}
+		}
+	}
+	for i, r := range table() {
+		if r.bit != 1<<i || ever&r.bit == 0 {
+			t.Errorf("%s is out of place, or never used", r.name)
+		}
+	}
+}
+
+func TestSameSeedSameFunctions(t *testing.T) {
+	g := New(target.All()[0], "gfx908", 22)
+	if Module(g.Sample(7, 50, 0)...) != Module(g.Sample(7, 50, 0)...) || Module(g.Sample(7, 50, 0)...) == Module(g.Sample(8, 50, 0)...) {
+		t.Error("the seed does not decide the functions")
+	}
+}
+
+func TestEveryEditIsWellFormed(t *testing.T) {
+	l := findLLC(t, "")
+	for _, tg := range target.All() {
+		var all []Func
+		for i, f := range New(tg, "gfx908", l.Major).Sample(2, 40, 0) {
+			ch := gen.Seeded(3, uint64(i))
+			_, _ = Shrink(f, func(candidates []Func) (int, error) {
+				k := ch.Intn(len(candidates))
+				c := candidates[k]
+				c.Text = strings.Replace(c.Text, "@"+c.Name+"(", fmt.Sprintf("@g%d(", len(all)), 1)
+				all = append(all, c)
+				return k, nil
+			})
+		}
+		if len(all) < 100 {
+			t.Fatalf("only %d edits", len(all))
+		}
+		verify(t, l, tg, Module(all...))
+	}
+}
+
+func TestShrinkKeepsWhatMakesItDefined(t *testing.T) {
+	f, ok := ParseFunc(`; a comment
+define fastcc i32 @big(i32 %a0, i32 %a1, i8 signext %a2, ptr %out) minsize {
+entry:
+  %v1 = icmp eq i32 %a0, 7
+  br i1 %v1, label %then, label %join
+then:
+  %v2 = mul i32 %a0, %a1
+  %v3 = lshr i32 %v2, 1
+  %v4 = or i32 %v3, 1
+  %v5 = sdiv i32 %a0, %v4
+  store i8 %a2, ptr %out, align 1
+  br label %join
+join:
+  %v6 = phi i32 [ %a1, %entry ], [ %v5, %then ]
+  ret i32 %v6
+}
+`)
+	if !ok {
+		t.Fatal("not parsed")
+	}
+	got, _ := Shrink(f, func(candidates []Func) (int, error) {
+		return slices.IndexFunc(candidates, func(c Func) bool { return strings.Contains(c.Text, "sdiv") }), nil
+	})
+	const want = `define i32 @f(i32 %a0) {
+entry:
+  %v1 = lshr i32 %a0, 1
+  %v2 = or i32 %v1, 1
+  %v3 = sdiv i32 %a0, %v2
+  ret i32 %v3
+}
+`
+	if got.Text != want {
+		t.Errorf("got\n%s", got.Text)
+	}
+}
+
+func FuzzParseBody(f *testing.F) {
+	f.Add(New(target.All()[0], "gfx908", 22).Sample(1, 1, 0)[0].Text)
+	f.Fuzz(func(t *testing.T, text string) {
+		if parsed := parseBody(text); parsed != nil {
+			for _, in := range parsed.all {
+				in.resultType()
+			}
+		}
+	})
+}
