@@ -116,3 +116,30 @@ func (ck *Checker) supportsIR(ctx context.Context, args []string, cpu string) er
 	}
 	return nil
 }
+
+// BlameProgram returns one result for a case of IR: llc's failure, or else the first wrong code with
+// the pass that made it, or else the least good verdict.
+func (ck *Checker) BlameProgram(ctx context.Context, c mir.Case) (Result, error) {
+	translated, err := ck.LLC.Translate(ctx, mir.Case{File: &mir.File{IR: c.File.IR}, Args: c.Args})
+	if err != nil {
+		return Result{}, err
+	}
+	run, err := ck.LLC.RunText(ctx, []byte(c.File.IR), backend.IR, translated.Args, ck.Limits)
+	if err != nil {
+		return Result{}, err
+	}
+	if run.Failure != nil {
+		return failed(run.Failure.Func, backend.Outcome{Failure: run.Failure}), nil
+	}
+	c.Args = backend.ParseCommand(translated.Args).Without(verifiers...).Args()
+	p := &program{compilation: compilation{ck: ck, c: c, dumps: map[int]*dump{}}}
+	results, err := p.judgeAll(ctx, false)
+	if err != nil || len(results) == 0 {
+		return Result{Verdict: verdict.Inconclusive, Reason: "llc printed no MIR"}, err
+	}
+	i := slices.IndexFunc(results, func(r Result) bool { return r.Verdict.Failed() })
+	if i < 0 {
+		i = max(0, slices.IndexFunc(results, func(r Result) bool { return r.Verdict != verdict.OK }))
+	}
+	return results[i], nil
+}

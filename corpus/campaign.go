@@ -147,7 +147,7 @@ func Reserves(path string) bool {
 		switch {
 		case name == stateFile || name == lockFile:
 			return exists(dir + stateFile)
-		case name == findingFile || filepath.Ext(name) == ".mir":
+		case name == findingFile || name == WitnessFile || filepath.Ext(name) == ".mir":
 			return exists(dir + "../../" + stateFile)
 		}
 		return isInputFile(name) && exists(dir+"../"+stateFile)

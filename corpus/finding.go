@@ -43,7 +43,11 @@ type Finding struct {
 	Pipeline string `json:"pipeline"`
 	// Source is the user's file that it is a mutant of, or "" if it was generated.
 	Source string `json:"source,omitempty"`
-	// Stock says that it was generated as SSA and run through the stock pipeline.
+	// FromIR says that it starts as LLVM IR. Its tests are then MIR files with only an IR section.
+	FromIR bool `json:"from_ir,omitempty"`
+	// Witness is nil until IR is known to reach this failure.
+	Witness *Witness `json:"witness,omitempty"`
+	// Stock says that it was generated as IR or SSA and run through the stock pipeline.
 	Stock bool     `json:"stock"`
 	LLC   LLC      `json:"llc"`
 	Args  []string `json:"args"`
@@ -123,11 +127,12 @@ func (f *Finding) Severity() int {
 }
 
 // compareReproducers puts first the one to keep: a reduced one beats an unreduced one, then a worse
-// failure a lesser, then one from the stock pipeline any other, then a smaller one a larger.
+// failure a lesser, then MIR beats IR, which is kept as the witness, then one from the stock pipeline any other, then a smaller one a larger.
 func compareReproducers(a, b *Finding) int {
 	return cmp.Or(
 		trueFirst(a.Reduced, b.Reduced),
 		cmp.Compare(a.Severity(), b.Severity()),
+		trueFirst(!a.FromIR, !b.FromIR),
 		trueFirst(a.Stock, b.Stock),
 		trueFirst(a.Regression, b.Regression),
 		cmp.Compare(a.Instructions, b.Instructions),

@@ -95,6 +95,13 @@ func (s *Store) join(theirs *Finding, read func(name string) (string, error)) er
 	}
 	all = append(all, candidates(theirs, read, false)...)
 	kept := choose(all)
+	for i := range kept {
+		for _, c := range all {
+			if c.Signature == kept[i].Signature {
+				kept[i].Witness = betterWitness(kept[i].Witness, c.Witness)
+			}
+		}
+	}
 
 	joined := kept[0].Finding
 	joined.ID, joined.Found, joined.Seconds = id, found, seconds
@@ -102,6 +109,9 @@ func (s *Store) join(theirs *Finding, read func(name string) (string, error)) er
 		joined.Symptoms = append(joined.Symptoms, &c.Finding)
 	}
 	tests := testsToWrite(&joined, kept)
+	if w := joined.BestWitness(); w != nil && (own == nil || own.BestWitness() == nil || own.BestWitness().Text != w.Text) {
+		tests = append([]file{{WitnessFile, w.Text}}, tests...)
+	}
 	var err error
 	if own == nil {
 		err = s.createFinding(&joined, tests)
@@ -181,7 +191,9 @@ func (s *Store) updateFinding(old, f *Finding, tests []file) error {
 
 // records reports whether mirfuzz wrote a test with this digest for the finding.
 func (f *Finding) records(digest string) bool {
-	return slices.ContainsFunc(f.Failures(), func(s *Finding) bool { return s.Digest == digest || s.OriginalDigest == digest })
+	return slices.ContainsFunc(f.Failures(), func(s *Finding) bool {
+		return s.Digest == digest || s.OriginalDigest == digest || s.Witness != nil && ID(s.Witness.Text) == digest
+	})
 }
 
 // setAside keeps a test in a finding's folder under a name made from its text, so doing it twice adds nothing.
@@ -201,7 +213,8 @@ func (s *Store) setAside(id string, test file) error {
 }
 
 func asideName(path, tag string) string {
-	return strings.TrimSuffix(path, ".mir") + ".kept-" + tag + ".mir"
+	ext := filepath.Ext(path)
+	return strings.TrimSuffix(path, ext) + ".kept-" + tag + ext
 }
 
 func (s *Store) noteAside(path string) {

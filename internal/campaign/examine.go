@@ -30,20 +30,23 @@ func (e examiner) confirm(ctx context.Context, f failure) (check.Result, *corpus
 	if err != nil {
 		return first, nil, err
 	}
-	start := time.Now()
-	rejection, err := l.verifyInput(ctx, c, f.pipeline.Form)
-	if err != nil {
-		return first, nil, err
-	}
-	e.clock.addLatency(time.Since(start))
-	if rejection != nil {
-		return check.Result{Name: first.Name, Verdict: verdict.Invalid, Reason: rejection.Title}, nil, nil
+	// llc has verified IR as it read it.
+	if !isProgram(c) {
+		start := time.Now()
+		rejection, err := l.verifyInput(ctx, c, f.pipeline.Form)
+		if err != nil {
+			return first, nil, err
+		}
+		e.clock.addLatency(time.Since(start))
+		if rejection != nil {
+			return check.Result{Name: first.Name, Verdict: verdict.Invalid, Reason: rejection.Title}, nil, nil
+		}
 	}
 
 	draft, result := e.draft(l, c, first), first
-	// A hang has been seen alone already, and would take as long again.
-	if first.Verdict != verdict.Hang {
-		if draft, result, err = e.examine(ctx, l, string(triage.Render(c, first))); err != nil {
+	// A hang has been seen alone already, and would take as long again. So has wrong code from IR.
+	if first.Verdict != verdict.Hang && (!isProgram(c) || first.Failure != nil) {
+		if draft, result, err = e.examine(ctx, l, render(c, first)); err != nil {
 			return first, nil, err
 		}
 		if !result.Verdict.Failed() {
@@ -51,7 +54,7 @@ func (e examiner) confirm(ctx context.Context, f failure) (check.Result, *corpus
 		}
 	}
 	draft.Pipeline, draft.Stock, draft.Source, draft.OriginalInstructions = f.pipeline.key, f.pipeline.Stock, f.path, draft.Instructions
-	text := string(triage.Render(c, result))
+	text := render(c, result)
 	if err := e.compareLLCs(ctx, l, draft, text, text); err != nil {
 		return first, nil, err
 	}
@@ -105,7 +108,7 @@ func (e examiner) examine(ctx context.Context, l *llc, text string) (*corpus.Fin
 	if err != nil {
 		return nil, check.Result{}, err
 	}
-	result, err := l.Blame(ctx, c)
+	result, err := l.blame(ctx, c)
 	if err != nil {
 		return nil, result, err
 	}
@@ -120,7 +123,11 @@ func (e examiner) draft(l *llc, c mir.Case, result check.Result) *corpus.Finding
 		LLC: l.about(), Args: c.Args, Instructions: c.File.NumInstrs(), Reason: result.Reason,
 		FlagOnly: result.Mismatch != nil && result.Mismatch.FlagOnly,
 	}
-	addEvidence(f, c, result)
+	if isProgram(c) {
+		describeProgram(f, c, result)
+	} else {
+		addEvidence(f, c, result)
+	}
 	return f
 }
 
@@ -156,8 +163,7 @@ func (e examiner) shrink(ctx context.Context, t *task, exhaustive bool) (*corpus
 	limit, last := e.turn(t.spent, exhaustive)
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	best, err := triage.Reduce(limited, triage.Options{LLC: l.LLC, Jobs: 1}, c)
-	text := string(best.Text)
+	text, err := l.reduceTest(limited, c, &t.Draft)
 	finished := limited.Err() == nil || last
 	switch {
 	case ctx.Err() != nil:
@@ -186,7 +192,10 @@ func (e examiner) shrink(ctx context.Context, t *task, exhaustive bool) (*corpus
 		f.Others, f.Regression = t.Draft.Others, t.Draft.Regression
 		return f, text, nil
 	}
-	if err := l.addCause(ctx, f, c, result); err != nil {
+	if isProgram(c) {
+		addProgramCause(f, c)
+		text = render(c, result) // the reason has changed with the test
+	} else if err := l.addCause(ctx, f, c, result); err != nil {
 		return nil, "", err
 	}
 	return f, text, e.compareLLCs(ctx, l, f, text, t.Original)
@@ -224,8 +233,11 @@ func parse(name, text string) (mir.Case, error) {
 		return mir.Case{}, err
 	}
 	commands := lit.Commands(text)
-	if len(commands) == 0 || len(file.Funcs) == 0 {
+	if len(commands) == 0 || len(file.Funcs) == 0 && !paste.IsIR(file.Module()) {
 		return mir.Case{}, fmt.Errorf("%s: a reproducer needs a RUN line and a function", name)
+	}
+	if len(file.Funcs) == 0 {
+		file = &mir.File{IR: file.Module()}
 	}
 	return mir.Case{File: file, Args: commands[0]}, nil
 }

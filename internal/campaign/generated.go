@@ -47,6 +47,9 @@ func (s *generated) probe(ctx context.Context, t *track) error {
 }
 
 func (s *generated) prepare(ctx context.Context, t *track) error {
+	if t.Form == target.IR {
+		return s.probe(ctx, t)
+	}
 	_, err := s.generator(ctx, t)
 	return err
 }
@@ -92,6 +95,10 @@ func (s *generated) newKit(ctx context.Context, t *track) (*gen.Kit, error) {
 }
 
 func (s *generated) try(ctx context.Context, b *batch, inspect inspector) ([]*trial, error) {
+	if b.Form == target.IR {
+		trials := s.llcs.generatePrograms(b)
+		return trials, s.llcs.judgePrograms(ctx, trials, b.args(), failure{pipeline: b.pipeline}, inspect)
+	}
 	g, err := s.generator(ctx, b.track)
 	if err != nil || len(b.numbers) == 0 {
 		return nil, err

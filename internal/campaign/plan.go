@@ -14,6 +14,7 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/gen"
+	"mirfuzz/gen/ir"
 	"mirfuzz/internal/progress"
 	"mirfuzz/target"
 )
@@ -108,7 +109,7 @@ func NewPlan(cfg Config) (*Plan, error) {
 	if err := plan.selectPipelines(targets); err != nil {
 		return nil, err
 	}
-	if err := plan.mask(targets); err != nil {
+	if err := plan.mask(); err != nil {
 		return nil, err
 	}
 	return plan, nil
@@ -195,6 +196,15 @@ func (plan *Plan) selectPipelines(targets []*target.Target) error {
 			return errors.New(strings.Join(slices.Compact(refusals), "\n"))
 		}
 	}
+	// A count is shared evenly among the pipelines, and IR takes twenty times as long as MIR.
+	if plan.Form == "" && len(plan.Pipelines) == 0 && plan.Count == 0 {
+		for _, t := range targets {
+			chosen, _ := backend.SelectPipelines(t, nil, target.IR.String(), plan.Args) // none if Args choose passes
+			for _, p := range chosen {
+				plan.add(t, p)
+			}
+		}
+	}
 	// The order decides which tracks get the odd functions of a count.
 	slices.SortStableFunc(plan.pipelines, func(a, b *pipeline) int {
 		return cmp.Or(cmp.Compare(placeOf(a), placeOf(b)), cmp.Compare(slices.Index(targets, a.target), slices.Index(targets, b.target)))
@@ -203,11 +213,14 @@ func (plan *Plan) selectPipelines(targets []*target.Target) error {
 }
 
 func placeOf(p *pipeline) int {
-	return slices.IndexFunc(p.target.Pipelines, func(q target.Pipeline) bool { return q.Name == p.Name })
+	return slices.IndexFunc(slices.Concat(p.target.Pipelines, p.target.IRPipelines()), func(q target.Pipeline) bool { return q.Name == p.Name })
 }
 
 func (plan *Plan) add(t *target.Target, chosen target.Pipeline) {
 	p := &pipeline{Pipeline: chosen, target: t, key: t.Name + "/" + chosen.Name, features: gen.Features(t)}
+	if p.Form == target.IR {
+		p.features = ir.Features()
+	}
 	if slices.ContainsFunc(plan.pipelines, func(old *pipeline) bool { return old.key == p.key }) {
 		return
 	}
@@ -221,26 +234,20 @@ func (plan *Plan) add(t *target.Target, chosen target.Pipeline) {
 	plan.pipelines = append(plan.pipelines, p)
 }
 
-// mask applies Without. A name must be a feature of one of the targets.
-func (plan *Plan) mask(targets []*target.Target) error {
+// mask applies Without. A name must be a feature of one of the pipelines.
+func (plan *Plan) mask() error {
 	for _, name := range plan.Without {
-		var refusal error
 		found := false
-		for _, t := range targets {
-			set, err := gen.Mask(t, []string{name})
-			if err != nil {
-				refusal = cmp.Or(refusal, err)
-				continue
-			}
-			found = true
-			for _, p := range plan.pipelines {
-				if p.target == t {
-					p.masked |= set
-				}
-			}
+		for _, p := range plan.pipelines {
+			p.masked |= p.set(name)
+			found = found || p.set(name) != 0
 		}
-		if !found {
-			return refusal
+		if first := plan.pipelines[0]; !found && first.Form == target.IR {
+			_, err := ir.Mask([]string{name})
+			return err
+		} else if !found {
+			_, err := gen.Mask(first.target, []string{name})
+			return err
 		}
 	}
 	return nil

@@ -69,12 +69,12 @@ func (l *llc) replay(ctx context.Context, f *corpus.Finding, reduced, original s
 	if err := l.LLC.Vet(ctx, c); errors.Is(err, backend.ErrUnsafe) {
 		return Replayed{Unknown, verdict.Invalid, err.Error()}, nil
 	}
-	result, err := l.Blame(ctx, c)
+	result, err := l.blame(ctx, c)
 	if err != nil {
 		return Replayed{}, err
 	}
 	answer := replayed(f, l.about(), result)
-	if answer.Status == Unknown && result.Output != nil && original != "" && original != reduced {
+	if answer.Status == Unknown && gotThrough(f, result) && original != "" && original != reduced {
 		if second, err := l.replay(ctx, f, original, "", args); err != nil || second.Status == Fixed {
 			return second, err
 		}
@@ -89,7 +89,7 @@ func replayed(f *corpus.Finding, l corpus.LLC, result check.Result) Replayed {
 		return Replayed{Fails, result.Verdict, result.Reason}
 	case result.Verdict.Failed():
 		return Replayed{Changed, result.Verdict, result.Reason}
-	case result.Output == nil:
+	case !gotThrough(f, result):
 		return Replayed{Unknown, result.Verdict, result.Reason}
 	case f.Kind == verdict.Assertion && f.LLC.Assertions && !l.Assertions:
 		return Replayed{Unknown, verdict.Inconclusive, "this llc has no assertions"}
@@ -98,4 +98,9 @@ func replayed(f *corpus.Finding, l corpus.LLC, result check.Result) Replayed {
 	}
 	// A failure of llc's is gone once llc gets through, even if the test leaves the oracle nothing to compare.
 	return Replayed{Fixed, verdict.OK, ""}
+}
+
+// gotThrough reports whether llc compiled a finding's test. A result for IR has no Output.
+func gotThrough(f *corpus.Finding, result check.Result) bool {
+	return result.Output != nil || f.FromIR && result.Failure == nil
 }

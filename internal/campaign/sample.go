@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"mirfuzz/corpus"
+	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
@@ -58,6 +59,10 @@ func (s *sampler) credit() float64 { return sampleShare*s.searching - s.Seconds 
 
 // taskFor returns the task, still without its test, of reducing a hit of the finding f, or nil if it is only to be counted.
 func (s *sampler) taskFor(h *hit, f *corpus.Finding, q *queue) *task {
+	if group := h.signature + ", witness"; h.pipeline.Form == target.IR && f.BestWitness() == nil && s.Taken[group] == 0 {
+		s.Taken[group]++
+		return &task{group: group, traits: h.traits}
+	}
 	if group := h.signature + ", misfit"; !h.fits && s.Taken[group] < freeMisfits {
 		s.Taken[group]++
 		return &task{group: group, traits: h.traits}

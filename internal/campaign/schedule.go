@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mirfuzz/corpus"
+	"mirfuzz/target"
 )
 
 // A batch is a stretch of one track's functions.
@@ -61,6 +62,8 @@ type scheduledPipeline struct {
 	turn   int
 	// charged is the seconds that it has had, each divided by its weight at the time.
 	charged float64
+	// share is its weight before any reward.
+	share float64
 	// functions were judged in seconds, over all runs of the series.
 	functions int
 	seconds   float64
@@ -79,6 +82,10 @@ type scheduledTrack struct {
 	size  int
 }
 
+// In a run with MIR too, a pipeline for IR gets irShare of the time that another does, until it finds something.
+// A first batch of IR is slow, so each such pipeline starts irStagger seconds behind the one before.
+const irShare, irStagger = 0.25, 0.1
+
 // newSchedule schedules a plan's tracks, going on from the series own.
 func newSchedule(plan *Plan, c *clock, own *corpus.Series, others []*corpus.Series) (*schedule, error) {
 	s := &schedule{clock: c, llcs: len(plan.llcs.all)}
@@ -95,8 +102,14 @@ func newSchedule(plan *Plan, c *clock, own *corpus.Series, others []*corpus.Seri
 			s.others = append(s.others, state)
 		}
 	}
+	mixed := slices.ContainsFunc(plan.pipelines, func(p *pipeline) bool { return p.Form != target.IR }) && len(plan.Pipelines) == 0
+	start := 0.0
 	for _, p := range plan.pipelines {
-		sp := &scheduledPipeline{pipeline: p}
+		sp := &scheduledPipeline{pipeline: p, share: 1}
+		if mixed && p.Form == target.IR {
+			start += irStagger
+			sp.share, sp.charged = irShare, start
+		}
 		if counts := own.Pipelines[p.key]; counts != nil {
 			sp.functions, sp.seconds = counts.Functions, counts.Seconds
 		}
@@ -277,7 +290,7 @@ func (s *schedule) drop(b *batch) {
 func (t *scheduledTrack) release(b *batch, spent time.Duration, weight float64) {
 	t.running = slices.DeleteFunc(t.running, func(other *batch) bool { return other == b })
 	t.spent += spent
-	t.owner.charged += spent.Seconds() / weight
+	t.owner.charged += spent.Seconds() / (weight * t.owner.share)
 	t.owner.paces[b.mode].spent += spent
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"mirfuzz/check"
 	"mirfuzz/gen"
+	"mirfuzz/gen/ir"
 	"mirfuzz/mir"
 )
 
@@ -24,7 +25,9 @@ type refusal struct{ error }
 
 // A trial is one function and what became of it.
 type trial struct {
-	f *mir.Func
+	// f is nil for a function of IR, which is in program.
+	f       *mir.Func
+	program ir.Func
 	// allowed holds the features that the generator could use, and used those that it did.
 	allowed, used gen.Set
 	choices       gen.Recording

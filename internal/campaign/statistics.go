@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 // On a build with assertions, one batch in statsEvery runs a second time, for LLVM's statistics.
@@ -17,7 +18,7 @@ const statsEvery = 16
 // raised before. llc prints the counters once for all functions, so that trial is found by bisection.
 // What a pipeline's first batch raises is too common to be worth that.
 func (f *feedback) addStatistics(ctx context.Context, l *llc, b *batch, trials []*trial) error {
-	if !f.enabled || b.file != nil || !l.about().Assertions || b.turn%statsEvery != statsEvery/2 {
+	if !f.enabled || b.file != nil || b.Form == target.IR || !l.about().Assertions || b.turn%statsEvery != statsEvery/2 {
 		return nil
 	}
 	trials = slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return !t.passed() })

@@ -62,8 +62,8 @@ func newTriager(plan *Plan, c *clock, s *storage) (*triager, error) {
 
 // inspect adds a hit to a failure's trial, and queues the failure for reduction if it is new. It is an inspector.
 func (tr *triager) inspect(ctx context.Context, f failure) (check.Result, error) {
-	result, err := f.llc.BlameFunc(ctx, f.reproducer, 0, f.failed)
-	if err != nil {
+	result, err := f.blame(ctx)
+	if err != nil || !result.Verdict.Failed() {
 		return result, err
 	}
 	f.failed = result
@@ -73,7 +73,7 @@ func (tr *triager) inspect(ctx context.Context, f failure) (check.Result, error)
 		return result, nil
 	}
 
-	h.traits = traitsOf(f.pipeline.target, result.Pass, f.f, result.Output)
+	h.traits = f.traits()
 	tr.mu.Lock()
 	h.match(tr.storage.findings())
 	h.task = tr.taskFor(h)

@@ -86,11 +86,19 @@ func readCases(ctx context.Context, l *backend.LLC, path string, data []byte, ll
 	if paste.IsIR(text) {
 		return pairWithCommands(path, &mir.File{IR: paste.IR(text)}, text, llcArgs, l.Assertions)
 	}
-	file, err := parseFuncs(path, data)
+	file, err := parseInput(path, data)
 	if err != nil {
 		return nil, err
 	}
-	return pairWithCommands(path, file, file.String(), llcArgs, l.Assertions)
+	if len(file.Funcs) > 0 {
+		return pairWithCommands(path, file, file.String(), llcArgs, l.Assertions)
+	}
+	// llc takes a MIR file with only an IR section as it takes IR, unless it is to skip instruction selection.
+	cases, err := pairWithCommands(path, &mir.File{IR: file.Module()}, text, llcArgs, l.Assertions)
+	if err != nil || !paste.IsIR(file.Module()) || backend.ParseCommand(cases[0].Args).NamesPasses() {
+		return nil, fmt.Errorf("%s: there is no machine function in the file", inputName(path))
+	}
+	return cases, nil
 }
 
 // casesOf pairs a MIR file with each command that llcArgs and its own RUN lines give, for an llc

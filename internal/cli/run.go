@@ -60,7 +60,7 @@ failed and nothing could be compared.`,
 	flags.StringVar(&cfg.Target, "target", "", "the target to fuzz (default all that llc has)")
 	flags.StringSliceVar(&cfg.Pipelines, "pipeline", nil, "a `pipeline` to fuzz; see 'mirfuzz list' (repeatable; default all)")
 	flags.StringVar(&cfg.CPU, "mcpu", "", "the one CPU to fuzz (default several for each pipeline)")
-	flags.StringVar(&cfg.Form, "form", "", "fuzz only this form: generic, ssa, virtual or physical")
+	flags.StringVar(&cfg.Form, "form", "", "fuzz only this form: ir, generic, ssa, virtual or physical")
 	flags.StringSliceVar(&cfg.Without, "without", nil, "a `feature` that is never to be generated, or with --corpus a mutation; see 'mirfuzz list'")
 	flags.DurationVar(&cfg.Time, "time", 10*time.Minute, "how long to run, such as 60s or 10h; with --count, only if given")
 	flags.IntVar(&cfg.Count, "count", 0, "stop after `N` functions, over all shards")

@@ -21,7 +21,17 @@ func (r *Report) Markdown(f Finding) (string, error) {
 	s := f.stored
 	var b strings.Builder
 	fmt.Fprintf(&b, "## %s\n\n", code(strings.TrimSpace(fmt.Sprintf("%s %s: %s", f.Pass, f.Kind, f.Title))))
-	fmt.Fprintf(&b, "With LLVM %s, this command on the test below:\n\n%s", release(s.LLC), fence("console", "$ "+command(s)))
+	if w := s.BestWitness(); w != nil {
+		fmt.Fprintf(&b, "With LLVM %s, llc's own pipeline reaches this from IR. `%s`:\n\n%s", release(s.LLC), corpus.WitnessFile, fence("llvm", w.Text))
+		if w.Executed {
+			fmt.Fprintf(&b, "When it is compiled and run:\n\n%s", fence("", w.Answers))
+		}
+	}
+	if s.FromIR {
+		fmt.Fprintf(&b, "This command:\n\n%s", fence("console", "$ "+command(s)))
+	} else {
+		fmt.Fprintf(&b, "With LLVM %s, this command on the test below:\n\n%s", release(s.LLC), fence("console", "$ "+command(s)))
+	}
 	if f.Kind == verdict.Miscompile || f.Kind == verdict.Lint {
 		fmt.Fprintf(&b, "gives wrong code:\n\n%s", fence("", s.Reason))
 	} else if s.Stderr != "" {
@@ -29,7 +39,9 @@ func (r *Report) Markdown(f Finding) (string, error) {
 	} else {
 		fmt.Fprintf(&b, "fails:\n\n%s", fence("", s.Reason))
 	}
-	fmt.Fprintf(&b, "`%s`:\n\n%s", corpus.Reduced, fence("yaml", test))
+	if !s.FromIR {
+		fmt.Fprintf(&b, "`%s`:\n\n%s", corpus.Reduced, fence("yaml", test))
+	}
 	if len(s.Output.Lines) > 0 {
 		var out strings.Builder
 		for i, line := range s.Output.Lines {
@@ -43,7 +55,7 @@ func (r *Report) Markdown(f Finding) (string, error) {
 	if f.Source != "" {
 		fmt.Fprintf(&b, "It was reduced from a mutant of %s.\n", code(filepath.Base(f.Source)))
 	}
-	if f.Stock {
+	if f.Stock && !s.FromIR {
 		b.WriteString("It was found in SSA form, through the stock pipeline.\n")
 	}
 	for _, other := range f.Symptoms {
@@ -58,7 +70,11 @@ func (r *Report) Markdown(f Finding) (string, error) {
 
 // command is the shell command that shows a finding, from within its folder.
 func command(f *corpus.Finding) string {
-	return backend.Quote(slices.Concat([]string{"llc"}, f.Args, []string{corpus.Reduced, "-o", "-"})...)
+	test := corpus.Reduced
+	if f.FromIR {
+		test = corpus.WitnessFile
+	}
+	return backend.Quote(slices.Concat([]string{"llc"}, f.Args, []string{test, "-o", "-"})...)
 }
 
 func release(llc corpus.LLC) string {

@@ -86,6 +86,9 @@ type Finding struct {
 	Seconds      float64  `json:"seconds"`
 	// Source is the user's file that its test is a mutant of.
 	Source string `json:"source,omitempty"`
+	// Witness is the absolute path of IR that reaches it, or "". Executed says that this was run, and gave a wrong answer.
+	Witness  string `json:"witness"`
+	Executed bool   `json:"executed"`
 	// Cause is what its symptoms share, and Symptoms are those other than the one described above.
 	Cause    string    `json:"cause"`
 	Symptoms []Symptom `json:"symptoms"`
@@ -160,6 +163,9 @@ func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
 			Reduced: f.Reduced, Stock: f.Stock, Regression: regression, Known: known.Covers(f), Seconds: f.Seconds, Source: f.Source, stored: f,
 			Cause: f.Cause, Symptoms: []Symptom{}, FlagOnly: f.FlagOnly,
 		}
+		if w := f.BestWitness(); w != nil {
+			row.Witness, row.Executed = filepath.Join(row.Dir, corpus.WitnessFile), w.Executed
+		}
 		for _, s := range f.Symptoms {
 			row.Symptoms = append(row.Symptoms, Symptom{s.Kind, s.Title, s.Signature, f.TestOf(s), s.Instructions})
 		}
@@ -218,7 +224,7 @@ func rank(findings []Finding) {
 	slices.SortFunc(findings, order)
 }
 
-// key is a finding's place: new before known and unlike before like, then wrong values, wrong flags, regressions,
+// key is a finding's place: new before known and unlike before like, then those with a witness, wrong values, wrong flags, regressions,
 // then those that the stock pipeline reaches from SSA, then by kind, and the smallest test first.
 func (f Finding) key() []int {
 	last := func(b bool) int {
@@ -227,7 +233,7 @@ func (f Finding) key() []int {
 		}
 		return 0
 	}
-	return []int{last(f.Known), last(f.Like != ""), min(f.stored.Severity(), 2), last(!f.Regression), last(!f.Stock),
+	return []int{last(f.Known), last(f.Like != ""), last(f.Witness == ""), min(f.stored.Severity(), 2), last(!f.Regression), last(!f.Stock),
 		f.stored.Severity(), last(!f.Reduced), f.Instructions}
 }
 
@@ -237,7 +243,8 @@ func (f Finding) Tags() []string {
 	for _, t := range []struct {
 		on  bool
 		tag string
-	}{{f.Regression, "regression"}, {f.Stock, "stock"}, {f.FlagOnly, "flag only"}, {f.Known, "known"}, {f.Like != "", "like " + f.Like}, {!f.Reduced, "unreduced"}} {
+	}{{f.Regression, "regression"}, {f.Witness != "", "witness"}, {f.Executed, "executed"}, {f.Stock && !f.stored.FromIR, "stock"},
+		{f.FlagOnly, "flag only"}, {f.Known, "known"}, {f.Like != "", "like " + f.Like}, {!f.Reduced, "unreduced"}} {
 		if t.on {
 			tags = append(tags, t.tag)
 		}

@@ -1,0 +1,160 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/gen"
+	"mirfuzz/gen/ir"
+	"mirfuzz/internal/triage"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
+)
+
+// This file holds what is different about functions that start as LLVM IR. A case of IR has no machine function.
+
+func isProgram(c mir.Case) bool { return len(c.File.Funcs) == 0 }
+
+// generatePrograms makes the trials of a batch, in IR that the oldest llc reads.
+func (s *llcSet) generatePrograms(b *batch) []*trial {
+	g := ir.New(b.target, b.cpu, s.all[len(s.all)-1].LLC.Major)
+	trials := make([]*trial, len(b.numbers))
+	for i, number := range b.numbers {
+		ch := gen.Seeded(b.seed, b.hash()+uint64(number))
+		t := &trial{allowed: backOff(g.Swarm(ch)&^b.masked, b.backoffs, b.mode, ch)}
+		t.program, t.used = g.Func(fmt.Sprintf("f%d", number), t.allowed, ch)
+		trials[i] = t
+	}
+	return trials
+}
+
+// judgePrograms runs trials of IR on each llc, and has their failures inspected. From says where they come from.
+func (s *llcSet) judgePrograms(ctx context.Context, trials []*trial, args []string, from failure, inspect inspector) error {
+	funcs := make([]ir.Func, len(trials))
+	for i, t := range trials {
+		funcs[i] = t.program
+	}
+	for _, l := range s.all {
+		bulk := l.Checker
+		bulk.Limits.Roomy = true
+		results, err := bulk.Programs(ctx, funcs, args)
+		if err != nil {
+			return err
+		}
+		for i, t := range trials {
+			result := results[i]
+			if result.Verdict.Failed() {
+				f := from
+				f.trial, f.llc, f.failed = t, l, result
+				f.reproducer = mir.Case{File: &mir.File{IR: ir.Module(t.program)}, Args: args}
+				if result, err = inspect(ctx, f); err != nil {
+					return err
+				}
+			}
+			if l == s.newest() {
+				t.result = result
+			}
+		}
+	}
+	return s.noticeRebuilds(ctx)
+}
+
+// blame returns the verdict on a case of MIR or of IR, with the pass at fault.
+func (l *llc) blame(ctx context.Context, c mir.Case) (check.Result, error) {
+	if isProgram(c) {
+		return l.BlameProgram(ctx, c)
+	}
+	return l.Blame(ctx, c)
+}
+
+// blame returns the failure with the pass at fault, or what a closer look shows in its place.
+func (f failure) blame(ctx context.Context) (check.Result, error) {
+	switch {
+	case !isProgram(f.reproducer):
+		return f.llc.BlameFunc(ctx, f.reproducer, 0, f.failed)
+	case f.failed.Failure != nil:
+		return f.failed, nil
+	}
+	return f.llc.BlameProgram(ctx, f.reproducer)
+}
+
+// traits returns those of the function that has failed.
+func (f failure) traits() []string {
+	if isProgram(f.reproducer) {
+		return programTraits(f.reproducer, f.program.Text)
+	}
+	return traitsOf(f.pipeline.target, f.failed.Pass, f.f, f.failed.Output)
+}
+
+// programTraits returns the traits of some of a case's IR, and plain last. They name the target, since
+// a pass such as the legalizer runs other code for each.
+func programTraits(c mir.Case, text string) (names []string) {
+	for _, name := range ir.Traits(text) {
+		names = append(names, name+" in IR for "+backend.CommandOf(c).Arch())
+	}
+	return append(names, plain)
+}
+
+// render returns the text of a test as it is stored. That of IR is a MIR file with only an IR section, which llc takes as it takes IR.
+func render(c mir.Case, result check.Result) string {
+	if isProgram(c) {
+		section := "--- |\n"
+		for line := range strings.Lines(c.File.IR) {
+			section += strings.TrimRight("  "+line, " \n") + "\n"
+		}
+		c.File = &mir.File{IR: section + "...\n"}
+	}
+	return string(triage.Render(c, result))
+}
+
+// describeProgram adds to the draft of a finding what a failure on IR shows.
+func describeProgram(f *corpus.Finding, c mir.Case, result check.Result) {
+	f.FromIR, f.Instructions = true, triage.Result{Case: c}.Instrs()
+	f.Witness = &corpus.Witness{Text: string(triage.Render(c, result)), Instructions: f.Instructions}
+	lines := strings.Split(strings.TrimSpace(c.File.IR), "\n")
+	f.Input.Lines = lines[:min(len(lines), maxLines)]
+	if result.Failure != nil {
+		f.Stderr = excerpt(result.Failure.Stderr)
+	}
+}
+
+// addProgramCause is addCause for IR. The bisection that names the pass has found the first at fault.
+func addProgramCause(f *corpus.Finding, c mir.Case) {
+	if name := programTraits(c, c.File.IR)[0]; f.Kind == verdict.Miscompile {
+		f.Signature += corpus.TraitSeparator + name
+		if name != plain {
+			f.Trait, f.Title = name, f.Title+corpus.TraitSeparator+name
+		}
+	}
+	f.Cause = f.Signature
+}
+
+// reduceTest shrinks a test for as long as ctx allows, and returns the text of the best so far.
+func (l *llc) reduceTest(ctx context.Context, c mir.Case, draft *corpus.Finding) (string, error) {
+	options := triage.Options{LLC: l.LLC, Jobs: 1}
+	if !isProgram(c) {
+		best, err := triage.Reduce(ctx, options, c)
+		return string(best.Text), err
+	}
+	want, err := l.BlameProgram(ctx, c)
+	switch {
+	case err != nil:
+		return "", err
+	case !want.Verdict.Failed():
+		return "", fmt.Errorf("%v no longer fails on it", l.LLC)
+	case draft.Source != "":
+		best, err := triage.ReduceModule(ctx, options, c.File.IR, c.Args)
+		if err != nil {
+			return "", err
+		}
+		return render(best.Case, want), nil
+	}
+	if c, err = triage.ReduceGenerated(ctx, &l.Checker, c, want); ctx.Err() != nil {
+		err = nil
+	}
+	return render(c, want), err
+}
