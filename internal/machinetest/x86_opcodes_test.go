@@ -39,7 +39,7 @@ var (
 // x86NotRun matches what a process on x86-64 with AVX2 cannot run by itself: other extensions, 32-bit
 // code, and pseudos that need a frame, a linker or a pass before allocation.
 var x86NotRun = regexp.MustCompile(`_EVEX|^V(CVT|P?GATHER|P?SCATTER).*Z|^MOVBE..rr|_N[DF]|^C(CMP|TEST)|^BEXTRI|^VPDP|GF2P8|^P(USH|OP)P|^AVX512|^P(USH|OP)32|^LEAVE$|^REP_.*32|^LEA(16|32|64_8|64_16)r|` +
-	`^CMOV_|^TLS_|^MOVPC|_ALLOCA_|^VASTART|ImmSExti8|^F(LD|NST)`)
+	`^CMOV_|^TLS_|^LOAD_STACK|^MOVPC|_ALLOCA_|^VASTART|ImmSExti8|^F(LD|NST)`)
 
 // TestX86OpcodesAgreeWithTheHost runs each opcode by itself. Its operands come from LLVM's
 // description, so the order and the kinds of those in the tables are checked too.

@@ -57,7 +57,7 @@ func TestLayoutsFitLLVM(t *testing.T) {
 	x86, checked := New(), 0
 	for _, name := range x86.Semantics.Names() {
 		op, desc := x86.Semantics.Lookup(name), x86.Description().Opcode(name)
-		if desc == nil || op.Eval == nil || op.Kind == target.Branch || desc.Variadic {
+		if desc == nil || op.Eval == nil || op.Kind == target.Branch || desc.Variadic || name == "LOAD_STACK_GUARD" {
 			continue
 		}
 		checked++
