@@ -72,7 +72,9 @@ func (m *machine) matchEvent(e *event, s *step) error {
 		m.switchTo(t)
 		m.c.spare = resized(m.c.spare, e.passes)
 		m.peek(m.argumentBase(s), m.c.spare)
-		if mismatch := m.differ(m.c.log.trace.Slice(e.passed+t*e.passes, e.passes), m.c.spare); mismatch != nil {
+		want := m.c.log.trace.Slice(e.passed+t*e.passes, e.passes)
+		m.c.compared = m.c.compared || anyDefined(want)
+		if mismatch := m.differ(want, m.c.spare); mismatch != nil {
 			mismatch.Operand, mismatch.Register = -1, "the arguments on the stack"
 			return mismatch
 		}
