@@ -64,7 +64,7 @@ func TestPipelines(t *testing.T) {
 }
 
 // skipIfLLCLacks ends a test whose pipeline did not run on a generated function. It skips only if
-// llc is not the release that the pipelines are kept for, and cannot run them on an empty function
+// llc is older than 19, for which the pipelines are written, and cannot run them on an empty function
 // either, which shows that the generator is not at fault.
 func skipIfLLCLacks(t *testing.T, ck *check.Checker, tg *target.Target, p target.Pipeline, unsupported error) {
 	t.Helper()
@@ -80,7 +80,7 @@ func skipIfLLCLacks(t *testing.T, ck *check.Checker, tg *target.Target, p target
 		}
 		lacks = result.Failure != nil || strings.Contains(result.Stderr, "is not a recognized processor")
 	}
-	if lacks && ck.LLC.Major != tg.Description().Release {
+	if lacks && ck.LLC.Major < 19 {
 		t.Skip(unsupported)
 	}
 	t.Fatal(unsupported)

@@ -8,9 +8,9 @@ import (
 )
 
 func TestRecordingsReplayAndMutate(t *testing.T) {
-	for _, tables := range target.All() {
-		for _, p := range tables.Pipelines {
-			g := gen.New(tables, p, p.CPUs[0], nil)
+	for _, tg := range target.All() {
+		for _, p := range tg.Pipelines {
+			g := gen.New(tg, p, p.CPUs[0], nil)
 			first := gen.Record(nil, gen.Seeded(1, 0))
 			parent, _ := g.Func("f", g.Usable(), first)
 			if again, _ := g.Func("f", g.Usable(), gen.Record(first.Recording(), gen.Seeded(2, 0))); again.String() != parent.String() {
@@ -20,7 +20,7 @@ func TestRecordingsReplayAndMutate(t *testing.T) {
 			for i := range uint64(20) {
 				ch := gen.Seeded(3, i)
 				child, _ := g.Func("f", g.Usable(), gen.Record(gen.Mutate(first.Recording(), first.Recording(), ch), ch))
-				if problems := tables.Resolve(child).Lint(); len(problems) > 0 {
+				if problems := tg.Resolve(child).Lint(); len(problems) > 0 {
 					t.Errorf("%s: %v in the mutant\n%v", p.Name, problems[0], child)
 				}
 				if child.String() != parent.String() {

@@ -43,7 +43,7 @@ func TestChoicesKeepTheirMeaning(t *testing.T) {
 				on |= gen.Set(min(1, ch.Intn(3))) << bit
 			}
 			f, _ := g.Func("f", on, ch)
-			fmt.Fprint(hash, f)
+			hash.Write([]byte(f.String()))
 		}
 		if got := fmt.Sprintf("%.6x", hash.Sum(nil)); got != test.digest {
 			t.Errorf("%s/%s on %s: digest %s, want %s", test.target, test.pipeline, test.cpu, got, test.digest)

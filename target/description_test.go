@@ -1,6 +1,7 @@
 package target_test
 
 import (
+	"bytes"
 	"compress/gzip"
 	"fmt"
 	"io"
@@ -139,12 +140,11 @@ func TestSnapshotsAreValid(t *testing.T) {
 
 func readGzip(t testing.TB, path string) string {
 	t.Helper()
-	file, err := os.Open(path)
+	packed, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
-	r, err := gzip.NewReader(file)
+	r, err := gzip.NewReader(bytes.NewReader(packed))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -39,16 +39,18 @@ func (p Pipeline) Passes() []string {
 
 const runPassPrefix = "-run-pass="
 
-// AsSelected is for a target's passes that follow selection closely. There an operand is a whole
-// register that has a def, and a physical register lives only around the instruction that needs it.
+// AsSelected is the Without of a pass that runs soon after instruction selection. Such a pass assumes
+// that each operand is a whole register with a def, and that a physical register lives only around
+// the instruction that needs it.
 var AsSelected = []string{"subregs", "phys-copies", "undef-uses"}
 
+// RunPass returns the Args of a pipeline that runs a comma-separated list of passes.
 func RunPass(passes string, flags ...string) []string {
 	return append([]string{runPassPrefix + passes}, flags...)
 }
 
-// CommonPipelines are those that every target has. Stress is a value of -stress-regalloc that
-// leaves enough registers for an instruction of lanes lanes.
+// CommonPipelines returns the pipelines that every target has. One of them runs with
+// -stress-regalloc=stress and a MaxLanes of lanes, which must fit in that many registers.
 func CommonPipelines(stress, lanes int) []Pipeline {
 	const twoAddress = "livevars,phi-node-elimination,twoaddressinstruction"
 	return []Pipeline{

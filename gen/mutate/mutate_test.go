@@ -54,7 +54,7 @@ func property(t *testing.T, c mir.Case, n int) (made map[string]int, compared in
 	llc, err := backend.Find(t.Context(), testenv.LLC(t))
 	must(t, err)
 	passes := backend.ParseCommand(c.Args).ListedPasses()
-	tables, gate := backend.TargetOf(c), backend.WithPasses(c.Args)
+	tg, gate := backend.TargetOf(c), backend.WithPasses(c.Args)
 	made = map[string]int{}
 	mutants, stories := &mir.File{}, []string(nil)
 	for _, f := range c.File.Funcs {
@@ -66,7 +66,7 @@ func property(t *testing.T, c mir.Case, n int) (made map[string]int, compared in
 			gate = backend.WithPasses(c.Args, "liveintervals")
 		}
 		before := f.String()
-		judged := tables != nil && check.Compare(tables, f, f, oracle.Options{}).Verdict == verdict.OK
+		judged := tg != nil && check.Compare(tg, f, f, oracle.Options{}).Verdict == verdict.OK
 		for i := range n {
 			mutant, names := m.Mutant(gen.Seeded(1, uint64(len(stories))))
 			story := fmt.Sprintf("mutant %d, by %v, of\n%s\nis\n%s", i, names, before, mutant)
@@ -77,7 +77,7 @@ func property(t *testing.T, c mir.Case, n int) (made map[string]int, compared in
 				t.Fatalf("the form has become %v: %s", form, story)
 			}
 			if judged {
-				if r := check.Compare(tables, f, withoutObservers(mutant), oracle.Options{}); r.Verdict != verdict.OK {
+				if r := check.Compare(tg, f, withoutObservers(mutant), oracle.Options{}); r.Verdict != verdict.OK {
 					t.Fatalf("%s: %s: %s", r.Verdict, r.Reason, story)
 				}
 				compared++
@@ -102,16 +102,16 @@ func property(t *testing.T, c mir.Case, n int) (made map[string]int, compared in
 }
 
 func TestMutantsOfGeneratedFunctions(t *testing.T) {
-	for _, tables := range target.All() {
+	for _, tg := range target.All() {
 		all := map[string]int{}
 		for _, name := range []string{"coalescer", "two-address", "machine-cp"} {
-			t.Run(tables.Name+"/"+name, func(t *testing.T) {
-				chosen, err := backend.SelectPipelines(tables, []string{name}, "", nil)
+			t.Run(tg.Name+"/"+name, func(t *testing.T) {
+				chosen, err := backend.SelectPipelines(tg, []string{name}, "", nil)
 				must(t, err)
 				p := chosen[0]
-				masked, err := gen.Mask(tables, []string{"debug-values"})
+				masked, err := gen.Mask(tg, []string{"debug-values"})
 				must(t, err)
-				c := mir.Case{File: gen.New(tables, p, p.CPUs[0], nil).Sample(1, 30, masked), Args: backend.PipelineArgs(tables, p, p.CPUs[0])}
+				c := mir.Case{File: gen.New(tg, p, p.CPUs[0], nil).Sample(1, 30, masked), Args: backend.PipelineArgs(tg, p, p.CPUs[0])}
 				made, compared := property(t, c, 4)
 				if compared < 50 {
 					t.Errorf("only %d mutants were compared", compared)
@@ -121,10 +121,10 @@ func TestMutantsOfGeneratedFunctions(t *testing.T) {
 				}
 			})
 		}
-		tuples := slices.ContainsFunc(tables.Classes(tables.CPUs[0].Name), func(c *target.Class) bool { return c.Lanes > 1 })
+		tuples := slices.ContainsFunc(tg.Classes(tg.CPUs[0].Name), func(c *target.Class) bool { return c.Lanes > 1 })
 		for _, row := range Mutations {
 			if all[row.Name] == 0 && (tuples || row.Name != "split-def") {
-				t.Errorf("%s: no mutant has %s", tables.Name, row.Name)
+				t.Errorf("%s: no mutant has %s", tg.Name, row.Name)
 			}
 		}
 	}

@@ -18,6 +18,3 @@ var registerRules = target.RegisterRules{
 	ZeroExtending: "sub_32 bsub hsub ssub dsub",
 	Conventions:   "csr_aarch64_aavpcs csr_aarch64_aapcs_thisreturn",
 }
-
-// letterBytes is the size of the register that each letter of a class's key names.
-var letterBytes = map[byte]int{'w': 4, 'x': 8, 'b': 1, 'h': 2, 's': 4, 'd': 8, 'q': 16}

@@ -42,7 +42,7 @@ func run(ctx context.Context, subtarget string, llvmConfigs []string) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(work)
+	defer func() { _ = os.RemoveAll(work) }()
 	releases := map[*target.Target][]release{}
 	for _, llvmConfig := range llvmConfigs {
 		program, err := describe.Build(ctx, llvmConfig, work)
