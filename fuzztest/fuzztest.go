@@ -15,12 +15,13 @@ import (
 	"mirfuzz/check"
 	"mirfuzz/corpus"
 	"mirfuzz/gen"
+	"mirfuzz/gen/ir"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 )
 
-// A Config says what to fuzz. The zero Config is every pipeline of AMDGPU.
+// A Config says what to fuzz. The zero Config is every pipeline of AMDGPU that starts from MIR.
 type Config struct {
 	// LLC is a path, a name on PATH or a major version. The default is $LLC, else the newest llc
 	// that has assertions, else the newest.
@@ -29,7 +30,8 @@ type Config struct {
 	Target string
 	// Pipelines are names from "mirfuzz list".
 	Pipelines []string
-	// Form and Args make a pipeline of your own passes: "ssa" and {"-run-pass=my-pass"}.
+	// Form and Args make a pipeline of your own passes: "ssa" and {"-run-pass=my-pass"}. The form
+	// "ir" runs LLVM IR through all of llc.
 	Form string
 	Args []string
 	// CPU replaces the pipelines' own CPUs.
@@ -88,16 +90,18 @@ func keepInputsWhole() {
 }
 
 type fuzzer struct {
-	checker       *check.Checker
-	setups        []setup
-	with, without gen.Set
-	known         corpus.Known
+	checker *check.Checker
+	setups  []setup
+	known   corpus.Known
 }
 
 // A setup is a pipeline on a CPU.
 type setup struct {
-	generator *gen.Generator
-	args      []string
+	// One of the generators is nil.
+	generator     *gen.Generator
+	programs      *ir.Generator
+	with, without gen.Set
+	args          []string
 }
 
 func newFuzzer(ctx context.Context, cfg Config) (*fuzzer, error) {
@@ -118,12 +122,6 @@ func newFuzzer(ctx context.Context, cfg Config) (*fuzzer, error) {
 		return nil, err
 	}
 	fz := &fuzzer{checker: &check.Checker{LLC: l, Limits: backend.Limits{Time: llcTime}}}
-	if fz.with, err = gen.Mask(t, cfg.With); err != nil {
-		return nil, err
-	}
-	if fz.without, err = gen.Mask(t, cfg.Without); err != nil {
-		return nil, err
-	}
 	if path := cmp.Or(os.Getenv("MIRFUZZ_KNOWN"), cfg.Known); path != "" {
 		if fz.known, err = corpus.ReadKnown(path); err != nil {
 			return nil, err
@@ -134,22 +132,42 @@ func newFuzzer(ctx context.Context, cfg Config) (*fuzzer, error) {
 		if cpu != "" {
 			p.CPUs = []string{cpu}
 		}
+		with, without, err := featuresOf(t, p, cfg)
+		if err != nil {
+			return nil, err
+		}
 		for _, cpu := range p.CPUs {
 			if err := fz.checker.Supports(ctx, t, p, cpu); err != nil {
 				unsupported = fmt.Errorf("pipeline %s: %w", p.Name, err)
 				continue
 			}
-			dialect, err := fz.checker.Dialect(ctx, t, cpu)
-			if err != nil {
+			s := setup{with: with, without: without, args: backend.WithVerifiers(backend.PipelineArgs(t, p, cpu))}
+			if p.Form == target.IR {
+				s.programs = ir.New(t, cpu, l.Major)
+			} else if dialect, err := fz.checker.Dialect(ctx, t, cpu); err != nil {
 				return nil, err
+			} else {
+				s.generator = gen.New(t, p, cpu, dialect)
 			}
-			fz.setups = append(fz.setups, setup{gen.New(t, p, cpu, dialect), backend.WithVerifiers(backend.PipelineArgs(t, p, cpu))})
+			fz.setups = append(fz.setups, s)
 		}
 	}
 	if len(fz.setups) == 0 {
 		return nil, unsupported
 	}
 	return fz, nil
+}
+
+// featuresOf returns the sets that cfg names, among the features of a pipeline's form.
+func featuresOf(t *target.Target, p target.Pipeline, cfg Config) (with, without gen.Set, err error) {
+	mask := func(names []string) (gen.Set, error) { return gen.Mask(t, names) }
+	if p.Form == target.IR {
+		mask = ir.Mask
+	}
+	if with, err = mask(cfg.With); err == nil {
+		without, err = mask(cfg.Without)
+	}
+	return with, without, err
 }
 
 // chosenCPU returns the CPU that cfg names, or "". It refuses Args that contradict the other fields.
@@ -179,22 +197,32 @@ func (fz *fuzzer) seeds() [][]byte {
 	return seeds
 }
 
-// decode returns the case that an input stands for.
+// split returns an input's setup, the rest of its header, and the choices of each function.
+func (fz *fuzzer) split(data []byte) (s setup, header gen.Choices, funcs []gen.Choices) {
+	start := min(len(data), headerBytes)
+	for choices := range slices.Chunk(data[start:min(len(data), headerBytes+maxFuncs*funcBytes)], funcBytes) {
+		funcs = append(funcs, gen.Bytes(choices))
+	}
+	header = gen.Bytes(data[:start])
+	return fz.setups[header.Intn(len(fz.setups))], header, funcs
+}
+
+// decode returns the case that an input for MIR stands for.
 func (fz *fuzzer) decode(data []byte) mir.Case {
-	split := min(len(data), headerBytes)
-	header := gen.Bytes(data[:split])
-	s := fz.setups[header.Intn(len(fz.setups))]
-	on := (s.generator.Swarm(header) | fz.with) &^ fz.without
-	var funcs []*mir.Func
-	for choices := range slices.Chunk(data[split:min(len(data), headerBytes+maxFuncs*funcBytes)], funcBytes) {
-		f, _ := s.generator.Func("f"+strconv.Itoa(len(funcs)), on, gen.Bytes(choices))
-		funcs = append(funcs, f)
+	s, header, choices := fz.split(data)
+	on := (s.generator.Swarm(header) | s.with) &^ s.without
+	funcs := make([]*mir.Func, len(choices))
+	for i, ch := range choices {
+		funcs[i], _ = s.generator.Func("f"+strconv.Itoa(i), on, ch)
 	}
 	return mir.Case{File: gen.File(funcs...), Args: s.args}
 }
 
 // try runs one input, and returns the report of its first failure that is not known, or "".
 func (fz *fuzzer) try(ctx context.Context, data []byte) (string, error) {
+	if s, header, choices := fz.split(data); s.programs != nil {
+		return fz.tryPrograms(ctx, s, header, choices)
+	}
 	c := fz.decode(data)
 	if len(c.File.Funcs) == 0 {
 		return "", nil
@@ -214,9 +242,36 @@ func (fz *fuzzer) try(ctx context.Context, data []byte) (string, error) {
 		if r, err = fz.checker.BlameFunc(ctx, alone, i, r); err != nil {
 			return "", err
 		}
-		if !fz.known.Covers(&corpus.Finding{Signature: r.Signature, Family: triage.Family(r)}) {
+		if !fz.knows(r) {
 			return fz.report(ctx, alone, r)
 		}
 	}
 	return "", nil
+}
+
+// tryPrograms is try for an input that stands for IR.
+func (fz *fuzzer) tryPrograms(ctx context.Context, s setup, header gen.Choices, choices []gen.Choices) (string, error) {
+	on := (s.programs.Swarm(header) | s.with) &^ s.without
+	funcs := make([]ir.Func, len(choices))
+	for i, ch := range choices {
+		funcs[i], _ = s.programs.Func("f"+strconv.Itoa(i), on, ch)
+	}
+	results, err := fz.checker.Programs(ctx, funcs, s.args)
+	for i, r := range results {
+		if !r.Verdict.Failed() {
+			continue
+		}
+		alone := mir.Case{File: &mir.File{IR: ir.Module(funcs[i])}, Args: s.args}
+		if r, err = fz.checker.BlameProgram(ctx, alone); err != nil {
+			return "", err
+		}
+		if r.Verdict.Failed() && !fz.knows(r) {
+			return fz.report(ctx, alone, r)
+		}
+	}
+	return "", err
+}
+
+func (fz *fuzzer) knows(r check.Result) bool {
+	return fz.known.Covers(&corpus.Finding{Signature: r.Signature, Family: triage.Family(r)})
 }

@@ -142,3 +142,17 @@ func TestDocumentedTargetBuildsInAnotherModule(t *testing.T) {
 		}
 	}
 }
+
+// TestFailureFromIR relies on GlobalISel for X86, which restores a preserve_most function's result.
+func TestFailureFromIR(t *testing.T) {
+	t.Setenv("MIRFUZZ_KNOWN", "")
+	t.Setenv("TMPDIR", t.TempDir())
+	fz, err := newFuzzer(t.Context(), Config{LLC: testenv.LLC(t), Target: "x86", Pipelines: []string{"ir-gisel-O2"}, With: []string{"conventions"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := fz.try(t.Context(), randomInput(1))
+	if err != nil || !strings.Contains(report, "; RUN: llc -mtriple=x86_64") || !strings.Contains(report, "define preserve_mostcc") {
+		t.Errorf("error %v, and the report:\n%s", err, report)
+	}
+}

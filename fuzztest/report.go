@@ -23,14 +23,19 @@ func (fz *fuzzer) report(ctx context.Context, c mir.Case, r check.Result) (strin
 	if err != nil {
 		return "", err
 	}
-	text := triage.Render(c, r)
-	reduced, err := triage.Reduce(ctx, triage.Options{LLC: l, Limits: fz.checker.Limits, Jobs: 1}, c)
-	if reduced.Text != nil {
-		text, c = reduced.Text, reduced.Case
+	text, ext := triage.Render(c, r), ".mir"
+	if len(c.File.Funcs) == 0 {
+		c, err = triage.ReduceGenerated(ctx, fz.checker, c, r)
+		text, ext = triage.Render(c, r), ".ll"
+	} else {
+		var reduced triage.Result
+		if reduced, err = triage.Reduce(ctx, triage.Options{LLC: l, Limits: fz.checker.Limits, Jobs: 1}, c); reduced.Text != nil {
+			text, c = reduced.Text, reduced.Case
+		}
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s fails: %s\n\n%s\n", l, r.Signature, text)
-	path, saveErr := save(r, text)
+	path, saveErr := save(corpus.ID(r.Signature)+ext, text)
 	switch {
 	case saveErr != nil:
 		fmt.Fprintf(&out, "It could not be saved: %v\n", saveErr)
@@ -45,11 +50,11 @@ func (fz *fuzzer) report(ctx context.Context, c mir.Case, r check.Result) (strin
 }
 
 // save writes a failure to a new temporary folder, which outlives the test.
-func save(r check.Result, text []byte) (string, error) {
+func save(name string, text []byte) (string, error) {
 	dir, err := os.MkdirTemp("", "mirfuzz-")
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(dir, corpus.ID(r.Signature)+".mir")
+	path := filepath.Join(dir, name)
 	return path, renameio.WriteFile(path, text, 0o644)
 }

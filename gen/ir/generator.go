@@ -74,6 +74,8 @@ func (g *Generator) Usable() gen.Set { return g.usable }
 type Func struct {
 	Name, Text   string
 	Declarations []string
+	// Prelude is what must come before a mutant: the rest of the user's module.
+	Prelude string
 }
 
 // Func returns a function made with the features of on, and those of them that it uses.
@@ -82,12 +84,15 @@ func (g *Generator) Func(name string, on gen.Set, ch gen.Choices) (f Func, used 
 	return b.function(name), b.used
 }
 
-// Module returns the text of a module that holds the functions.
+// Module returns the text of a module that holds the functions, which must have one Prelude.
 func Module(funcs ...Func) string {
 	var text strings.Builder
 	var declarations []string
 	for i, f := range funcs {
-		if i > 0 {
+		if i == 0 {
+			text.WriteString(f.Prelude)
+		}
+		if text.Len() > 0 {
 			text.WriteString("\n")
 		}
 		text.WriteString(f.Text)

@@ -145,3 +145,47 @@ func FuzzParseBody(f *testing.F) {
 		}
 	})
 }
+
+const userModule = `%pair = type { i32, i32 }
+$count = comdat any
+
+define linkonce_odr noundef i32 @count(ptr %0, i32 %1) local_unnamed_addr comdat {
+  switch i32 %1, label %3 [
+    i32 0, label %"the end"
+  ]
+
+3:                                                ; preds = %2
+  %4 = and i32 %1, 7
+  %5 = getelementptr %pair, ptr %0, i32 %4
+  %6 = load i32, ptr %5, align 4
+  %7 = add nsw i32 %6, 12
+  br label %"the end"
+
+"the end":
+  %8 = phi i32 [ %7, %3 ], [ 0, %2 ]
+  ret i32 %8
+}
+`
+
+func TestMutantsAreWellFormedAndKeepTheirAddresses(t *testing.T) {
+	l, tg := findLLC(t, ""), target.All()[1]
+	const prelude = "%pair = type { i32, i32 }\n"
+	for _, row := range Mutations {
+		var others []string
+		for _, other := range Mutations {
+			if other.Name != row.Name {
+				others = append(others, other.Name)
+			}
+		}
+		m := NewMutator(userModule, prelude, tg, "generic", l.Major, others)
+		var mutants []Func
+		for i := range 20 {
+			f := m.Mutant(0, fmt.Sprint("m", i), gen.Seeded(1, uint64(i)))
+			if f.Text == m.Original(0, f.Name).Text || !strings.Contains(f.Text, "%4 = and i32 %1, 7\n") {
+				t.Fatalf("%s changes nothing, or an index:\n%s", row.Name, f.Text)
+			}
+			mutants = append(mutants, f)
+		}
+		verify(t, l, tg, Module(mutants...))
+	}
+}

@@ -25,6 +25,7 @@ var traits = []struct {
 	{"an intrinsic", regexp.MustCompile(`call .*@llvm\.`)},
 	{"a division", regexp.MustCompile(`= [su](div|rem) `)},
 	{"floating point", regexp.MustCompile(`\b(float|double)\b`)},
+	{"an odd width", regexp.MustCompile(`\bi(24|48)\b`)},
 	{"a flag", poisonFlag},
 	{"poison", poisonConstant},
 	{"a shuffle", regexp.MustCompile(`= shufflevector `)},
@@ -40,6 +41,7 @@ var traits = []struct {
 	{"a cast", regexp.MustCompile(`= (trunc|zext|sext|bitcast) `)},
 	{"an addition", regexp.MustCompile(`= (add|sub) `)},
 	{"logic", regexp.MustCompile(`= (and|or|xor) `)},
+	{"a store", regexp.MustCompile(` store `)},
 }
 
 // Traits returns what stands out in a text of IR, such as "a funnel shift", the rarest first. The first

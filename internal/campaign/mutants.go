@@ -33,6 +33,9 @@ type mutant struct {
 func (s *mutated) probe(ctx context.Context, t *track) error { return s.prepare(ctx, t) }
 
 func (s *mutated) try(ctx context.Context, b *batch, inspect inspector) (trials []*trial, err error) {
+	if isProgram(b.file.Case) {
+		return s.tryPrograms(ctx, b, inspect)
+	}
 	var mutants []mutant
 	for _, number := range b.numbers {
 		turn := uint64(number)

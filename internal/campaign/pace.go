@@ -92,6 +92,9 @@ func (t *scheduledTrack) nextFileSize() int {
 		return t.size
 	}
 	file := t.file.File
+	if isProgram(t.file.Case) {
+		return programStretch
+	}
 	if !reduce.CanCombine(mir.Case{File: reduce.Extract(file, file.Funcs[0])}) {
 		return fewest
 	}

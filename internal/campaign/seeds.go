@@ -10,6 +10,7 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
+	"mirfuzz/gen/ir"
 	"mirfuzz/gen/mutate"
 	"mirfuzz/internal/lit"
 	"mirfuzz/mir"
@@ -31,6 +32,11 @@ type userFile struct {
 	seeds    []*seed
 	// skipped has a reason for each function that is no seed.
 	skipped []string
+
+	// A file of IR has these in place of seeds. unfit holds, for each function that has been tried as it stands, why
+	// it is not to be mutated, or "". mu guards it.
+	mutator *ir.Mutator
+	unfit   map[int]string
 }
 
 // A seed is a function to mutate.
@@ -54,6 +60,9 @@ func (src *mutated) prepare(ctx context.Context, t *track) error {
 	s := t.file
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if isProgram(s.Case) {
+		return src.prepareProgram(ctx, s)
+	}
 	if !s.prepared {
 		seeds, reasons, err := src.screen(ctx, s)
 		if err != nil {

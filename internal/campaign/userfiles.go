@@ -12,6 +12,7 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
+	"mirfuzz/gen/ir"
 	"mirfuzz/gen/mutate"
 	"mirfuzz/internal/lit"
 	"mirfuzz/mir"
@@ -29,10 +30,13 @@ func (plan *Plan) planCorpus() (err error) {
 	if info, err := os.Stat(plan.Corpus); err != nil {
 		return fmt.Errorf("--corpus: %w", err)
 	} else if !info.IsDir() {
-		return fmt.Errorf("--corpus: %s is not a folder; give the folder that holds your .mir files", plan.Corpus)
+		return fmt.Errorf("--corpus: %s is not a folder; give the folder that holds your .mir, .ll or .bc files", plan.Corpus)
 	}
 	var known []string
 	for _, row := range mutate.Mutations {
+		known = append(known, row.Name)
+	}
+	for _, row := range ir.Mutations {
 		known = append(known, row.Name)
 	}
 	for _, name := range plan.Without {
@@ -57,7 +61,7 @@ func (plan *Plan) planCorpus() (err error) {
 	}
 	plan.paths = slices.DeleteFunc(plan.paths, func(path string) bool { return lit.Within(path, plan.Out) })
 	if len(plan.paths) == 0 {
-		return fmt.Errorf("--corpus: there is no .mir file in %s", plan.Corpus)
+		return fmt.Errorf("--corpus: there is no .mir, .ll or .bc file in %s", plan.Corpus)
 	}
 	return nil
 }
@@ -128,7 +132,11 @@ func (plan *Plan) commandsOf(ctx context.Context, path string) (files []*userFil
 	if plan.CPU != "" && backend.ParseCommand(extra).CPU() == "" {
 		extra = append(extra, "-mcpu="+plan.CPU)
 	}
-	switch {
+	form, _ := plan.form() // planCorpus has checked it
+	selection.IR = (plan.Form == "" || form == target.IR) && len(plan.Passes) == 0
+	switch ext := strings.ToLower(filepath.Ext(path)); {
+	case ext == ".ll" || ext == ".bc":
+		selection.Args = extra
 	case len(plan.Pipelines) > 0:
 		selection.Args, selection.Passes = backend.WithPasses(extra), nil
 	case backend.ParseCommand(extra).NamesPasses():
@@ -138,33 +146,54 @@ func (plan *Plan) commandsOf(ctx context.Context, path string) (files []*userFil
 	if err != nil {
 		return nil, err
 	}
+	switch {
+	case isProgram(cases[0]):
+		files, err = plan.programCommands(cases, extra)
+	case form == target.IR:
+		err = lit.Skip{Reason: "MIR, which --form ir leaves out"}
+	default:
+		files, err = plan.functionCommands(cases, extra, form)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		file.path = path
+	}
+	return plan.safe(ctx, files)
+}
+
+// functionCommands is commandsOf for the cases of a file of MIR.
+func (plan *Plan) functionCommands(cases []mir.Case, extra []string, form target.Form) (files []*userFile, err error) {
 	// CHECK lines are most of a test, and llc would read them with every mutant.
 	cases[0].File.DropComments()
 	mir.DropDefaults(cases[0].File, target.IsInfoDefault)
-	add := func(c mir.Case, form target.Form) {
-		c.Args = backend.WithVerifiers(c.Args)
-		if !slices.ContainsFunc(files, func(s *userFile) bool { return slices.Equal(s.Args, c.Args) }) {
-			files = append(files, &userFile{Case: c, path: path, form: form})
-		}
-	}
 	for _, c := range cases {
 		c.Args = backend.Override(c.Args, extra)
 		if len(plan.Pipelines) == 0 {
-			form, _ := plan.form() // planCorpus has checked it
-			add(c, form)
+			files = addCommand(files, c, form)
 		}
 		t := backend.TargetOf(c)
 		for i := 0; t != nil && i < len(plan.Pipelines); i++ {
-			if chosen, err := backend.SelectPipelines(t, plan.Pipelines[i:i+1], plan.Form, nil); err == nil {
+			if chosen, err := backend.SelectPipelines(t, plan.Pipelines[i:i+1], plan.Form, nil); err == nil && chosen[0].Form != target.IR {
 				args := slices.DeleteFunc(slices.Clone(c.Args), func(arg string) bool { return arg == "-run-pass=none" })
-				add(mir.Case{File: c.File, Args: backend.Override(chosen[0].Args, args)}, chosen[0].Form)
+				files = addCommand(files, mir.Case{File: c.File, Args: backend.Override(chosen[0].Args, args)}, chosen[0].Form)
 			}
 		}
 	}
 	if len(files) == 0 {
 		return nil, lit.Skip{Reason: "its target has no such pipeline"}
 	}
-	return plan.safe(ctx, files)
+	return files, nil
+}
+
+// addCommand adds a case to a file's commands, with llc's verifiers, unless it is among them.
+func addCommand(files []*userFile, c mir.Case, form target.Form) []*userFile {
+	c.Args = backend.WithVerifiers(c.Args)
+	if slices.ContainsFunc(files, func(s *userFile) bool { return slices.Equal(s.Args, c.Args) }) {
+		return files
+	}
+	return append(files, &userFile{Case: c, form: form})
 }
 
 // safe returns the commands that do nothing but compile, and names the others. If none is left, the error is a Skip.
@@ -190,6 +219,13 @@ func (plan *Plan) noteSkippedFunctions() {
 	skipped, used := lit.Tally{}, 0
 	for _, file := range plan.files {
 		used += len(file.seeds)
+		for _, reason := range file.unfit {
+			if reason == "" {
+				used++
+			} else {
+				skipped.Add(reason)
+			}
+		}
 		for _, reason := range file.skipped {
 			skipped.Add(reason)
 		}

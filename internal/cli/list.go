@@ -48,6 +48,10 @@ func listCommand() *cobra.Command {
 			for _, m := range mutate.Mutations {
 				fmt.Fprintf(&text, "  %s\t%s\n", m.Name, m.Doc)
 			}
+			text.WriteString("\nMutations of IR:\n")
+			for _, m := range ir.Mutations {
+				fmt.Fprintf(&text, "  %s\t%s\n", m.Name, m.Doc)
+			}
 			return printColumns(text.String())
 		},
 	}

@@ -67,7 +67,7 @@ failed and nothing could be compared.`,
 	flags.Uint64Var(&own.seed, "seed", 0, "the seed (default that of the campaign in --out, else random, or 0 with --no-feedback)")
 	flags.IntVarP(&cfg.Jobs, "jobs", "j", runtime.GOMAXPROCS(0), "how many llcs to run at once")
 	flags.StringVarP(&cfg.Out, "out", "o", "mirfuzz-out", "the campaign's `DIR`")
-	flags.StringVar(&cfg.Corpus, "corpus", "", "mutate your own .mir files in `DIR`, which is only read, in place of generating functions")
+	flags.StringVar(&cfg.Corpus, "corpus", "", "mutate your own .mir, .ll and .bc files in `DIR`, which is only read, in place of generating functions")
 	flags.StringSliceVar(&cfg.Passes, "pass", nil, "with --corpus, "+passHelp)
 	flags.StringVar(&own.shard, "shard", "0/1", "run part `I/N` of the seed's functions")
 	flags.BoolVar(&own.noFeedback, "no-feedback", false, "learn nothing, so that the seed alone decides the functions")

@@ -21,7 +21,7 @@ type Skip struct{ Reason string }
 
 func (s Skip) Error() string { return s.Reason }
 
-var errIR = Skip{"LLVM IR, which only 'mirfuzz check' takes"}
+var errIR = Skip{"LLVM IR, which the options leave out"}
 
 // A Selection says which commands to run on a folder's files.
 type Selection struct {
