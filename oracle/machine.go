@@ -24,16 +24,17 @@ type machine struct {
 	regs    target.Value // its registers
 
 	// These describe the run so far.
-	step     *step
-	steps    int
-	block    *block
-	edge     int32   // that the last step took, or -1
-	visits   []int32 // for each block
-	branches int     // how many conditional ones it has decided
-	epoch    int
-	on       threadSet
-	wasOn    threadSet // the threads that have been on in this block
-	rejoins  []*step   // of this block, that are yet to run
+	step       *step
+	steps      int
+	block      *block
+	edge       int32   // that the last step took, or -1
+	visits     []int32 // for each block
+	branches   int     // how many conditional ones it has decided
+	epoch      int
+	on         threadSet
+	waterfalls []bool    // for each block, whether it starts a waterfall loop
+	wasOn      threadSet // the threads that have been on in this block
+	rejoins    []*step   // of this block, that are yet to run
 
 	// outerStack is the stack pointer before a CallSetup, and outgoing the size of that call's arguments.
 	outerStack, outgoing uint64
@@ -403,6 +404,8 @@ func (m *machine) runPhis(phis []step, from int, perThread bool) error {
 		values[i], free = take(free, s.in.Operands[0].Loc.Size)
 		poison(values[i], m.steps)
 		switch {
+		case perThread && m.waterfalls[s.block] && k+1 < len(s.in.Ops) && s.in.Ops[k].Has(mir.Undef):
+			m.gather(values[i], s, 0)
 		case k+1 < len(s.in.Ops) && s.access[k] == read:
 			m.gather(values[i], s, k)
 		case !perThread:

@@ -208,9 +208,15 @@ func (m *machine) loadThreads() {
 	for at, own := range m.c.programs[1-m.side].ownBytes[:m.c.fileSize] {
 		m.ownBytes[at] = m.ownBytes[at] || own
 	}
+	m.waterfalls = zeroed(m.waterfalls, len(m.blocks))
 	for bi := range m.blocks {
 		b := &m.blocks[bi]
-		b.rejoins = slices.DeleteFunc(b.rejoins, func(s *step) bool { return b.computesMaskOf(s) })
+		b.rejoins = slices.DeleteFunc(b.rejoins, b.computesMaskOf)
+		head := m.waterfallHead(b)
+		m.waterfalls[bi] = head != nil
+		for i := range head {
+			m.ignoreKills(&head[i])
+		}
 	}
 	if m.input {
 		m.joinHalves()
@@ -220,6 +226,33 @@ func (m *machine) loadThreads() {
 			s.before = target.Without(s.before, m.abi.Restored.Spans)
 			if !m.input && m.c.keepsConvention(s.observer.callee) {
 				s.before = target.Without(s.before, m.c.preserved)
+			}
+		}
+	}
+}
+
+// waterfallHead returns the steps with which b reads one thread's value and then narrows the mask, as the
+// start of a waterfall loop does, or nil. The threads that wait for a later lap are on for those steps,
+// and LLVM counts on their registers outlasting a kill there, and an undef operand of a PHI.
+func (p *program) waterfallHead(b *block) []step {
+	readsOne := false
+	for i := range b.steps {
+		s := &b.steps[i]
+		if s.writesMask && readsOne && !s.transfers {
+			return b.steps[:i]
+		}
+		readsOne = readsOne || s.in.Op.Threads == target.Once && s.in.NumDefs == 1 && len(s.in.Ops) > 1 && p.perThreadOperand(&s.in.Operands[1]) &&
+			!slices.ContainsFunc(s.in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Imm })
+	}
+	return nil
+}
+
+// ignoreKills has s leave the registers that hold a value for each thread as they are, where it kills them.
+func (p *program) ignoreKills(s *step) {
+	for k := range s.in.Operands {
+		if o := &s.in.Operands[k]; o.Has(mir.Killed) && p.perThreadOperand(o) {
+			if s.before = target.Without(s.before, o.Loc.Spans); o.Kind == mir.Virt {
+				s.before = target.Without(s.before, []target.Span{o.Whole})
 			}
 		}
 	}
