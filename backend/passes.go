@@ -46,7 +46,7 @@ func (l *LLC) Passes(ctx context.Context, c mir.Case) ([]string, error) {
 	}
 	var passes []string
 	for _, s := range ranged.Steps {
-		if s.Machine && !IsBookkeeping(s.Name) {
+		if (s.Machine || LookupPass(s.Name).onModule) && !IsBookkeeping(s.Name) {
 			passes = append(passes, joinInstance(s.Name, seen[s.Name]))
 		}
 		seen[s.Name]++

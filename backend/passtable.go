@@ -20,6 +20,7 @@ type Pass struct {
 	Verifier string
 
 	otherNames []string // in other releases, or in the new pass manager
+	onModule   bool     // it changes machine code, though it runs on the whole module
 	allocates  bool     // in every pipeline, such passes follow each other with no other kind between them
 }
 
@@ -103,6 +104,7 @@ var passTable = []Pass{
 	{Name: "prologepilog", otherNames: []string{"prolog-epilog"}},
 	{Name: "postrapseudos", otherNames: []string{"post-ra-pseudos"}, Effect: KeepsDeadValues},
 	{Name: "aarch64-expand-pseudo", otherNames: []string{"aarch64-expand-pseudos"}},
+	{Name: "machine-outliner", onModule: true},
 	{Name: "postmisched", Effect: OnlyMoves},
 	{Name: "post-RA-sched", otherNames: []string{"post-ra-sched"}, Effect: OnlyMoves},
 	{Name: "livedebugvalues", otherNames: []string{"live-debug-values"}},

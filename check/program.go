@@ -171,8 +171,7 @@ func (p *program) prepare(ctx context.Context, crashes bool) (err error) {
 	printed := mir.Case{File: p.first.file, Args: p.c.Args}
 	p.target, p.oracle = p.ck.targetOf(printed), OptionsFor(printed).WithOutput(p.first.file, p.last.file)
 	p.oracle.Passes = oracle.Rewriting
-	// Generic MIR does not say how a GPU's threads run.
-	if p.target != nil && len(p.first.file.Funcs) > 0 && p.target.ABI(target.Context{Func: p.first.file.Funcs[0]}).Mask == nil {
+	if p.target != nil && slices.ContainsFunc(p.first.file.Funcs, func(f *mir.Func) bool { return !p.hasThreads(f) || len(f.Blocks) == 1 }) {
 		p.meaning, err = p.generic(ctx)
 	}
 	return err
@@ -184,23 +183,51 @@ func (p *program) starts(f *mir.Func) []start {
 	if p.meaning == nil {
 		return starts
 	}
-	if generic := p.meaning.funcs[f.Name()]; generic != nil && generic.Get("failedISel") != "true" && len(generic.Blocks) > 0 {
+	if generic := p.meaning.funcs[f.Name()]; generic != nil && generic.Get("failedISel") != "true" && len(generic.Blocks) > 0 &&
+		(!p.hasThreads(f) || isPlain(generic)) {
 		return append([]start{{generic, p.meaningAt, ""}}, starts...)
 	}
 	return starts
 }
 
-// An endToEnd is the verdict on a function's last MIR, and what that was held to.
-type endToEnd struct {
+func (p *program) hasThreads(f *mir.Func) bool {
+	return p.target.ABI(target.Context{Func: f}).Mask != nil
+}
+
+// isPlain reports whether a GPU's function means to each thread what its generic MIR says. It must have no
+// branch, on which threads could part, and only integer arithmetic and flat or global memory.
+func isPlain(generic *mir.Func) bool {
+	return len(generic.Blocks) == 1 && !slices.ContainsFunc(generic.Blocks[0].Instrs, func(in *mir.Instr) bool {
+		has := func(part string) bool { return strings.Contains(in.Opcode, part) }
+		isFloat := strings.HasPrefix(in.Opcode, "G_F") && !has("FREEZE") && !has("FSH") || has("TOFP")
+		// A GPU divides integers with approximate floating point.
+		return isFloat || slices.ContainsFunc([]string{"DIV", "REM", "INTRINSIC", "GLOBAL_VALUE", "ADDRSPACE"}, has) ||
+			slices.ContainsFunc(in.Ops, func(o mir.Operand) bool {
+				return o.Kind == mir.RegMask || strings.Contains(o.Type, "p") && o.Type != "p0" && o.Type != "p1"
+			})
+	})
+}
+
+// endToEnd judges a function's last MIR against the earliest start that gives an answer.
+func (p *program) endToEnd(f *mir.Func) (v judged) {
+	for _, from := range p.starts(f) {
+		if v = (judged{p.compare(from, p.last, p.lastAt), from}); v.Verdict != verdict.Inconclusive {
+			break
+		}
+	}
+	return v
+}
+
+// A judged is the verdict on a function's last MIR, and what that was held to.
+type judged struct {
 	Result
 	from start
 }
 
-// compareAll judges each function's last MIR against the earliest start that gives an answer. Under
-// ProgramOptions.Passes it only lists the functions.
-func (p *program) compareAll(ctx context.Context) []endToEnd {
+// compareAll is endToEnd for each function. Under ProgramOptions.Passes it only lists the functions.
+func (p *program) compareAll(ctx context.Context) []judged {
 	funcs := p.first.file.Funcs
-	verdicts := make([]endToEnd, len(funcs))
+	verdicts := make([]judged, len(funcs))
 	var group errgroup.Group
 	group.SetLimit(max(1, p.opts.Jobs))
 	for i, f := range funcs {
@@ -208,11 +235,7 @@ func (p *program) compareAll(ctx context.Context) []endToEnd {
 			continue
 		}
 		group.Go(func() error {
-			for _, from := range p.starts(f) {
-				if verdicts[i] = (endToEnd{p.compare(from, p.last, p.lastAt), from}); verdicts[i].Verdict != verdict.Inconclusive {
-					break
-				}
-			}
+			verdicts[i] = p.endToEnd(f)
 			return nil
 		})
 		if p.opts.Progress != nil {
@@ -226,7 +249,8 @@ func (p *program) compareAll(ctx context.Context) []endToEnd {
 // compare judges a function in the dump after k passes against a start.
 func (p *program) compare(from start, d *dump, k int) Result {
 	opts := p.oracle
-	opts.Final = p.final && k == p.lastAt
+	prologue := p.through("prologepilog")
+	opts.Final, opts.InsertsPrologue = p.final && k == p.lastAt, prologue > 0 && k >= prologue
 	r := compare(p.target, from.f, d.funcs[from.f.Name()], opts, false)
 	r.Range = Range{After: from.after, Through: p.name(k - 1), Final: opts.Final && k >= p.emission()}
 	return r

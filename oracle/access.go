@@ -208,7 +208,7 @@ func (m *machine) note(addr uint64, n int, store bool) {
 	log := &m.c.log
 	if !m.input {
 		if log.nextOrdered < len(log.ordered) {
-			if want := &log.ordered[log.nextOrdered]; want.store == store && want.epoch == m.epoch && want.addr-addr < uint64(n) {
+			if want := &log.ordered[log.nextOrdered]; want.store == store && want.epoch == m.epoch && (want.addr-addr < uint64(n) || m.mayLieAt(want.addr, addr)) {
 				log.nextOrdered++
 			}
 		}
@@ -221,6 +221,17 @@ func (m *machine) note(addr uint64, n int, store bool) {
 	if m.c.insertsPrologue && onStack(m.abi, addr) && !m.owns(addr, uint64(n), store) {
 		m.exec.Broken = "reaches outside its stack object"
 	}
+}
+
+// mayLieAt reports whether a place on the input's stack may be at an address of the output's that the
+// oracle cannot work out: in a spill slot, in an object that was merged with another, or in a realigned frame.
+func (m *machine) mayLieAt(place, addr uint64) bool {
+	in := &m.c.in.frame
+	i := in.at(place)
+	if !onStack(m.abi, place) || !onStack(m.abi, addr) || in.laidOut {
+		return false
+	}
+	return i < 0 || !in.objects[i].placed || in.objects[i].isSpillSlot() || m.frame.laidOut && m.frame.realigns && !in.shifted
 }
 
 // owns reports whether a function whose frame is not laid out may reach n bytes of the stack.

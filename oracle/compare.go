@@ -157,7 +157,7 @@ func (c *comparison) load(before, after *target.Code, opts Options, askFirst boo
 		return err
 	}
 	out.literal = opts.Final
-	if err := cmp.Or(in.frame.read(before, false), inOutput(out.frame.read(after, opts.Final))); err != nil {
+	if err := cmp.Or(in.frame.read(before, c.abi, false), inOutput(out.frame.read(after, c.abi, opts.Final || opts.InsertsPrologue))); err != nil {
 		return err
 	}
 	if in.frame.laidOut && !after.HasVirtual && len(out.frame.objects) >= len(in.frame.objects) {
@@ -225,7 +225,7 @@ func (c *comparison) result() Result {
 		r.Verdict, r.Reason, r.Compared, r.Mismatch = verdict.Miscompile, s.mismatch.Error(), true, s.mismatch
 	case s.doubt != nil:
 		r.Reason = s.doubt.Error()
-	case r.Reached == 0 && s.skip != nil:
+	case r.Reached == 0 && s.skip != nil && c.in.mayObserve():
 		r.Reason = s.skip.Error()
 	case !c.compared:
 		r.Reason = "no defined value is observed"
@@ -274,4 +274,15 @@ func (c *comparison) countBlocks(marks []bool) (blocks, marked int) {
 
 func reportsSmashing(s step) bool {
 	return s.observer != nil && s.observer.callee == "__stack_chk_fail"
+}
+
+// mayObserve reports whether the program has an observer that reads a register, or may store.
+func (p *program) mayObserve() bool {
+	return slices.ContainsFunc(p.steps, func(s step) bool {
+		if s.observer != nil {
+			return len(s.observer.reads) > 0 || s.observer.isCall()
+		}
+		d := p.code.Target.DescribeInstr(s.in.Instr)
+		return d == nil || d.Stores
+	})
 }

@@ -259,7 +259,7 @@ func (m *machine) replay(s *step, e *event) {
 			var v target.Value
 			v, values = take(values, theirs.Loc.Size)
 			for _, j := range s.observer.defs {
-				if ours := &s.in.Operands[j]; e.isCall() && ours.Kind == mir.Phys {
+				if ours := &s.in.Operands[j]; e.isCall() && ours.Kind == mir.Phys && ours.Has(mir.Implicit) {
 					copyOverlap(m.threads[t].values[j], ours.Loc.Spans, v, theirs.Loc.Spans)
 				} else if j == k {
 					m.threads[t].values[j].Copy(v)

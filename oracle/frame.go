@@ -80,8 +80,8 @@ func deeper(abi *target.ABI, addr, n uint64) uint64 {
 	return addr - n
 }
 
-// read fills in all but the addresses.
-func (f *frame) read(code *target.Code, final bool) error {
+// read fills in all but the addresses. Prologue says that the function is known to have had its prologue inserted.
+func (f *frame) read(code *target.Code, abi *target.ABI, prologue bool) error {
 	*f = frame{objects: f.objects[:0]}
 	listed, err := code.Func.StackObjects()
 	if err != nil {
@@ -97,7 +97,8 @@ func (f *frame) read(code *target.Code, final bool) error {
 			return err
 		}
 	}
-	f.laidOut = final || f.info.CalleeSavedInfoValid || f.info.StackSize > 0
+	// A GPU saves some registers, and says that it has, long before its prologue.
+	f.laidOut = prologue || f.info.CalleeSavedInfoValid && abi.Mask == nil || f.info.StackSize > 0
 	named := false
 	for _, b := range code.Blocks {
 		for i := range b.Instrs {

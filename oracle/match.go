@@ -183,7 +183,7 @@ func (m *machine) counterpart(e *event, s *step, i int) (got target.Value, named
 		return m.c.spare, s.in.Instr == nil || s.in.Op.Kind == target.TailCall || s.observer.endsThunk || slices.ContainsFunc(s.in.Operands, func(own target.Operand) bool {
 			return own.IsUse() && target.Overlap(own.Loc.Spans, o.Loc.Spans)
 		})
-	case k < len(s.access) && s.access[k] == read && (e.in.Opcode == s.in.Opcode || !e.isCall() && e.key != returnKey):
+	case k < len(s.access) && s.access[k] == read && (e.in.Opcode == s.in.Opcode && (!e.isCall() || len(explicitOperands(e.in)) == len(explicitOperands(s.in))) || !e.isCall() && e.key != returnKey):
 		got = values[k]
 	}
 	return got, true

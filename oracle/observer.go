@@ -151,7 +151,7 @@ func (c *compiler) observeCall(s *step, obs *observer) {
 	if in.Op.Eval != nil {
 		obs.reads = slices.DeleteFunc(obs.reads, explicit)
 	}
-	obs.defs = slices.DeleteFunc(obs.defs, func(k int) bool { return explicit(k) && in.Ops[k].Kind == mir.Phys })
+	obs.defs = slices.DeleteFunc(obs.defs, func(k int) bool { return explicit(k) && in.Ops[k].Kind == mir.Phys && !tied(in, k) })
 }
 
 // symbolOf returns the name of the symbol in an operand, or "". The sigil is "&" for one that llc has brought in itself.

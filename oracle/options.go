@@ -8,6 +8,8 @@ type Options struct {
 	// Final says that the output is about to be emitted. It is then judged as the machine will run it,
 	// without regard to flags such as killed, undef and nsw, which no later pass can believe.
 	Final bool
+	// InsertsPrologue says that the passes include the one that lays out the frame. Otherwise the output must show that.
+	InsertsPrologue bool
 	// Triple, CPU and Features are llc's options. Module fills in those that are empty.
 	Triple, CPU, Features string
 	// Module holds the facts of the IR that the functions come with. It may be nil.

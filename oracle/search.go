@@ -30,6 +30,8 @@ type search struct {
 	patience map[int32]int
 	mends    map[*step]int
 
+	// steered counts the runs that were steered out of a loop.
+	steered int
 	// stores says that some run has stored to memory that others can see, and reached another line too.
 	stores bool
 
@@ -73,6 +75,8 @@ const (
 	maxLaps      = 48
 	maxWitnesses = 24
 	maxDoubts    = 16
+	// maxShortLaps is how many laps a loop gets, at most, when the search steers a run out of it.
+	maxShortLaps = 4
 	// maxStuck is how often the search fails to leave a loop by one edge before it gives up on that edge.
 	maxStuck = 4
 )
@@ -154,6 +158,9 @@ func (s *search) run() {
 	c.budget = max(c.budget, 0) + budget/2
 	for round := range min(2, s.effort.tries) {
 		s.pursue(round, nearMissesOf)
+	}
+	for run := maxRuns; 0 < s.steered && s.steered < 2*maxShortLaps && run < 2*maxRuns && !s.spent(); run += 4 {
+		s.try(c.seeded(run), nil, true)
 	}
 	s.vary()
 	s.runThreads()
@@ -299,7 +306,8 @@ func (s *search) vary() {
 // runThreads runs several threads together, each on one of the inputs that were kept.
 func (s *search) runThreads() {
 	p := s.c.in.program
-	if p.abi.Mask == nil || len(s.kept) == 0 || p.numbered && !slices.ContainsFunc(p.steps, func(st step) bool { return st.writesMask }) {
+	// Generic MIR does not say which values each thread has its own of.
+	if p.abi.Mask == nil || p.generic || s.c.out.generic || len(s.kept) == 0 || p.numbered && !slices.ContainsFunc(p.steps, func(st step) bool { return st.writesMask }) {
 		return
 	}
 	s.c.budget = max(s.c.budget, s.effort.base+s.effort.perStep*len(p.steps)/8)
@@ -391,6 +399,7 @@ func (s *search) steerOut(in *input, anchor *goal) *input {
 	exits = slices.DeleteFunc(exits, func(e exit) bool { return s.stuck[e.id] >= maxStuck })
 	for _, e := range exits[:min(len(exits), s.effort.tries)] {
 		if found := s.solve(in, e.node, append(goals, e.goal)); found != nil {
+			s.steered++
 			s.stuck[e.id] = max(s.stuck[e.id]-2, -maxStuck)
 			return found
 		}
@@ -428,9 +437,9 @@ func (s *search) exitsOf(start int32, jump bool) (exits []exit) {
 			if taken[id] {
 				continue
 			}
-			// A loop that runs a few laps shows more than one that runs one.
+			// Each time, the loop gets another small number of laps.
 			nodes := met[st]
-			for _, lap := range slices.Compact([]int{min(len(nodes)-1, 1+len(s.kept)%2), 0}) {
+			for _, lap := range slices.Compact([]int{min(len(nodes)-1, 1+s.steered%maxShortLaps), 0}) {
 				g := goal{step: st, id: id}
 				if jump {
 					g.after = t.nodes[nodes[lap]].steps
