@@ -97,8 +97,8 @@ func (f *frame) read(code *target.Code, abi *target.ABI, prologue bool) error {
 			return err
 		}
 	}
-	// A GPU saves some registers, and says that it has, long before its prologue.
-	f.laidOut = prologue || f.info.CalleeSavedInfoValid && abi.Mask == nil || f.info.StackSize > 0
+	// A GPU saves some registers, and says that it has, long before its prologue, which also sizes the calls.
+	f.laidOut = prologue || f.info.CalleeSavedInfoValid && (abi.Mask == nil || f.info.MaxCallFrameSize != nil) || f.info.StackSize > 0
 	named := false
 	for _, b := range code.Blocks {
 		for i := range b.Instrs {
