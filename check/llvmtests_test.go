@@ -135,13 +135,20 @@ func damaged(tg *target.Target, f *mir.Func, d damage, seed uint64) *mir.Func {
 func TestLLVMTests(t *testing.T) {
 	cases := coreCases(t)
 	ck := checkerFor(t, testenv.Version(t, 19))
-	verdicts, total := map[verdict.Kind]int{}, 0
+	verdicts := map[verdict.Kind]int{}
+	var total, observing, proved int
 	planted, noticed, accused := make([]int, len(damages)), make([]int, len(damages)), make([]int, len(damages))
 	for name, c := range cases {
 		tg := backend.TargetOf(c)
 		for i, r := range judge(t, ck, c) {
 			verdicts[r.Verdict]++
 			total++
+			if r.Reason != "no defined value is observed" && r.Verdict != verdict.Lint {
+				observing++
+			}
+			if r.Proved {
+				proved++
+			}
 			if (r.Verdict == verdict.Miscompile || r.Verdict == verdict.Lint) && r.Title != "in the input, "+target.RuleCopyWidth {
 				t.Errorf("%s: %s: %s: %s", name, r.Name, r.Verdict, r.Reason)
 			}
@@ -161,9 +168,9 @@ func TestLLVMTests(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%d files, %d functions: %v", len(cases), total, verdicts)
-	if total == 0 || 100*verdicts[verdict.OK] < 60*total {
-		t.Error("want 60% ok")
+	t.Logf("%d files, %d functions, of which %d may observe a value and %d are proved: %v", len(cases), total, observing, proved, verdicts)
+	if total == 0 || 100*verdicts[verdict.OK] < max(90*observing, 60*total) {
+		t.Error("want 60% ok, and 90% of those that may observe a value")
 	}
 	for n, d := range damages {
 		t.Logf("%s: of %d, %d are no longer ok and %d fail", d.name, planted[n], noticed[n], accused[n])
