@@ -51,13 +51,14 @@ func coreCases(t *testing.T) map[string]mir.Case {
 // A damage returns the ways in which it could spoil one instruction of real MIR.
 type damage func(code *target.Code, b *mir.Block, in *target.Instr) []func()
 
-// damages may land on a value that is dead or undefined, so some go unseen. Percent must not.
+// damages may land on a value that is dead or undefined, or put an equal one in its place.
+// Of those that the prover does not find harmless, percent must fail.
 var damages = []struct {
 	name    string
 	percent int
 	sites   damage
 }{
-	{"an observer reads another register", 50, func(code *target.Code, _ *mir.Block, in *target.Instr) []func() {
+	{"an observer reads another register", 60, func(code *target.Code, _ *mir.Block, in *target.Instr) []func() {
 		if d := code.Target.Describe(in.Opcode); d == nil || !d.Stores && !d.Return && !d.Call && (in.Op == nil || in.Op.Kind != target.Nop) {
 			return nil
 		}
@@ -69,13 +70,13 @@ var damages = []struct {
 		}
 		return otherRegister(code, in, false)
 	}},
-	{"a result goes to another register", 60, func(code *target.Code, _ *mir.Block, in *target.Instr) []func() {
+	{"a result goes to another register", 80, func(code *target.Code, _ *mir.Block, in *target.Instr) []func() {
 		if in.Op != nil && in.Op.Kind > target.Move && in.Op.Kind != target.Copy {
 			return nil
 		}
 		return otherRegister(code, in, true)
 	}},
-	{"a copy, a move or a spill is lost", 60, func(_ *target.Code, b *mir.Block, in *target.Instr) []func() {
+	{"a copy, a move or a spill is lost", 80, func(_ *target.Code, b *mir.Block, in *target.Instr) []func() {
 		if in.Op == nil || in.Op.Kind != target.Copy && in.Op.Kind != target.Move || in.Ops[0].Has(mir.Dead) {
 			return nil
 		}
@@ -137,7 +138,7 @@ func TestLLVMTests(t *testing.T) {
 	ck := checkerFor(t, testenv.Version(t, 19))
 	verdicts := map[verdict.Kind]int{}
 	var total, observing, proved int
-	planted, noticed, accused := make([]int, len(damages)), make([]int, len(damages)), make([]int, len(damages))
+	planted, harmless, accused := make([]int, len(damages)), make([]int, len(damages)), make([]int, len(damages))
 	for name, c := range cases {
 		tg := backend.TargetOf(c)
 		for i, r := range judge(t, ck, c) {
@@ -159,8 +160,8 @@ func TestLLVMTests(t *testing.T) {
 				}
 				planted[n]++
 				r := check.Compare(tg, c.File.Funcs[i], after, check.OptionsFor(c))
-				if r.Verdict != verdict.OK {
-					noticed[n]++
+				if r.Proved {
+					harmless[n]++
 				}
 				if r.Verdict.Failed() {
 					accused[n]++
@@ -173,9 +174,9 @@ func TestLLVMTests(t *testing.T) {
 		t.Error("want 60% ok, and 90% of those that may observe a value")
 	}
 	for n, d := range damages {
-		t.Logf("%s: of %d, %d are no longer ok and %d fail", d.name, planted[n], noticed[n], accused[n])
-		if planted[n] == 0 || 100*accused[n] < d.percent*planted[n] {
-			t.Errorf("%s: want %d%% to fail", d.name, d.percent)
+		t.Logf("%s: of %d, %d are proved harmless and %d fail", d.name, planted[n], harmless[n], accused[n])
+		if 2*harmless[n] >= planted[n] || 100*accused[n] < d.percent*(planted[n]-harmless[n]) {
+			t.Errorf("%s: want under half proved harmless, and %d%% of the rest to fail", d.name, d.percent)
 		}
 	}
 }

@@ -127,22 +127,27 @@ func (c *comparison) prove() (Result, bool) {
 		return Result{}, false
 	}
 	p := provers.Get().(*prover)
-	defer provers.Put(p)
+	r, ok := p.prove(c)
+	provers.Put(p) // not deferred, since a proof that breaks off leaves symbols in the places
+	return r, ok
+}
+
+func (p *prover) prove(c *comparison) (Result, bool) {
 	p.reset(c)
 	for i := 0; i < len(p.pairs) && !p.failed; i++ {
 		p.walk(int32(i))
 	}
-	if !p.observed || p.failed {
+	if !p.require(p.observed) {
 		return Result{}, false
 	}
 	p.solve()
 	blocks, reached := c.countBlocks(p.reached)
-	if p.failed || reached < blocks {
+	if !p.require(reached == blocks) {
 		return Result{}, false
 	}
 	return Result{
 		Verdict: verdict.OK, Proved: true, Compared: true, Blocks: blocks, Reached: reached,
-		Uninterpreted: cmp.Or(in.uninterpreted, out.uninterpreted),
+		Uninterpreted: cmp.Or(c.in.uninterpreted, c.out.uninterpreted),
 	}, true
 }
 

@@ -178,9 +178,10 @@ func (p *prover) reachesAnyway(side *proofSide, s *step, k int) bool {
 
 // Each def of a term has a range of its bytes. The results of a call go by register.
 const (
-	defStride     = 1 << 12
-	perThreadDef  = defStride / 2
-	callRegisters = 1 << 30
+	defStride         = 1 << 12
+	perThreadDef      = defStride / 2
+	movedStackPointer = 1 << 29
+	callRegisters     = 1 << 30
 )
 
 // define gives the defs of s the results of a term.
@@ -224,6 +225,10 @@ func (p *prover) event(side *proofSide, s *step) {
 	}
 	p.matched++
 	p.define(side, s, id)
+	// These move the stack pointer without writing an operand.
+	if kind, sp := s.in.Op.Kind, p.c.abi.StackPointer; kind == target.CallSetup || kind == target.CallDestroy || kind == target.Call && side.frame.laidOut && s.calleePops > 0 {
+		side.assign(sp.Spans, run{byteOf(id, movedStackPointer), sp.Size})
+	}
 }
 
 // observeEvent sees whether an event of the input shows a defined value.
