@@ -282,10 +282,10 @@ func (p *prover) runBlock(side *proofSide, bi, start int) ending {
 		}
 		exits := len(side.exits)
 		p.execute(side, s)
-		switch kind := s.in.Op.Kind; {
-		case kind == target.Return, kind == target.TailCall, kind == target.Trap:
+		switch s.in.Op.Kind {
+		case target.Return, target.TailCall, target.Trap:
 			return returns
-		case kind == target.Branch:
+		case target.Branch:
 			p.addExit(side, b, s.to)
 		}
 		for _, to := range s.exits {
