@@ -266,7 +266,7 @@ func (c *comparison) keepsConvention(name string) bool {
 	}
 	plain := func(f mir.IRFunc) bool { return f.Convention == "" || f.Convention == "fastcc" }
 	f, defined := c.opts.Module.Funcs[name]
-	return defined && plain(f) && plain(c.source) && !(f.Local && strings.Contains(f.Attributes, "norecurse"))
+	return defined && plain(f) && plain(c.source) && (!f.Local || !strings.Contains(f.Attributes, "norecurse"))
 }
 
 // computesMaskOf reports whether b itself, PHIs aside, writes the mask of the threads that rejoin at s.
