@@ -31,7 +31,7 @@ package oracle
 //
 // # Where it gives up
 //
-// Generic MIR, a prologue that the passes insert, landing pads, indirect jumps, a spill slot that anything but a
+// Generic MIR, a prologue that the passes insert, landing pads, an indirect jump whose blocks are renumbered, a spill slot that anything but a
 // plain spill or reload names, and threads that come on at a PHI or at the start of a block.
 
 import (
@@ -112,6 +112,7 @@ type ending uint8
 const (
 	goesOn ending = iota
 	returns
+	jumps           // to an address that it computes
 	switchesThreads // it writes the mask, and the rest of it is another pair
 	stops           // it has no successor, and no return
 )
@@ -187,16 +188,19 @@ func (p *prover) reset(c *comparison) {
 	if p.idle = 0; masks {
 		p.addIdlePlaces()
 	}
+	p.require(slices.EqualFunc(c.in.tables, c.out.tables, func(a, b jumpTable) bool {
+		return a.bytes == b.bytes && a.relative == b.relative && slices.Equal(a.blocks, b.blocks)
+	}))
 	p.pairOf(blockPair{first: -1})
 }
 
 // survey fails the proof if a side has what the prover does not follow, and reports whether it writes the mask of threads.
 func (p *prover) survey(prog *program) (masks bool) {
-	p.require(len(prog.tables) == 0 && len(prog.blocks[0].phis) == 0 && !slices.ContainsFunc(prog.blocks, func(b block) bool { return b.isPad }))
+	p.require(len(prog.blocks[0].phis) == 0 && !slices.ContainsFunc(prog.blocks, func(b block) bool { return b.isPad }))
 	for i := 0; i < len(prog.steps) && !p.failed; i++ {
 		s := &prog.steps[i]
 		kind := s.in.Op.Kind
-		p.require(!s.followsBranch && kind != target.Jump && (kind != target.TailCall || s.edge < 0))
+		p.require(!s.followsBranch && (kind != target.TailCall || s.edge < 0))
 		for k := range s.in.Operands {
 			if o := &s.in.Operands[k]; o.Kind == mir.Phys && o.IsDef() {
 				isMask := prog.abi.Mask != nil && target.Overlap(o.Loc.Spans, prog.abi.Mask.Spans)
@@ -251,7 +255,7 @@ func (p *prover) walk(pair int32) {
 	for i := 0; i < len(in.exits) && !p.failed; i++ {
 		a, b := in.exits[i], out.exits[i]
 		// The input never waits twice in a row, so an output that loops on its own is not proved.
-		splits := !waits && a.start == 0 && in.preds[a.to] > 1 && out.preds[b.to] == 1 && onlyMoves(&out.blocks[b.to])
+		splits := !waits && end != jumps && a.start == 0 && in.preds[a.to] > 1 && out.preds[b.to] == 1 && onlyMoves(&out.blocks[b.to])
 		p.require(a.newMask == b.newMask)
 		to := p.pairOf(blockPair{blocks: [2]int{a.to, b.to}, starts: [2]int{a.start, b.start}, waits: splits, first: int32(len(p.links))})
 		p.links = append(p.links, link{from: pair, to: to, exits: [2]blockExit{a, b}})
@@ -290,6 +294,10 @@ func (p *prover) runBlock(side *proofSide, bi, start int) ending {
 		}
 		for _, to := range s.exits {
 			p.addExit(side, b, to)
+		}
+		if s.in.Op.Kind == target.Jump {
+			p.require(!p.writesMask(s))
+			return jumps
 		}
 		if p.idle > 0 && p.writesMask(s) {
 			side.exits = append(side.exits, blockExit{to: bi, start: i + 1, writes: side.writes[side.start:]})

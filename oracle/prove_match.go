@@ -14,6 +14,10 @@ func (p *prover) matchEvent(a, b *term) {
 	want, got := a.step.observer, b.step.observer
 	switch {
 	case !p.require((want == nil) == (got == nil) && a.step.in.Op.Kind == b.step.in.Op.Kind && a.step.calleePops == b.step.calleePops):
+	case a.step.in.Op.Kind == target.Jump:
+		sameBlock := func(i, j int) bool { return i == j && p.c.in.blocks[i].address == p.c.out.blocks[j].address }
+		p.require(slices.EqualFunc(a.step.exits, b.step.exits, sameBlock))
+		p.matchTerms(a, b)
 	case want == nil && a.step.in.Op.Kind == target.Branch && p.areOpposite(a.step, b.step):
 		p.require(p.inverted == 0)
 		p.inverted = p.matched + 1
