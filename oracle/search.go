@@ -3,7 +3,6 @@ package oracle
 import (
 	"cmp"
 	"errors"
-	"math"
 	"slices"
 
 	"mirfuzz/mir"
@@ -30,6 +29,10 @@ type search struct {
 	patience map[int32]int
 	mends    map[*step]int
 
+	// walks counts the walks to each edge, and walkCount all of them. Walked is where the last one ended.
+	walks     []uint8
+	walkCount int
+	walked    *input
 	// steered counts the runs that were steered out of a loop.
 	steered int
 	// stores says that some run has stored to memory that others can see, and reached another line too.
@@ -51,13 +54,14 @@ type witness struct {
 type effort struct {
 	base, perStep int // how many steps it may run: a fixed number, and more for each step of the input
 	tries, cells  int // for each goal, and in each try
+	extensions    int // how many more budgets a hard function may get
 	guesses       bool
 }
 
 // Generated functions take their branches from inline asm, so seeds reach nearly all that can be reached.
 var (
 	forGenerated = effort{base: 1000, perStep: 60, tries: 1, cells: 2}
-	forPrograms  = effort{base: 40_000, perStep: 2000, tries: 6, cells: 8, guesses: true}
+	forPrograms  = effort{base: 40_000, perStep: 2000, tries: 6, cells: 8, extensions: 4, guesses: true}
 )
 
 // How many seeded runs a function gets at least. One that compares values needs special ones: a few show
@@ -74,7 +78,9 @@ const (
 	// maxLaps is how often a run may visit a block before the search steers it out of the loop.
 	maxLaps      = 48
 	maxWitnesses = 24
-	maxDoubts    = 16
+	// wellReached is the share of the blocks, in percent, beyond which the search takes no walks.
+	wellReached = 92
+	maxDoubts   = 16
 	// maxShortLaps is how many laps a loop gets, at most, when the search steers a run out of it.
 	maxShortLaps = 4
 	// maxStuck is how often the search fails to leave a loop by one edge before it gives up on that edge.
@@ -114,7 +120,7 @@ func (s *search) start(c *comparison) {
 	p := c.in.program
 	*s = search{
 		c: c, effort: forPrograms, reached: zeroed(s.reached, len(p.blocks)), covered: zeroed(s.covered, int(p.goals)),
-		stuck: zeroed(s.stuck, int(p.goals)), tries: zeroed(s.tries, int(p.goals)), witnesses: zeroed(s.witnesses, len(p.blocks)), kept: s.kept[:0],
+		walks: zeroed(s.walks, int(p.goals)), stuck: zeroed(s.stuck, int(p.goals)), tries: zeroed(s.tries, int(p.goals)), witnesses: zeroed(s.witnesses, len(p.blocks)), kept: s.kept[:0],
 	}
 	if p.numbered {
 		s.effort = forGenerated
@@ -129,24 +135,22 @@ func (s *search) spent() bool { return s.over() || s.c.budget <= 0 }
 func (s *search) run() {
 	c, p := s.c, s.c.in.program
 	same := p.digest == c.out.digest
-	least := minRuns
+	runs := minRuns
 	if p.compares || c.out.compares {
-		if least = compareRuns; same {
-			least = operandRuns
+		if runs = compareRuns; same {
+			runs = operandRuns
 		}
 	}
 	if len(p.blocks) > 1 || !p.numbered {
-		least = max(least, 2*minRuns)
+		runs = max(runs, 2*minRuns)
 	}
 	budget := s.effort.base + s.effort.perStep*len(p.steps)
 	c.budget = budget
-	for run := 0; !s.over() && (run < least || run < maxRuns && s.missesEdge()); run++ {
-		s.try(c.seeded(run), nil, run < least)
+	for run := 0; !s.over() && (run < runs || run < maxRuns && s.missesEdge()); run++ {
+		s.try(c.seeded(run), nil, run < runs)
 	}
 	c.budget = max(c.budget, budget/2)
-	for round := range s.effort.tries {
-		s.pursue(round, s.edgesOf)
-	}
+	extended := s.reachBlocks(budget)
 	if c.passes >= OnlyMoving && !p.numbered {
 		s.force()
 	}
@@ -155,7 +159,9 @@ func (s *search) run() {
 		s.runThreads()
 		return
 	}
-	c.budget = max(c.budget, 0) + budget/2
+	if c.budget = min(max(c.budget, 0), budget/4) + budget/4; extended {
+		c.budget = budget / 4
+	}
 	for round := range min(2, s.effort.tries) {
 		s.pursue(round, nearMissesOf)
 	}
@@ -164,6 +170,28 @@ func (s *search) run() {
 	}
 	s.vary()
 	s.runThreads()
+}
+
+// reachBlocks pursues the edges. While too few blocks have been reached for a verdict, and enough are
+// in sight, it takes more than its budget, and then reports that it has.
+func (s *search) reachBlocks(budget int) (extended bool) {
+	before := 0
+	for extensions := 0; ; extensions++ {
+		for round := range s.effort.tries {
+			s.pursue(round, s.edgesOf)
+		}
+		blocks, reached := s.c.countBlocks(s.reached)
+		if s.effort.guesses && 100*reached < wellReached*blocks {
+			s.walk()
+			s.pursue(s.effort.tries-1, s.edgesOf)
+			_, reached = s.c.countBlocks(s.reached)
+		}
+		inSight := reached + (reached-before)*min(2, s.effort.extensions-extensions)
+		if 100*reached >= minReached*blocks || 100*inSight < minReached*blocks || s.over() {
+			return extensions > 0
+		}
+		before, s.c.budget = reached, max(s.c.budget, budget)
+	}
 }
 
 func (s *search) missesEdge() bool {
@@ -353,138 +381,6 @@ func (s *search) try(in *input, anchor *goal, wanted bool) {
 	if s.judge([]*input{in}, end) || fresh {
 		s.kept = append(s.kept, in)
 	}
-}
-
-// wait runs an input that no one cell steers out of its loop, for as long as a run may be.
-func (s *search) wait(in *input) error {
-	c, p := s.c, s.c.in.program
-	end := c.runInput([]*input{in}, p.stepLimit(), maxLaps)
-	hot := int32(slices.Index(c.in.visits, slices.Max(c.in.visits)))
-	if end != errStepLimit || s.patience[hot] >= 2 || p.blocks[hot].long || p.numbered && s.c.compared { //nolint:errorlint // never wrapped
-		return end
-	}
-	if end = c.runInput([]*input{in}, p.stepLimit(), math.MaxInt32); end == errStepLimit { //nolint:errorlint // never wrapped
-		if s.patience == nil {
-			s.patience = map[int32]int{}
-		}
-		s.patience[hot]++
-		return end
-	}
-	for bi, visits := range c.in.visits {
-		p.blocks[bi].long = p.blocks[bi].long || visits > maxLaps
-	}
-	return end
-}
-
-// steerOut returns an input that leaves the loop that in stays in, or that is clear of the undefined
-// behaviour that in ends with, or nil.
-func (s *search) steerOut(in *input, anchor *goal) *input {
-	m, t := &s.c.in, &s.c.tracer
-	var goals []goal
-	start := int32(1)
-	if anchor != nil {
-		m.watch = func(at *step) error {
-			if len(goals) == 0 && at == anchor.step && anchor.isMet(m) {
-				goals, start = append(goals, *anchor), t.current+1
-			}
-			return nil
-		}
-	}
-	end := s.c.trace([]*input{in})
-	m.watch = nil
-	if n := t.nodes[t.current]; s.c.log.undefined && end != errBadJump { //nolint:errorlint // never wrapped
-		return s.solve(in, t.current, append(goals, goal{n.step, keepPromise, n.steps}))
-	}
-	exits := s.exitsOf(start, end == errBadJump) //nolint:errorlint // never wrapped
-	exits = slices.DeleteFunc(exits, func(e exit) bool { return s.stuck[e.id] >= maxStuck })
-	for _, e := range exits[:min(len(exits), s.effort.tries)] {
-		if found := s.solve(in, e.node, append(goals, e.goal)); found != nil {
-			s.steered++
-			s.stuck[e.id] = max(s.stuck[e.id]-2, -maxStuck)
-			return found
-		}
-		s.stuck[e.id]++
-	}
-	return nil
-}
-
-// An exit is an edge that a traced run could have taken at a node, and never did.
-type exit struct {
-	goal
-	node   int32
-	toExit int32
-}
-
-// exitsOf returns the exits from the loop that the traced run ended in, or from its last jump, best first.
-// It looks at the nodes from start on.
-func (s *search) exitsOf(start int32, jump bool) (exits []exit) {
-	t, visits := &s.c.tracer, s.c.in.visits
-	if jump {
-		start = t.current
-	}
-	taken, met := map[int32]bool{}, map[*step][]int32{}
-	var order []*step
-	for n := start; int(n) < len(t.nodes); n++ {
-		if st := t.nodes[n].step; st != nil && st.edge >= 0 && (jump || visits[st.block] >= maxLaps/4) {
-			if taken[t.nodes[n].edge] = true; met[st] == nil {
-				order = append(order, st)
-			}
-			met[st] = append(met[st], n)
-		}
-	}
-	for _, st := range order {
-		for id, end := s.edgesOf(st); id < end; id++ {
-			if taken[id] {
-				continue
-			}
-			// Each time, the loop gets another small number of laps.
-			nodes := met[st]
-			for _, lap := range slices.Compact([]int{min(len(nodes)-1, 1+s.steered%maxShortLaps), 0}) {
-				g := goal{step: st, id: id}
-				if jump {
-					g.after = t.nodes[nodes[lap]].steps
-				}
-				exits = append(exits, exit{g, nodes[lap], s.distanceFrom(st, id)})
-			}
-		}
-	}
-	slices.SortStableFunc(exits, func(a, b exit) int { return cmp.Compare(a.toExit, b.toExit) })
-	return exits
-}
-
-// distanceFrom returns how many blocks lie between an edge of a step and an exit of the function.
-func (s *search) distanceFrom(st *step, id int32) int32 {
-	p := s.c.in.program
-	graph := p.flow()
-	if s.toExit == nil {
-		s.toExit = make([]int32, len(p.blocks))
-		var ends []int
-		for bi, succs := range graph.Succs {
-			if s.toExit[bi] = math.MaxInt32; len(succs) == 0 && len(p.blocks[bi].steps) > 0 {
-				s.toExit[bi], ends = 0, append(ends, bi)
-			}
-		}
-		graph.Solver().Solve(mir.Backward, ends, nil, func(from, to int) bool {
-			closer := s.toExit[from]+1 < s.toExit[to]
-			s.toExit[to] = min(s.toExit[to], s.toExit[from]+1)
-			return closer
-		})
-	}
-	switch {
-	case id > st.edge && st.exits != nil:
-		return s.toExit[st.exits[id-st.edge-1]]
-	case id > st.edge && st.to >= 0:
-		return s.toExit[st.to]
-	case id > st.edge:
-		return 0
-	}
-	least := int32(math.MaxInt32)
-	for _, succ := range graph.Succs[st.block] {
-		if succ != st.to {
-			least = min(least, s.toExit[succ])
-		}
-	}
-	return least
 }
 
 // judge runs the output against the run of the input that has just ended so, and reports whether the
