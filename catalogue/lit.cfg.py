@@ -8,7 +8,7 @@ import lit.formats
 
 config.name = "catalogue"
 config.test_format = lit.formats.ShTest()
-config.suffixes = [".mir"]
+config.suffixes = [".mir", ".ll"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = lit_config.params.get("out") or tempfile.mkdtemp(prefix="catalogue-")
 

@@ -27,5 +27,6 @@ var commands = []func() *cobra.Command{
 	mergeCommand,
 	fmtCommand,
 	bisectCommand,
+	witnessCommand,
 	llvmCommand,
 }

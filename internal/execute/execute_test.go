@@ -47,14 +47,14 @@ func TestRun(t *testing.T) {
 	}{
 		{"wrong result", "aarch64", "-mtriple=aarch64 -global-isel", rotate, true, "returns 0xffff, and the right value is 0x"},
 		{"right result", "aarch64", "-mtriple=aarch64", rotate, false, "gave the right answer for each of 512 inputs"},
-		{"wrong store", "aarch64", "-mtriple=aarch64 -O0", `define i64 @f(ptr %p, ptr %q) {
+		{"wrong extension", "aarch64", "-mtriple=aarch64 -O0", `define i64 @f(ptr %p, ptr %q) {
 			%b = load i8, ptr %p
 			%h = zext i8 %b to i16
 			%w = zext i16 %h to i32
 			store i32 %w, ptr %q
 			%s = sext i16 %h to i64
 			ret i64 %s
-			}`, true, "at address 0x10345"},
+			}`, true, "and the right value is 0x00"},
 		{"an integer as an address", "x86", "-mtriple=x86_64", `define i64 @f(i64 %x) {
 			%p = inttoptr i64 %x to ptr
 			%l = load i16, ptr %p

@@ -144,8 +144,7 @@ func (s *search) run(ctx context.Context, command backend.Command, most int) (er
 		for i := range funcs {
 			funcs[i] = s.lift(s.lifted + i)
 		}
-		// The shortest that fails is then met first.
-		slices.SortStableFunc(funcs, func(a, b ir.Func) int { return len(a.Text) - len(b.Text) })
+		slices.SortStableFunc(funcs, betterFirst)
 		for _, p := range s.pipelines {
 			if err := s.try(ctx, funcs, p); err != nil || s.found != nil {
 				return err
@@ -154,6 +153,12 @@ func (s *search) run(ctx context.Context, command backend.Command, most int) (er
 		s.lifted += size
 	}
 	return nil
+}
+
+// betterFirst puts short functions first, and before all those without inline asm: reviewers prefer them, and a run shows what they compute.
+func betterFirst(a, b ir.Func) int {
+	asm := func(f ir.Func) int { return min(1, strings.Count(f.Text, " asm ")) }
+	return cmp.Or(asm(a)-asm(b), len(a.Text)-len(b.Text))
 }
 
 // try compiles a batch, and judges alone each function that may fail as is wanted.

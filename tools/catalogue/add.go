@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,7 +35,12 @@ func add(ctx context.Context, e entry, from string, force bool) error {
 	if err != nil {
 		return err
 	}
-	e.shelf = live
+	if e.shelf, e.extension = live, mirTest; filepath.Ext(from) == witness {
+		return addWitness(ctx, l, e, c, force)
+	}
+	if e.sentence == "" {
+		return errors.New("a MIR test needs a SENTENCE")
+	}
 	test, result, blamed, err := judge(ctx, l, c)
 	if spec := os.Getenv("LLC_ASSERTS"); err == nil && !result.Verdict.Failed() && spec != "" {
 		if l, err = backend.Find(ctx, spec); err != nil {
@@ -89,7 +95,13 @@ func releases(ctx context.Context, c mir.Case, want check.Result) (fails, passes
 		if l.Assertions {
 			continue
 		}
-		results, err := (&check.Checker{LLC: l, Limits: limits}).Case(ctx, c)
+		ck := &check.Checker{LLC: l, Limits: limits}
+		var results []check.Result
+		if len(c.File.Funcs) > 0 {
+			results, err = ck.Case(ctx, c)
+		} else {
+			results, err = ck.Program(ctx, c, check.ProgramOptions{})
+		}
 		if err != nil {
 			return "", "", err
 		}

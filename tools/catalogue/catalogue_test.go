@@ -12,7 +12,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"mirfuzz/backend"
+	"mirfuzz/internal/execute"
 	"mirfuzz/internal/testenv"
+	"mirfuzz/mir"
 	"mirfuzz/verdict"
 )
 
@@ -30,12 +32,14 @@ func TestIndexAndFilesAgree(t *testing.T) {
 	must(t, err)
 	text, err := os.ReadFile(filepath.Join(dir, indexFile))
 	must(t, err)
-	if diff := cmp.Diff(index(entries), string(text)); diff != "" {
+	page, err := index(entries)
+	must(t, err)
+	if diff := cmp.Diff(page, string(text)); diff != "" {
 		t.Errorf("run 'go run ./tools/catalogue':\n%s", diff)
 	}
 	var tests int
 	must(t, filepath.WalkDir(dir, func(path string, _ os.DirEntry, err error) error {
-		if filepath.Ext(path) == ".mir" {
+		if filepath.Ext(path) == mirTest || filepath.Ext(path) == witness {
 			tests++
 		}
 		return err
@@ -80,6 +84,10 @@ func TestEachStillFailsAsItSays(t *testing.T) {
 		for _, e := range entries {
 			c, err := readCase(filepath.Join(dir, e.path()))
 			must(t, err)
+			if e.extension == witness {
+				checkWitness(t, l, e, c)
+				continue
+			}
 			_, result, pass, err := judge(t.Context(), l, c)
 			must(t, err)
 			if result.Verdict != e.kind || pass != e.pass || !strings.Contains(e.fails, strconv.Itoa(l.Major)) {
@@ -87,6 +95,22 @@ func TestEachStillFailsAsItSays(t *testing.T) {
 			}
 		}
 	})
+}
+
+func checkWitness(t *testing.T, l *backend.LLC, e entry, c mir.Case) {
+	t.Helper()
+	result, err := judgeWitness(t.Context(), l, c)
+	if err != nil || result.Verdict != e.kind || result.Pass != e.pass {
+		t.Errorf("%s says %s in %s, and gives %s in %s: %s, %v", e.path(), e.kind, e.pass, result.Verdict, result.Pass, result.Reason, err)
+	}
+	if !mustRun(c, result) {
+		return
+	}
+	outcome, err := execute.Run(t.Context(), l, c.File.IR, c.Args)
+	must(t, err)
+	if e.executed == "" || !outcome.Wrong && !strings.HasSuffix(outcome.Text, "is not installed") {
+		t.Errorf("%s says that a run shows %q, and it shows %q", e.path(), e.executed, outcome.Text)
+	}
 }
 
 func TestUnderLit(t *testing.T) {

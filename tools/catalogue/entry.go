@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"mirfuzz/internal/lit"
@@ -19,22 +20,27 @@ type shelf struct{ dir, title string }
 const newest = 22
 
 var (
-	live       = shelf{"llc-22", "llc 22"}
+	live       = shelf{"llc-22", "Only from MIR, on llc 22"}
 	assertions = shelf{"llc-19-assertions", "Only with assertions, on llc 19"}
 	shelves    = []shelf{live, assertions}
 )
 
 // An entry is one test, and what its comments say of it.
 type entry struct {
-	name                                            string
+	// name is the file's, less its extension. A witness has the name of its MIR test, if there is one.
+	name, extension                                 string
 	shelf                                           shelf
 	kind                                            verdict.Kind
 	pass, target, fails, passes, sentence, upstream string
+	// sameAs names the entry that stands for its cause, and executed shows the wrong answer of a witness that was run.
+	sameAs, executed string
 }
 
-func (e *entry) path() string { return e.shelf.dir + "/" + e.name + ".mir" }
+const mirTest, witness = ".mir", ".ll"
 
-// A field is a comment of the form "# Label: value".
+func (e *entry) path() string { return e.shelf.dir + "/" + e.name + e.extension }
+
+// A field is a comment of the form "# Label: value", which in IR starts with ";".
 type field struct {
 	label    string
 	value    *string
@@ -43,8 +49,9 @@ type field struct {
 
 func (e *entry) fields() []field {
 	return []field{
-		{"Model-labelled", &e.sentence, false}, {"Pass", &e.pass, false}, {"Kind", (*string)(&e.kind), false}, {"Target", &e.target, false},
-		{"Fails on", &e.fails, false}, {"Passes on", &e.passes, true}, {"Upstream", &e.upstream, true},
+		{"Model-labelled", &e.sentence, e.extension == witness}, {"Same cause as", &e.sameAs, true},
+		{"Pass", &e.pass, false}, {"Kind", (*string)(&e.kind), false}, {"Target", &e.target, false},
+		{"Fails on", &e.fails, false}, {"Passes on", &e.passes, true}, {"Upstream", &e.upstream, true}, {"Executed", &e.executed, true},
 	}
 }
 
@@ -61,7 +68,7 @@ func (e *entry) comments() (lines []string) {
 func readEntries(root string) ([]entry, error) {
 	var entries []entry
 	for _, s := range shelves {
-		paths, err := filepath.Glob(filepath.Join(root, s.dir, "*.mir"))
+		paths, err := filepath.Glob(filepath.Join(root, s.dir, "*.*"))
 		if err != nil {
 			return nil, err
 		}
@@ -70,9 +77,14 @@ func readEntries(root string) ([]entry, error) {
 			if err != nil {
 				return nil, err
 			}
-			e := entry{name: strings.TrimSuffix(filepath.Base(path), ".mir"), shelf: s}
+			e := entry{extension: filepath.Ext(path), shelf: s}
+			e.name = strings.TrimSuffix(filepath.Base(path), e.extension)
+			comment, ok := map[string]string{mirTest: "#", witness: ";"}[e.extension]
+			if !ok {
+				continue
+			}
 			for _, f := range e.fields() {
-				_, rest, _ := strings.Cut(string(text), "\n# "+f.label+": ")
+				_, rest, _ := strings.Cut(string(text), "\n"+comment+" "+f.label+": ")
 				if *f.value, _, _ = strings.Cut(rest, "\n"); *f.value == "" && !f.optional {
 					return nil, fmt.Errorf("%s has no comment %q", path, f.label+":")
 				}
@@ -83,19 +95,24 @@ func readEntries(root string) ([]entry, error) {
 	return entries, nil
 }
 
+var commentLine = regexp.MustCompile(`(?m)^;.*\n`)
+
 // readCase reads a test and its RUN line.
 func readCase(path string) (mir.Case, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return mir.Case{}, err
 	}
-	file, err := paste.Read(path, text)
-	if err != nil {
-		return mir.Case{}, err
-	}
 	commands := lit.Commands(string(text))
-	if len(commands) != 1 || len(file.Funcs) != 1 {
-		return mir.Case{}, fmt.Errorf("%s: a test needs one RUN line and one function", path)
+	if len(commands) != 1 {
+		return mir.Case{}, fmt.Errorf("%s: a test needs one RUN line", path)
 	}
-	return mir.Case{File: file, Args: commands[0]}, nil
+	if filepath.Ext(path) == witness {
+		return mir.Case{File: &mir.File{IR: commentLine.ReplaceAllString(string(text), "")}, Args: commands[0]}, nil
+	}
+	file, err := paste.Read(path, text)
+	if err == nil && len(file.Funcs) != 1 {
+		err = fmt.Errorf("%s: a test needs one function", path)
+	}
+	return mir.Case{File: file, Args: commands[0]}, err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,34 +11,100 @@ import (
 
 const indexFile = "README.md"
 
-// index returns the page that lists the entries, wrong code first.
-func index(entries []entry) string {
+// A cause is one bug. Its lead is the test that stands for it: its MIR test or, if it has none, its witness.
+type cause struct {
+	lead    entry
+	witness *entry
+	// others show it in another way.
+	others []entry
+}
+
+func (c *cause) isWrongCode() bool {
+	if c.witness != nil {
+		return c.witness.kind == verdict.Miscompile
+	}
+	return c.lead.kind == verdict.Miscompile
+}
+
+// causesOf groups the entries, wrong code first.
+func causesOf(entries []entry) ([]*cause, error) {
+	byName := map[string]*cause{}
+	var causes []*cause
+	for _, e := range entries {
+		if e.sentence != "" && e.sameAs == "" {
+			if byName[e.name] != nil {
+				return nil, fmt.Errorf("%s: two tests of this name have a sentence", e.path())
+			}
+			byName[e.name] = &cause{lead: e}
+			causes = append(causes, byName[e.name])
+		}
+	}
+	for _, e := range entries {
+		switch c := byName[cmp.Or(e.sameAs, e.name)]; {
+		case c == nil:
+			return nil, fmt.Errorf("%s: no test named %s stands for a cause", e.path(), cmp.Or(e.sameAs, e.name))
+		case e.sameAs != "":
+			c.others = append(c.others, e)
+		case e.extension == witness:
+			c.witness = &e
+		}
+	}
+	return slices.Concat(those(causes, (*cause).isWrongCode), slices.DeleteFunc(causes, (*cause).isWrongCode)), nil
+}
+
+func those(causes []*cause, keep func(*cause) bool) []*cause {
+	return slices.DeleteFunc(slices.Clone(causes), func(c *cause) bool { return !keep(c) })
+}
+
+// index returns the page that lists the causes, first those that IR reaches.
+func index(entries []entry) (string, error) {
+	causes, err := causesOf(entries)
+	if err != nil {
+		return "", err
+	}
+	reached := those(causes, func(c *cause) bool { return c.witness != nil })
+	executed := those(reached, func(c *cause) bool { return c.witness.executed != "" })
 	var b strings.Builder
-	b.WriteString("# Catalogue of LLVM bugs\n\n" +
-		"One reduced lit test for each cause that mirfuzz has found. The sentences are model-labelled, and no LLVM maintainer has reviewed them.\n" +
-		"[docs/catalogue.md](../docs/catalogue.md) says how to read, run and add to the tests. `go run ./tools/catalogue` writes this page from their comments.\n")
+	fmt.Fprintf(&b, "# Catalogue of LLVM bugs\n\n"+
+		"mirfuzz has found %d causes, which %d reduced lit tests show. **IR reaches %d of them** through llc %d's own pipeline.\n"+
+		"Of those, %d are wrong code, and %d of these are for a CPU and were confirmed by running them.\n\n"+
+		"The sentences and the grouping are model-labelled, and no LLVM maintainer has reviewed them.\n"+
+		"[docs/catalogue.md](../docs/catalogue.md) says how to read, run and add to the tests. `go run ./tools/catalogue` writes this page from their comments.\n",
+		len(causes), len(entries), len(reached), newest, len(those(reached, (*cause).isWrongCode)), len(executed))
+	section(&b, fmt.Sprint("Reached from IR, on llc ", newest), reached)
 	for _, s := range shelves {
-		var wrong, rest []string
-		for _, e := range entries {
-			if e.shelf != s {
-				continue
+		section(&b, s.title, those(causes, func(c *cause) bool { return c.witness == nil && c.lead.shelf == s }))
+	}
+	return b.String(), nil
+}
+
+func section(b *strings.Builder, title string, causes []*cause) {
+	fmt.Fprintf(b, "\n## %s\n\nCauses: %d. Wrong code: %d.\n\n", title, len(causes), len(those(causes, (*cause).isWrongCode)))
+	b.WriteString("| Test | Pass | Kind | Target | Fails on | Passes on | What goes wrong |\n|---|---|---|---|---|---|---|\n")
+	for _, c := range causes {
+		e := c.lead
+		tests, kind, sentence := fmt.Sprintf("[%s](%s)", e.name, e.path()), string(e.kind), strings.ReplaceAll(e.sentence, "|", `\|`)
+		if w := c.witness; w != nil {
+			tests, kind = fmt.Sprintf("[%s](%s)", w.name, w.path()), string(w.kind)
+			if e.extension == mirTest {
+				tests += fmt.Sprintf(" ([MIR](%s))", e.path())
 			}
-			sentence := strings.ReplaceAll(e.sentence, "|", `\|`)
-			if e.upstream != "" {
-				sentence += fmt.Sprintf(" [Reported upstream](%s).", e.upstream)
-			}
-			row := fmt.Sprintf("| [%s](%s) | `%s` | %s | %s | %s | %s | %s |\n", e.name, e.path(), e.pass, e.kind, e.target, e.fails, e.passes, sentence)
-			if e.kind == verdict.Miscompile {
-				wrong = append(wrong, row)
-			} else {
-				rest = append(rest, row)
+			if w.executed != "" {
+				kind += ", executed"
 			}
 		}
-		fmt.Fprintf(&b, "\n## %s\n\nTests: %d. Wrong code: %d.\n\n", s.title, len(wrong)+len(rest), len(wrong))
-		b.WriteString("| Test | Pass | Kind | Target | Fails on | Passes on | What goes wrong |\n|---|---|---|---|---|---|---|\n")
-		b.WriteString(strings.Join(slices.Concat(wrong, rest), ""))
+		if e.upstream != "" {
+			sentence += fmt.Sprintf(" [Reported upstream](%s).", e.upstream)
+		}
+		var others []string
+		for _, other := range c.others {
+			others = append(others, fmt.Sprintf("[%s](%s) (%s)", other.name, other.path(), other.kind))
+		}
+		if len(others) > 0 {
+			sentence += " Same cause: " + strings.Join(others, ", ") + "."
+		}
+		fmt.Fprintf(b, "| %s | `%s` | %s | %s | %s | %s | %s |\n", tests, e.pass, kind, e.target, e.fails, e.passes, sentence)
 	}
-	return b.String()
 }
 
 // ranges writes sorted releases as "8, 12-14".

@@ -1,8 +1,9 @@
 // Catalogue adds a test to the catalogue of LLVM's bugs, and writes its index. Run it in the module's root:
 //
-//	go run ./tools/catalogue [-f] [-upstream URL] NAME FILE SENTENCE
+//	go run ./tools/catalogue [-f] [-upstream URL] [-same NAME] NAME FILE [SENTENCE]
 //
-// FILE is a reduced test with its RUN line. With no arguments, only the index is written.
+// FILE is a reduced test with its RUN line, in MIR or in IR. A witness of the MIR test NAME needs no SENTENCE.
+// With no arguments, only the index is written.
 package main
 
 import (
@@ -12,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )
@@ -21,18 +23,20 @@ const root = "catalogue"
 func main() {
 	force := flag.Bool("f", false, "replace the test of this name")
 	upstream := flag.String("upstream", "", "the `URL` of a report of this bug")
+	same := flag.String("same", "", "the `name` of the test that stands for its cause")
 	flag.Parse()
-	if err := run(flag.Args(), *upstream, *force); err != nil {
+	if err := run(flag.Args(), entry{upstream: *upstream, sameAs: *same}, *force); err != nil {
 		fmt.Fprintln(os.Stderr, "catalogue:", err)
 		os.Exit(2)
 	}
 }
 
-func run(args []string, upstream string, force bool) error {
+func run(args []string, e entry, force bool) error {
 	switch len(args) {
 	case 0:
-	case 3:
-		if err := add(context.Background(), entry{name: args[0], sentence: args[2], upstream: upstream}, args[1], force); err != nil {
+	case 2, 3:
+		e.name, e.sentence = args[0], strings.Join(args[2:], "")
+		if err := add(context.Background(), e, args[1], force); err != nil {
 			return err
 		}
 	default:
@@ -42,5 +46,9 @@ func run(args []string, upstream string, force bool) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(filepath.Join(root, indexFile), []byte(index(entries)), 0o666)
+	page, err := index(entries)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(filepath.Join(root, indexFile), []byte(page), 0o666)
 }
