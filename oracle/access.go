@@ -205,6 +205,7 @@ func (m *machine) share(l *line, store bool) {
 
 // note follows the order of volatile and atomic accesses, and sees that the input stays within its stack objects.
 func (m *machine) note(addr uint64, n int, store bool) {
+	m.c.budget -= n / 8 // a copy of a large block is no one step
 	log := &m.c.log
 	if !m.input {
 		if log.nextOrdered < len(log.ordered) {

@@ -182,6 +182,9 @@ func (c *comparison) load(before, after *target.Code, opts Options, askFirst boo
 	c.out.load(c, outputSide)
 	c.passes, c.insertsPrologue, c.opaqueLoads = c.guessPasses(), out.frame.laidOut && !in.frame.laidOut, in.opaqueLoads || out.opaqueLoads
 	c.trustsOpaques = c.passes >= OnlyMoving && c.keepsOpaques()
+	if call := c.addedCall(); call != nil {
+		return fmt.Errorf("the output gains %s, and calls are not followed", call.name)
+	}
 	return nil
 }
 

@@ -26,7 +26,8 @@ func (s *search) confirm(inputs []*input, m *Mismatch) error {
 			if mended == nil {
 				return c.weigh(inputs, m)
 			}
-			inputs = mended
+			// The inputs that the search derives from this one then keep the promise too.
+			*inputs[0] = *mended
 		} else {
 			c.in.frame.bind(c.in.code)
 			c.out.frame.bind(c.out.code)
@@ -40,9 +41,9 @@ func (s *search) confirm(inputs []*input, m *Mismatch) error {
 	return undefined("the input breaks too many promises")
 }
 
-// mend returns inputs that keep the first promise which these break, or nil if they break none that
+// mend returns an input that keeps the first promise which the given ones break, or nil if they break none that
 // matters. The error says that it has found none.
-func (s *search) mend(inputs []*input) ([]*input, error) {
+func (s *search) mend(inputs []*input) (*input, error) {
 	c, t := s.c, &s.c.tracer
 	_ = c.traceFully(inputs) // how it ends is known
 	switch n := t.nodes[t.spoiler]; {
@@ -57,8 +58,9 @@ func (s *search) mend(inputs []*input) ([]*input, error) {
 		if len(inputs) > 1 || s.mends[n.step] >= maxMends {
 			return nil, skip
 		}
-		budget := c.budget
-		c.budget = max(budget, s.effort.base/4)
+		// Mending has a budget of its own, since a mismatch may come when the search has spent all of its.
+		c.budget, s.mendBudget = s.mendBudget, c.budget
+		defer func() { c.budget, s.mendBudget = s.mendBudget, c.budget }()
 		// Of the inputs that keep it, one on which the two sides still differ tells the most.
 		var in *input
 		seen := 0
@@ -68,8 +70,8 @@ func (s *search) mend(inputs []*input) ([]*input, error) {
 			}
 			seen++
 		}
-		if c.budget = min(budget, c.budget); in != nil {
-			return []*input{in}, nil
+		if in != nil {
+			return in, nil
 		}
 		if s.mends == nil {
 			s.mends = map[*step]int{}
@@ -142,12 +144,17 @@ func (c *comparison) selectionMayKnowMore() string {
 			return "selection may have expanded " + obs.name
 		}
 	}
+	return ""
+}
+
+// addedCall returns a call of the output that stands for an instruction of a generic input, or nil.
+func (c *comparison) addedCall() *observer {
 	for _, obs := range c.out.observers {
-		if obs.callee != "" && c.in.symbols[obs.callee] == 0 {
-			return "selection has added " + obs.name
+		if c.in.generic && obs.callee != "" && c.in.symbols[obs.callee] == 0 {
+			return obs
 		}
 	}
-	return ""
+	return nil
 }
 
 // isThreadLocal reports whether the target flags of an operand speak of thread-local storage.

@@ -13,7 +13,7 @@ import (
 // wait runs an input that no one cell steers out of its loop, for as long as a run may be.
 func (s *search) wait(in *input) error {
 	c, p := s.c, s.c.in.program
-	end := c.runInput([]*input{in}, p.stepLimit(), maxLaps)
+	end := c.runOnce(in)
 	hot := int32(slices.Index(c.in.visits, slices.Max(c.in.visits)))
 	if end != errStepLimit || s.patience[hot] >= 2 || p.blocks[hot].long || p.numbered && s.c.compared { //nolint:errorlint // never wrapped
 		return end
@@ -23,7 +23,7 @@ func (s *search) wait(in *input) error {
 			s.patience = map[int32]int{}
 		}
 		s.patience[hot]++
-		return end
+		return c.runOnce(in)
 	}
 	for bi, visits := range c.in.visits {
 		p.blocks[bi].long = p.blocks[bi].long || visits > maxLaps

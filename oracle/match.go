@@ -114,7 +114,7 @@ func (m *machine) otherEvent(e *event, s *step) error {
 	case slices.ContainsFunc(c.in.observers, func(o *observer) bool { return o.loose }):
 		return fmt.Errorf("%s comes where the input has %s, and they may have been moved", got, want)
 	case obs.isCall() && (obs.callee != "" && c.in.symbols[obs.callee] == 0 || !c.in.calls || obs.isLibraryCall && c.in.generic):
-		return fmt.Errorf("the output gains %s, and calls are not followed", got)
+		return fmt.Errorf("it gains %s, and calls are not followed", got)
 	}
 	return mismatch
 }

@@ -20,19 +20,22 @@ func (c *comparison) runInput(inputs []*input, limit int, laps int32) error {
 	return end
 }
 
-// trace is runInput that fills the tracer.
-func (c *comparison) trace(inputs []*input) error { return c.traceLaps(inputs, maxLaps, false) }
-
-// traceFully is trace for as long as the last runBoth may have run. It also finds the promises about aliasing that are broken.
-func (c *comparison) traceFully(inputs []*input) error {
-	return c.traceLaps(inputs, math.MaxInt32, true)
+// runOnce is runInput within the usual limits.
+func (c *comparison) runOnce(inputs ...*input) error {
+	return c.runInput(inputs, c.in.stepLimit(), maxLaps)
 }
 
-func (c *comparison) traceLaps(inputs []*input, laps int32, findAliases bool) error {
+// trace is runOnce that fills the tracer.
+func (c *comparison) trace(inputs []*input) error { return c.traceFinding(inputs, false) }
+
+// traceFully is trace that also finds the promises about aliasing that are broken.
+func (c *comparison) traceFully(inputs []*input) error { return c.traceFinding(inputs, true) }
+
+func (c *comparison) traceFinding(inputs []*input, aliases bool) error {
 	c.tracer.reset(c.in.size)
-	c.in.tracer, c.tracer.findsAliases = &c.tracer, findAliases
+	c.in.tracer, c.tracer.findsAliases = &c.tracer, aliases
 	defer func() { c.in.tracer = nil }()
-	end := c.runInput(inputs, c.in.stepLimit(), laps)
+	end := c.runOnce(inputs...)
 	c.budget -= 2 * c.in.steps
 	return end
 }
@@ -50,7 +53,7 @@ func (c *comparison) traceOutput(inputs []*input, end error) error {
 
 // runBoth runs the input, and the output against it.
 func (c *comparison) runBoth(inputs []*input) error {
-	return c.runOutput(inputs, c.runInput(inputs, c.in.stepLimit(), math.MaxInt32))
+	return c.runOutput(inputs, c.runOnce(inputs...))
 }
 
 // runOutput runs the output against the run of the input that has just ended so. It returns nil if

@@ -30,9 +30,10 @@ type search struct {
 	mends    map[*step]int
 
 	// walks counts the walks to each edge, and walkCount all of them. Walked is where the last one ended.
-	walks     []uint8
-	walkCount int
-	walked    *input
+	walks      []uint8
+	walkCount  int
+	walked     *input
+	mendBudget int
 	// steered counts the runs that were steered out of a loop.
 	steered int
 	// stores says that some run has stored to memory that others can see, and reached another line too.
@@ -60,8 +61,8 @@ type effort struct {
 
 // Generated functions take their branches from inline asm, so seeds reach nearly all that can be reached.
 var (
-	forGenerated = effort{base: 1000, perStep: 60, tries: 1, cells: 2}
-	forPrograms  = effort{base: 40_000, perStep: 2000, tries: 6, cells: 8, extensions: 4, guesses: true}
+	forGenerated = effort{base: 2000, perStep: 60, tries: 1, cells: 2}
+	forPrograms  = effort{base: 20_000, perStep: 1600, tries: 6, cells: 8, extensions: 4, guesses: true}
 )
 
 // How many seeded runs a function gets at least. One that compares values needs special ones: a few show
@@ -145,7 +146,7 @@ func (s *search) run() {
 		runs = max(runs, 2*minRuns)
 	}
 	budget := s.effort.base + s.effort.perStep*len(p.steps)
-	c.budget = budget
+	c.budget, s.mendBudget = budget, budget/2
 	for run := 0; !s.over() && (run < runs || run < maxRuns && s.missesEdge()); run++ {
 		s.try(c.seeded(run), nil, run < runs)
 	}
@@ -325,7 +326,7 @@ func (s *search) vary() {
 			if len(base.set) > 0 && !s.spent() {
 				in := base.clone()
 				in.seed, in.style = mix(base.seed, uint64(i)), style
-				s.judge([]*input{in}, s.c.runInput([]*input{in}, s.c.in.stepLimit(), maxLaps))
+				s.judge([]*input{in}, s.c.runOnce(in))
 			}
 		}
 	}
@@ -347,7 +348,7 @@ func (s *search) runThreads() {
 				inputs[t] = s.c.seeded(int(h >> 40 % maxRuns))
 			}
 		}
-		s.judge(inputs, s.c.runInput(inputs, p.stepLimit(), maxLaps))
+		s.judge(inputs, s.c.runOnce(inputs...))
 	}
 }
 
@@ -355,8 +356,8 @@ func (s *search) runThreads() {
 // input does not end, it first steers it to an exit, and keeps it meeting anchor, which may be nil.
 func (s *search) try(in *input, anchor *goal, wanted bool) {
 	const maxChanges = 12
-	c, p := s.c, s.c.in.program
-	end := c.runInput([]*input{in}, p.stepLimit(), maxLaps)
+	c := s.c
+	end := c.runOnce(in)
 	if !wanted && !slices.ContainsFunc(c.log.marks, func(a arrival) bool { return !s.covered[a.id] }) {
 		return
 	}
@@ -367,7 +368,7 @@ func (s *search) try(in *input, anchor *goal, wanted bool) {
 			break
 		}
 		in = ending
-		end = c.runInput([]*input{in}, p.stepLimit(), maxLaps)
+		end = c.runOnce(in)
 	}
 	for l := 0; !s.stores && len(c.mem.lines) > 1 && l < len(c.mem.lines); l++ {
 		s.stores = c.mem.all[l].sides[inputSide].stored != 0 && !onStack(c.abi, c.mem.all[l].addr)

@@ -61,7 +61,7 @@ func (c *compiler) writtenModes() (modes []target.Span) {
 			in := &b.Instrs[i]
 			for k := range in.Operands {
 				o := &in.Operands[k]
-				if o.Role == target.Mode && o.IsDef() && (in.Op == nil || in.Op.Kind <= target.Copy) && !target.Overlap(o.Loc.Spans, c.reserved) {
+				if o.Role == target.Mode && o.IsDef() && (in.Op == nil || in.Op.Kind <= target.Copy && (!o.Has(mir.Implicit) || c.code.Target.Touches(in, o))) && !target.Overlap(o.Loc.Spans, c.reserved) {
 					modes = append(modes, o.Loc.Spans...)
 				}
 			}
