@@ -246,10 +246,11 @@ func (c *comparison) result() Result {
 
 // unseen says what the function does that no run shows, or returns "".
 func (c *comparison) unseen() string {
-	switch f := c.in.code.Func; {
-	case f.Get("exposesReturnsTwice") == "true":
+	either := func(key string) bool { return c.in.code.Func.Get(key) == "true" || c.out.code.Func.Get(key) == "true" }
+	switch {
+	case either("exposesReturnsTwice"):
 		return "a second return of a call such as setjmp is not modelled"
-	case f.Get("hasEHFunclets") == "true":
+	case either("hasEHFunclets"):
 		return "funclets are not modelled"
 	case c.in.asmOnStack && c.insertsPrologue:
 		return "an operand of inline asm is on the stack, where it is not followed"
