@@ -45,7 +45,8 @@ type headingFilter struct {
 
 func (f *headingFilter) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
-		if f.line = append(f.line, part...); part[len(part)-1] != '\n' && len(f.line) < 1<<20 {
+		f.line = append(f.line, part...)
+		if part[len(part)-1] != '\n' && len(f.line) < 1<<20 {
 			continue
 		}
 		if bytes.HasPrefix(f.line, []byte("***")) {

@@ -179,7 +179,8 @@ func malform(t *testing.T, tg *target.Target, status string, most int, frame *mi
 			for range 1 + ch.Intn(most) {
 				in.Ops = append(in.Ops, operands[ch.Intn(len(operands))])
 			}
-			if in.Ops = append(in.Ops, flags[:ch.Intn(2)*2]...); in.Ops[0].IsReg() && ch.Intn(4) > 0 {
+			in.Ops = append(in.Ops, flags[:ch.Intn(2)*2]...)
+			if in.Ops[0].IsReg() && ch.Intn(4) > 0 {
 				in.Ops[0].Flags, in.NumDefs = mir.Def, 1
 			}
 			if r := check.Compare(tg, frame, frame, oracle.Options{}); r.Verdict == verdict.Miscompile {

@@ -214,7 +214,8 @@ func TestPlantedCorruptions(t *testing.T) {
 					planted, caught := 0, 0
 					for _, r := range judge(t, wrapped[i], c) {
 						if r.Output != nil && r.Output.Get("corrupted") != "" {
-							if planted++; r.Verdict == verdict.Miscompile {
+							planted++
+							if r.Verdict == verdict.Miscompile {
 								caught++
 							}
 						} else if r.Verdict != verdict.OK {

@@ -59,7 +59,8 @@ func listing(f *mir.Func) []string {
 			in.Ops = slices.DeleteFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Attr })
 			for k := range in.Ops {
 				o := &in.Ops[k]
-				if o.Flags &^= mir.Killed | mir.Dead | mir.Undef; o.Kind != mir.Virt {
+				o.Flags &^= mir.Killed | mir.Dead | mir.Undef
+				if o.Kind != mir.Virt {
 					continue
 				}
 				if numbers[o.Text] == "" {

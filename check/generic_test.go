@@ -232,7 +232,8 @@ func TestGenericCorruptions(t *testing.T) {
 					continue
 				}
 				sites[gen.Seeded(1, uint64(n)).Intn(len(sites))]()
-				if planted++; check.Compare(tg, c.File.Funcs[n], f, oracle.Options{}).Verdict == verdict.Miscompile {
+				planted++
+				if check.Compare(tg, c.File.Funcs[n], f, oracle.Options{}).Verdict == verdict.Miscompile {
 					caught++
 				}
 			}

@@ -130,11 +130,13 @@ func (p *program) judgeAll(ctx context.Context, crashes bool) (results []Result,
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		if r.Output = nil; r.Mismatch != nil && r.Mismatch.Before != nil {
+		r.Output = nil
+		if r.Mismatch != nil && r.Mismatch.Before != nil {
 			r.Mismatch.Before = r.Mismatch.Before.Clone()
 			r.Mismatch.Before.Line = 0 // it is no line of the user's file
 		}
-		if results = append(results, r); r.Verdict == verdict.Inconclusive && p.opts.Unchecked && r.Unchecked == nil {
+		results = append(results, r)
+		if r.Verdict == verdict.Inconclusive && p.opts.Unchecked && r.Unchecked == nil {
 			unsure = append(unsure, r.Name)
 		}
 	}
@@ -211,7 +213,8 @@ func isPlain(generic *mir.Func) bool {
 // endToEnd judges a function's last MIR against the earliest start that gives an answer.
 func (p *program) endToEnd(f *mir.Func) (v judged) {
 	for _, from := range p.starts(f) {
-		if v = (judged{p.compare(from, p.last, p.lastAt), from}); v.Verdict != verdict.Inconclusive {
+		v = (judged{p.compare(from, p.last, p.lastAt), from})
+		if v.Verdict != verdict.Inconclusive {
 			break
 		}
 	}
@@ -231,7 +234,8 @@ func (p *program) compareAll(ctx context.Context) []judged {
 	var group errgroup.Group
 	group.SetLimit(max(1, p.opts.Jobs))
 	for i, f := range funcs {
-		if verdicts[i].from.f = f; len(p.opts.Passes) > 0 || ctx.Err() != nil {
+		verdicts[i].from.f = f
+		if len(p.opts.Passes) > 0 || ctx.Err() != nil {
 			continue
 		}
 		group.Go(func() error {
@@ -319,7 +323,8 @@ func (p *program) accuse(ctx context.Context, r Result, good, bad int) (Result, 
 	} else if before, err := p.after(ctx, bad-1); err != nil {
 		return r, err
 	} else if before != nil && before.funcs[r.Name] != nil {
-		if r.Reason += "; llc " + before.stop + " prints the pass's input"; r.Mismatch != nil {
+		r.Reason += "; llc " + before.stop + " prints the pass's input"
+		if r.Mismatch != nil {
 			r.Culprit = culprit(before.funcs[r.Name], r.Output, r.Mismatch.Trail)
 			r.Source = cmp.Or(sourceOf(p.oracle.Module, r.Culprit), r.Source)
 		}
@@ -354,7 +359,8 @@ func (p *program) judgeNamed(ctx context.Context, f *mir.Func) (Result, error) {
 		}
 		r := Result{Name: f.Name(), Verdict: verdict.Inconclusive, Reason: "llc cannot stop there"}
 		if before != nil && after != nil && before.funcs[f.Name()] != nil {
-			if r = p.compare(from, after, k+1); r.Verdict.Failed() && !p.compare(from, before, k).Verdict.Failed() {
+			r = p.compare(from, after, k+1)
+			if r.Verdict.Failed() && !p.compare(from, before, k).Verdict.Failed() {
 				return p.accuse(ctx, r, k, k+1)
 			} else if r.Verdict != verdict.OK {
 				r = p.compare(start{before.funcs[f.Name()], k, p.name(k - 1)}, after, k+1)

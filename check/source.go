@@ -41,7 +41,8 @@ func culprit(before, after *mir.Func, trail []*mir.Instr) *mir.Instr {
 		previous := ""
 		for in := range f.Instrs {
 			pair := [2]string{previous, withoutFlags(in)}
-			if previous = pair[1]; f == before {
+			previous = pair[1]
+			if f == before {
 				follows[pair] = true
 			} else if !follows[pair] && slices.Contains(trail, in) {
 				return in

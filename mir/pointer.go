@@ -72,7 +72,8 @@ func (f IRFunc) Pointers() map[string]Pointer {
 		for i := len(chain) - 1; i >= 0; i-- {
 			l := links[chain[i]]
 			p := pointers[l.from]
-			if p.Indexed = p.Indexed || l.step.Indexed; len(p.Path) < maxPath {
+			p.Indexed = p.Indexed || l.step.Indexed
+			if len(p.Path) < maxPath {
 				p.Path += l.step.Path
 			} else {
 				p.Path = chain[i]

@@ -162,7 +162,8 @@ func (m *machine) Store(addr uint64, from target.Value) {
 			l = m.mem.line(addr, privateEpoch, 0)
 		default:
 			l = m.mem.line(addr, m.epoch, 0)
-			if m.share(l, true); m.input && m.isConstant(addr, mask) {
+			m.share(l, true)
+			if m.input && m.isConstant(addr, mask) {
 				m.exec.Broken = "stores to memory that is constant"
 			}
 		}

@@ -45,7 +45,8 @@ func (m *machine) run(limit int, laps int32) error {
 	from, start := -1, 0
 	for bi := 0; ; {
 		b := &m.blocks[bi]
-		if m.visits[bi]++; m.visits[bi] > laps && !b.long || m.steps > limit {
+		m.visits[bi]++
+		if m.visits[bi] > laps && !b.long || m.steps > limit {
 			return errStepLimit
 		}
 		if m.visits[bi] == 1 && m.input {
@@ -64,7 +65,7 @@ func (m *machine) run(limit int, laps int32) error {
 			if m.input && (m.edge >= 0 || s.near >= 0) {
 				m.cover(s)
 			}
-			if m.watch != nil && (err == nil || err == errReturned) { //nolint:errorlint // never wrapped
+			if m.watch != nil && (err == nil || errors.Is(err, errReturned)) {
 				if err := m.watch(s); err != nil {
 					return err
 				}
@@ -76,7 +77,8 @@ func (m *machine) run(limit int, laps int32) error {
 		if next < 0 && !b.falls {
 			return m.fallOff()
 		}
-		if start = 0; next < 0 {
+		start = 0
+		if next < 0 {
 			next = bi + 1
 		} else if m.blocks[next].isPad {
 			start = m.blocks[next].label
@@ -127,7 +129,8 @@ func (m *machine) transfer(s *step) (next int, err error) {
 		return -1, m.returnAfter(s)
 	case s.exits != nil && s.observer != nil:
 		exit := m.c.log.last(m.side).exit
-		if m.edge = s.edge + int32(exit); exit > 0 {
+		m.edge = s.edge + int32(exit)
+		if exit > 0 {
 			return s.exits[exit-1], nil
 		}
 		return -1, nil
@@ -144,7 +147,8 @@ func (m *machine) transfer(s *step) (next int, err error) {
 // decide says whether a branch that has just been evaluated is taken.
 func (m *machine) decide(s *step) (taken bool, err error) {
 	own, log := m.exec.Taken, &m.c.log
-	if taken = own.Bits&1 != 0; s.edge < 0 {
+	taken = own.Bits&1 != 0
+	if s.edge < 0 {
 		return taken, nil
 	}
 	m.branches++
@@ -165,12 +169,14 @@ func (m *machine) decide(s *step) (taken bool, err error) {
 		}
 	} else if log.nextTurn < len(log.turns) && log.turns[log.nextTurn].branch == m.branches {
 		t := log.turns[log.nextTurn]
-		if log.nextTurn++; t.digest != s.digest {
+		log.nextTurn++
+		if t.digest != s.digest {
 			return false, errOtherBranch
 		}
 		taken = t.taken
 	}
-	if m.edge = s.edge; taken {
+	m.edge = s.edge
+	if taken {
 		m.edge++
 	}
 	return taken, nil

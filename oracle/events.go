@@ -146,12 +146,14 @@ func (m *machine) record(s *step) error {
 			o, v := &s.in.Operands[k], m.threads[t].values[k]
 			log.trace = appendValue(log.trace, v)
 			added := log.trace.Slice(len(log.trace.Bits)-len(v.Bits), len(v.Bits))
-			if poisonPadding(added.Poison, o.Bits); !e.on.has(t) && m.perThreadOperand(o) {
+			poisonPadding(added.Poison, o.Bits)
+			if !e.on.has(t) && m.perThreadOperand(o) {
 				poison(added, 0)
 			}
 		}
 	}
-	if e.passed = len(log.trace.Bits); obs.isCall() {
+	e.passed = len(log.trace.Bits)
+	if obs.isCall() {
 		m.recordArguments(s, &e)
 	}
 	if m.tracer != nil {
@@ -172,7 +174,8 @@ func (m *machine) record(s *step) error {
 	if len(s.exits) > 0 {
 		e.exit = m.chooseExit(s)
 	}
-	if log.events = append(log.events, e); obs.isCall() {
+	log.events = append(log.events, e)
+	if obs.isCall() {
 		m.returnFromCall(s, &e)
 	}
 	return nil
@@ -194,7 +197,8 @@ func (m *machine) recordArguments(s *step, e *event) {
 	for t := 0; t < len(m.threads) && e.passes > 0; t++ {
 		m.switchTo(t)
 		m.c.spare = resized(m.c.spare, e.passes)
-		if m.peek(m.argumentBase(s), m.c.spare); !e.on.has(t) {
+		m.peek(m.argumentBase(s), m.c.spare)
+		if !e.on.has(t) {
 			poison(m.c.spare, 0)
 		}
 		log.trace = appendValue(log.trace, m.c.spare)
@@ -276,7 +280,8 @@ func (m *machine) returnResults(e *event) {
 		m.switchTo(t)
 		for _, k := range e.defs {
 			var v target.Value
-			if v, values = take(values, e.in.Operands[k].Loc.Size); e.in.Ops[k].Kind == mir.Phys {
+			v, values = take(values, e.in.Operands[k].Loc.Size)
+			if e.in.Ops[k].Kind == mir.Phys {
 				m.scatter(e.in.Operands[k].Loc.Spans, v)
 			}
 		}

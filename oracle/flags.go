@@ -89,7 +89,8 @@ func (c *compiler) isPartOfWider(reg string) bool {
 		if def == nil || def.Opcode != "COPY" || len(def.Ops) < 2 || def.Ops[1].Kind != mir.Virt || def.Operands[0].Bank != def.Operands[1].Bank {
 			return false
 		}
-		if reg = def.Ops[1].Text; def.Ops[1].Sub != "" {
+		reg = def.Ops[1].Text
+		if def.Ops[1].Sub != "" {
 			return true
 		}
 	}
@@ -104,7 +105,8 @@ func (c *compiler) ignoresUses(s *step) bool {
 		if access != read {
 			continue
 		}
-		if uses++; first < 0 {
+		uses++
+		if first < 0 {
 			first = k
 		}
 		if !in.Ops[k].Has(mir.Undef) || in.Ops[k].Text != in.Ops[first].Text || in.Ops[k].Sub != in.Ops[first].Sub {

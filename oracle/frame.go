@@ -145,7 +145,8 @@ func (f *frame) at(addr uint64) int {
 	found := -1
 	for i := range f.objects {
 		if o := &f.objects[i]; o.has(addr) {
-			if found = i; o.live && (o.used || len(o.overlaps) == 0) {
+			found = i
+			if o.live && (o.used || len(o.overlaps) == 0) {
 				break
 			}
 		}
@@ -161,7 +162,8 @@ func layOut(abi *target.ABI, in, out *frame) error {
 	fresh := func(o *object) {
 		gap := min(room>>11, 1<<12)
 		size := (min(o.Size, room) + 2*gap) &^ (gap - 1)
-		if o.addr = origin + used; !abi.GrowsUp {
+		o.addr = origin + used
+		if !abi.GrowsUp {
 			o.addr = origin - used - size
 		}
 		used += size
@@ -177,7 +179,8 @@ func layOut(abi *target.ABI, in, out *frame) error {
 				o.addr, o.placed = origin+uint64(o.Offset), true
 			}
 		}
-		switch f.stackPointer = abi.StackTop; {
+		f.stackPointer = abi.StackTop
+		switch {
 		case f.laidOut:
 		case f.dynamic && out.laidOut:
 			f.stackPointer = deeper(abi, abi.StackTop, out.info.StackSize)
@@ -192,7 +195,8 @@ func layOut(abi *target.ABI, in, out *frame) error {
 		case j >= 0 && out.objects[j].placed && !a.isSpillSlot():
 			a.addr, a.placed = out.objects[j].addr, true
 		default:
-			if fresh(a); j >= 0 && !out.objects[j].placed {
+			fresh(a)
+			if j >= 0 && !out.objects[j].placed {
 				out.objects[j].addr, a.placed = a.addr, true
 			}
 		}
@@ -227,7 +231,8 @@ func counterparts(in, out *frame) []int {
 		matches, count, place := make([]int, len(in.objects)), 0, 0
 		for i, a := range in.objects {
 			id := a.ID
-			if matches[i] = -1; a.Fixed {
+			matches[i] = -1
+			if a.Fixed {
 				continue
 			}
 			if renumbered {
@@ -248,7 +253,8 @@ func counterparts(in, out *frame) []int {
 func (f *frame) findOverlaps() {
 	var order []int
 	for i := range f.objects {
-		if f.objects[i].overlaps = nil; !f.laidOut && !f.objects[i].Fixed && f.objects[i].Size > 0 {
+		f.objects[i].overlaps = nil
+		if !f.laidOut && !f.objects[i].Fixed && f.objects[i].Size > 0 {
 			order = append(order, i)
 		}
 	}
@@ -301,7 +307,8 @@ func (f *frame) place(out *frame, want, got uint64) bool {
 				}
 			}
 		}
-		if f.shifted = true; f.dynamic {
+		f.shifted = true
+		if f.dynamic {
 			f.stackPointer += shift
 		}
 	case i >= 0 && !f.objects[i].placed && slices.ContainsFunc(out.objects, func(host object) bool {

@@ -3,6 +3,8 @@ package oracle
 import (
 	"maps"
 	"math"
+
+	"mirfuzz/mir"
 )
 
 // A cell is up to 8 bytes that a function gets from outside: part of an argument, of memory, or of
@@ -99,4 +101,31 @@ func (in *input) edgeValue(h uint64, size int) uint64 {
 		return -shared
 	}
 	return h
+}
+
+// seeded returns the input of a run that the search has not touched. Edge values, where they are
+// wanted, follow random ones, and every other run of those turns on one value.
+func (c *comparison) seeded(run int) *input {
+	p := c.in.program
+	in := &input{seed: mix(uint64(run), 0)}
+	switch {
+	case !p.numbered && run%4 == 0:
+		in.style = plausible
+	case run >= minRuns && (p.compares || c.out.compares):
+		in.style = edgeValues
+	}
+	if in.style != edgeValues || run%2 == 0 {
+		return in
+	}
+	in.pivot = mix(in.seed, 2)
+	seen := uint64(0)
+	for i := 0; run > minRuns+1 && p.generic && i < len(p.steps); i++ {
+		if ops := p.steps[i].in.Ops; len(ops) > 0 && ops[len(ops)-1].Kind == mir.TypedImm && ops[len(ops)-1].Imm != 0 {
+			seen++
+			if mix(in.seed, seen)%seen == 0 {
+				in.pivot = uint64(ops[len(ops)-1].Imm)
+			}
+		}
+	}
+	return in
 }

@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 
@@ -15,10 +16,11 @@ func (s *search) wait(in *input) error {
 	c, p := s.c, s.c.in.program
 	end := c.runOnce(in)
 	hot := int32(slices.Index(c.in.visits, slices.Max(c.in.visits)))
-	if end != errStepLimit || s.patience[hot] >= 2 || p.blocks[hot].long || p.numbered && s.c.compared { //nolint:errorlint // never wrapped
+	if !errors.Is(end, errStepLimit) || s.patience[hot] >= 2 || p.blocks[hot].long || p.numbered && s.c.compared {
 		return end
 	}
-	if end = c.runInput([]*input{in}, p.stepLimit(), math.MaxInt32); end == errStepLimit { //nolint:errorlint // never wrapped
+	end = c.runInput([]*input{in}, p.stepLimit(), math.MaxInt32)
+	if errors.Is(end, errStepLimit) {
 		if s.patience == nil {
 			s.patience = map[int32]int{}
 		}
@@ -47,10 +49,10 @@ func (s *search) steerOut(in *input, anchor *goal) *input {
 	}
 	end := s.c.trace([]*input{in})
 	m.watch = nil
-	if n := t.nodes[t.current]; s.c.log.undefined && end != errBadJump { //nolint:errorlint // never wrapped
+	if n := t.nodes[t.current]; s.c.log.undefined && !errors.Is(end, errBadJump) {
 		return s.solve(in, t.current, append(goals, goal{n.step, keepPromise, n.steps}))
 	}
-	exits := s.exitsOf(start, end == errBadJump) //nolint:errorlint // never wrapped
+	exits := s.exitsOf(start, errors.Is(end, errBadJump))
 	exits = slices.DeleteFunc(exits, func(e exit) bool { return s.stuck[e.id] >= maxStuck })
 	for _, e := range exits[:min(len(exits), s.effort.tries)] {
 		if found := s.solve(in, e.node, append(goals, e.goal)); found != nil {
@@ -81,7 +83,8 @@ func (s *search) exitsOf(start int32, jump bool) (exits []exit) {
 	var order []*step
 	for n := start; int(n) < len(t.nodes); n++ {
 		if st := t.nodes[n].step; st != nil && st.edge >= 0 && (jump || visits[st.block] >= maxLaps/4) {
-			if taken[t.nodes[n].edge] = true; met[st] == nil {
+			taken[t.nodes[n].edge] = true
+			if met[st] == nil {
 				order = append(order, st)
 			}
 			met[st] = append(met[st], n)
@@ -123,4 +126,11 @@ func (s *search) distanceFrom(st *step, id int32) int32 {
 		return 0
 	}
 	return least(s.toExit, p.destinations(st, id))
+}
+
+// varyLaps runs more seeds if the function has loops, and few runs have been steered out of them.
+func (s *search) varyLaps() {
+	for run := maxRuns; 0 < s.steered && s.steered < 2*maxShortLaps && run < 2*maxRuns && !s.spent(); run += 4 {
+		s.try(s.c.seeded(run), nil, true)
+	}
 }

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -24,7 +25,7 @@ func (m *machine) match(s *step) error {
 	}
 	log.next++
 	if err := m.matchEvent(e, s); err != nil {
-		if mismatch, ok := err.(*Mismatch); ok { //nolint:errorlint // never wrapped
+		if mismatch, ok := errors.AsType[*Mismatch](err); ok {
 			mismatch.Observer, mismatch.Before, mismatch.After = e.name, e.instr(), obs.instr()
 		}
 		return err
@@ -41,7 +42,8 @@ func (m *machine) match(s *step) error {
 		m.poison(e.clobbers())
 		m.returnResults(e)
 	}
-	if m.replay(s, e); obs.isCall() {
+	m.replay(s, e)
+	if obs.isCall() {
 		m.returnFromCall(s, e)
 	}
 	if !log.complete && log.pending() == nil {
@@ -138,7 +140,8 @@ func (m *machine) matchOperands(e *event, s *step) error {
 		for i, k := range e.reads {
 			o := &e.in.Operands[k]
 			want := m.c.log.trace.Slice(off, o.Loc.Size)
-			if off += o.Loc.Size; e.bytes != nil {
+			off += o.Loc.Size
+			if e.bytes != nil {
 				want = want.Slice(0, e.bytes[i])
 			}
 			if !anyDefined(want) || o.Role == target.Mode && m.c.cautious {

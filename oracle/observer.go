@@ -108,7 +108,8 @@ func (c *compiler) observe(s *step) error {
 		obs.name, obs.barrier, obs.loose = "a fence", orders, c.generic
 		c.useAll(s, obs, len(in.Ops))
 	}
-	if obs.key = keyOf(obs.name); obs.isCall() && obs.hasDest {
+	obs.key = keyOf(obs.name)
+	if obs.isCall() && obs.hasDest {
 		obs.key = callKey
 	}
 	s.observer, c.observers = obs, append(c.observers, obs)
@@ -141,7 +142,8 @@ func (c *compiler) observeCall(s *step, obs *observer) {
 	for _, o := range in.Operands {
 		if sigil, callee := symbolOf(o.Operand); callee != "" && obs.callee == "" {
 			obs.callee, obs.isLibraryCall = callee, sigil == "&"
-			if obs.name = "the call of " + sigil + callee; !obs.hasDest {
+			obs.name = "the call of " + sigil + callee
+			if !obs.hasDest {
 				obs.hasDest, s.effects.Dest.Bits, s.effects.Dest.Poison = true, o.Address, 0
 			}
 		}
@@ -196,10 +198,12 @@ func (c *compiler) observeAsm(s *step, obs *observer) {
 		_, err := strconv.Atoi(n)
 		isID = err == nil
 	}
-	if obs.name, c.numbered = id, c.numbered || isID; !isID {
+	obs.name, c.numbered = id, c.numbered || isID
+	if !isID {
 		obs.name = "asm " + strconv.Quote(text)
 	}
-	if obs.loose = info&asmHasSideEffects == 0; obs.loose {
+	obs.loose = info&asmHasSideEffects == 0
+	if obs.loose {
 		if i := slices.IndexFunc(c.observers, func(other *observer) bool { return other.name == obs.name }); i >= 0 {
 			obs.vague, c.observers[i].vague = true, true
 		}

@@ -49,7 +49,8 @@ func newOpaque(in *target.Instr, d *target.InstrDesc, slot *object) *opaque {
 	if d.ReverseOf != "" {
 		name = d.ReverseOf
 	}
-	if op.fixed[0] = keyOf(name); strings.HasPrefix(name, "G_") {
+	op.fixed[0] = keyOf(name)
+	if strings.HasPrefix(name, "G_") {
 		access, _, _ := strings.Cut(in.Mem, ")") // its size and ordering
 		op.fixed[0] += keyOf(access)
 	}
@@ -58,7 +59,8 @@ func newOpaque(in *target.Instr, d *target.InstrDesc, slot *object) *opaque {
 		p := port{k: k, tag: uint64(n)}
 		for _, swap := range d.Swaps {
 			if side := slices.Index(swap[:], n); side >= 0 {
-				if p.tag, p.side = uint64(swap[0]), 1+side; d.ReverseOf != "" {
+				p.tag, p.side = uint64(swap[0]), 1+side
+				if d.ReverseOf != "" {
 					p.side = 2 - side
 				}
 			}
@@ -118,7 +120,8 @@ func (op *opaque) add(in *target.Instr, p port) {
 		if p.bytes == 0 || p.bytes > o.Loc.Size {
 			p.bytes = o.Loc.Size
 		}
-		if h = mix(uint64(p.bytes), uint64(o.Elems<<16+o.Bits)); o.IsDef() {
+		h = mix(uint64(p.bytes), uint64(o.Elems<<16+o.Bits))
+		if o.IsDef() {
 			op.defs = append(op.defs, p)
 		} else {
 			op.uses = append(op.uses, p)
@@ -131,7 +134,8 @@ func (op *opaque) add(in *target.Instr, p port) {
 		}
 	case mir.Global, mir.Symbol, mir.Other:
 		flags, _, _ := strings.Cut(o.Text, ") ")
-		if h = mix(2, o.Address); strings.HasPrefix(flags, "target-flags(") {
+		h = mix(2, o.Address)
+		if strings.HasPrefix(flags, "target-flags(") {
 			h += keyOf(flags)
 		}
 	case mir.NoReg, mir.BlockRef, mir.Meta: // blocks and metadata are renumbered
@@ -175,7 +179,8 @@ func (m *machine) apply(s *step) error {
 	op, log, values := s.opaque, &m.c.log, m.exec.Values
 	cautious := m.guess(op.reason)
 	if !m.input {
-		if log.outputOpaque = true; log.gained == nil && m.c.in.shapes[op.shape] == 0 {
+		log.outputOpaque = true
+		if log.gained == nil && m.c.in.shapes[op.shape] == 0 {
 			log.gained = s
 		}
 	}
@@ -204,7 +209,8 @@ func (m *machine) apply(s *step) error {
 	}
 	if op.slot != nil && op.stores {
 		m.c.spare = resized(m.c.spare, int(min(op.slot.Size, maxSlot)))
-		if fill(m.c.spare, h); !defined {
+		fill(m.c.spare, h)
+		if !defined {
 			poison(m.c.spare, int(h))
 		}
 		m.Store(op.slot.addr, m.c.spare)
@@ -230,12 +236,14 @@ func (m *machine) hashUses(s *step, cautious bool) (h uint64, defined bool) {
 			continue
 		}
 		h, ok := hashValue(m.exec.Values[p.k].Slice(0, p.bytes), o.Bits)
-		if defined = defined && ok; unordered {
+		defined = defined && ok
+		if unordered {
 			p.side, p.tag = 0, 0
 		}
 		sides[p.side] += mix(^p.tag, h)
 	}
-	switch h = op.join(sides); {
+	h = op.join(sides)
+	switch {
 	case op.slot != nil && op.loads:
 		m.c.spare = resized(m.c.spare, int(min(op.slot.Size, maxSlot)))
 		m.peek(op.slot.addr, m.c.spare)

@@ -105,7 +105,8 @@ func inlined(t *target.Target, call *target.Instr, body *mir.Func) (instrs []*mi
 // checkingReturn returns what stands for an outlined function's return, whose last operand is the link register.
 func checkingReturn(ret *target.Opcode) *target.Opcode {
 	return &target.Opcode{AllImplicit: true, Eval: func(x *target.Exec) {
-		if x.Dest = x.Get(len(x.Values) - 1); ret.Eval != nil {
+		x.Dest = x.Get(len(x.Values) - 1)
+		if ret.Eval != nil {
 			ret.Eval(x)
 		}
 		x.Require(word.Truth(x.Dest.Bits == outlinedReturnAddress), "does not return from an outlined function to its caller")

@@ -69,7 +69,8 @@ func (s *search) overlapping(base *input, tried map[[2]*step]bool) (inputs []*in
 			if !moved || !a.store && !b.store || a.node == b.node || tried[pair] || a.line == b.line && a.mask&b.mask != 0 {
 				continue
 			}
-			if tried[pair] = true; c.promisedApart(pair[0], pair[1]) {
+			tried[pair] = true
+			if c.promisedApart(pair[0], pair[1]) {
 				continue
 			}
 			if in := s.meet(base, a, b); in != nil {
@@ -101,7 +102,8 @@ func placesOf(inputs, outputs []reach) []int {
 		candidates := byLine[kind{r.line, r.store}]
 		if at := slices.IndexFunc(candidates, func(j int) bool { return left[j]&r.mask != 0 }); at >= 0 {
 			places[i] = candidates[at]
-			if left[places[i]] &^= r.mask; at == 0 && left[places[i]] == 0 {
+			left[places[i]] &^= r.mask
+			if at == 0 && left[places[i]] == 0 {
 				byLine[kind{r.line, r.store}] = candidates[1:]
 			}
 		}

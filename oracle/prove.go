@@ -185,7 +185,8 @@ func (p *prover) reset(c *comparison) {
 		p.sides[side].reset(&c.programs[side])
 		masks = p.survey(&c.programs[side]) || masks
 	}
-	if p.idle = 0; masks {
+	p.idle = 0
+	if masks {
 		p.addIdlePlaces()
 	}
 	p.require(slices.EqualFunc(c.in.tables, c.out.tables, func(a, b jumpTable) bool {

@@ -63,7 +63,8 @@ func (p *prover) areOpposite(a, b *step) bool {
 	x, y := p.c.in.trial(a.in), p.c.out.trial(b.in)
 	for sample := range bits + small + random {
 		for k, v := range x.Values {
-			switch v.Zero(); {
+			v.Zero()
+			switch {
 			case sample >= bits+small:
 				fill(v, mix(uint64(sample), uint64(k)))
 			case sample >= bits:
@@ -106,7 +107,8 @@ func (p *prover) matchTerms(a, b *term) {
 		return
 	}
 	swaps := p.swapsOf(a, b)
-	if p.matchExplicit(a, b, swaps); p.failed || !p.require(keepsRepeats(x, y, swaps)) {
+	p.matchExplicit(a, b, swaps)
+	if p.failed || !p.require(keepsRepeats(x, y, swaps)) {
 		return
 	}
 	// Of the implicit operands those count that are read or written. The others say what is live.

@@ -101,7 +101,8 @@ func (l *learner) run(side *proofSide, s *step, round int) bool {
 		if access == none {
 			continue
 		}
-		switch l.values[k], free = take(free, s.in.Operands[k].Loc.Size); {
+		l.values[k], free = take(free, s.in.Operands[k].Loc.Size)
+		switch {
 		case access == write:
 			poison(l.values[k], 0)
 		case l.starts[k] < 0:
@@ -189,7 +190,8 @@ func (p *prover) move(side *proofSide, s *step, namesSlot bool) bool {
 	}
 	var slot target.Span
 	if namesSlot {
-		if slot = side.placeOf(access.extent, s.perThread); slot.Len == 0 {
+		slot = side.placeOf(access.extent, s.perThread)
+		if slot.Len == 0 {
 			return false
 		}
 		for off := slot.Off; off < slot.End() && !access.stores; off++ {
@@ -210,7 +212,8 @@ func (p *prover) numberSources(side *proofSide, s *step, namesSlot bool) bool {
 		switch o := &s.in.Operands[k]; o.Kind {
 		case mir.Imm, mir.NoReg, mir.SubIndex, mir.Attr:
 		case mir.Virt, mir.Phys:
-			if l.starts[k] = -1; access != read || o.Role == target.Zero || s.ignoresUses {
+			l.starts[k] = -1
+			if access != read || o.Role == target.Zero || s.ignoresUses {
 				continue
 			}
 			l.starts[k] = len(l.sources)

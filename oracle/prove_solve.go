@@ -62,7 +62,8 @@ func (p *prover) refine(in, out symbolic, n int) {
 // postpone leaves an obligation to the predecessors of the pair.
 func (p *prover) postpone(o obligation) {
 	before := len(p.known)
-	if p.known[pairObligation{o.in, o.out, int32(o.n), p.now}] = struct{}{}; len(p.known) > before {
+	p.known[pairObligation{o.in, o.out, int32(o.n), p.now}] = struct{}{}
+	if len(p.known) > before {
 		p.pairs[p.now].obligations = append(p.pairs[p.now].obligations, o)
 	}
 }

@@ -82,7 +82,8 @@ func (p *prover) execute(side *proofSide, s *step) {
 	default:
 		p.compute(side, s)
 	}
-	if side.poison(s.after); p.idle > 0 && !obeysMask(s) {
+	side.poison(s.after)
+	if p.idle > 0 && !obeysMask(s) {
 		p.writeIdle(side, first)
 	}
 }
@@ -143,7 +144,8 @@ func (p *prover) newTerm(side *proofSide, s *step) int32 {
 	for k, access := range s.access {
 		var v symbols
 		if access == read || access == none && s.in.Op.Kind <= target.Move && p.reachesAnyway(side, s, k) {
-			if v = p.read(side, s, k); side.perThreadOperand(&s.in.Operands[k]) && p.readsIdle(side, s) {
+			v = p.read(side, s, k)
+			if side.perThreadOperand(&s.in.Operands[k]) && p.readsIdle(side, s) {
 				p.appendOperand(side, s, k, p.idle)
 				v = p.since(int(v.from))
 			}
@@ -193,7 +195,8 @@ func (p *prover) define(side *proofSide, s *step, id int32) {
 			continue
 		}
 		o, at := &s.in.Operands[k], n*defStride
-		if n++; byOperand {
+		n++
+		if byOperand {
 			at = k * defStride
 		}
 		if side.perThreadOperand(o) {
@@ -261,7 +264,8 @@ func (p *prover) observe(v symbols) {
 }
 
 func (p *prover) isDefined(pair int32, b symbolic, depth int) bool {
-	switch b = p.origin(inputSide, pair, b); b.term() {
+	b = p.origin(inputSide, pair, b)
+	switch b.term() {
 	case atStart:
 		return !p.startsAsPoison(b.index())
 	case poisonTerm:

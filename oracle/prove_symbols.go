@@ -87,7 +87,8 @@ func (side *proofSide) reset(p *program) {
 			size += int(min(o.Size, maxSlot))
 		}
 	}
-	if side.places, side.own = size, side.own[:0]; len(side.held) < size {
+	side.places, side.own = size, side.own[:0]
+	if len(side.held) < size {
 		side.held = make([]symbolic, size+size/2)
 	}
 	side.preds = zeroed(side.preds, len(p.blocks))
@@ -96,7 +97,8 @@ func (side *proofSide) reset(p *program) {
 
 // countEdge counts an edge to a block, and at the first those that leave it.
 func (side *proofSide) countEdge(bi int) {
-	if side.preds[bi]++; side.preds[bi] > 1 {
+	side.preds[bi]++
+	if side.preds[bi] > 1 {
 		return
 	}
 	b := &side.blocks[bi]
@@ -254,7 +256,8 @@ func (p *prover) origin(side int, pair int32, b symbolic) symbolic {
 	for looked := 0; b.term() == atStart && p.pairs[pair].first >= 0; {
 		l := &p.links[p.pairs[pair].first]
 		exit := &l.exits[side]
-		if looked += 1 + len(exit.phis) + len(exit.writes); looked > maxWrites {
+		looked += 1 + len(exit.phis) + len(exit.writes)
+		if looked > maxWrites {
 			return byteOf(poisonTerm, 0)
 		}
 		written, ok := lastWrite(exit.phis, b.index())

@@ -195,7 +195,8 @@ func TestProofsAgreeWithTests(t *testing.T) {
 					changed.after = c.after.Clone()
 					for try := 0; try < 1000 && !spoil(changed.after, choices.Intn); try++ {
 					}
-					if spoilt++; changed.proved() {
+					spoilt++
+					if changed.proved() {
 						harmless++
 						agree(changed)
 					}
@@ -227,12 +228,14 @@ func TestCatalogueIsNotProved(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, c := range compileCase(t, llc, mir.Case{File: file, Args: lit.Commands(string(data))[0]}) {
-			if tried++; c.proved() {
+			tried++
+			if c.proved() {
 				t.Errorf("%s is proved", path)
 			}
 		}
 	}
-	if t.Logf("%d miscompiles", tried); tried == 0 {
+	t.Logf("%d miscompiles", tried)
+	if tried == 0 {
 		t.Error("the catalogue has none")
 	}
 }

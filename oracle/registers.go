@@ -15,7 +15,8 @@ func (c *comparison) matchLastWrites() *Mismatch {
 			return m
 		}
 	}
-	if c.byTail = c.byTail || c.passes == KeepingPhysicalWrites && !c.compared && c.in.code.HasVirtual; c.byTail {
+	c.byTail = c.byTail || c.passes == KeepingPhysicalWrites && !c.compared && c.in.code.HasVirtual
+	if c.byTail {
 		return c.matchRegisters(tail(c.in.code.Blocks[c.in.index[c.in.block.id]].Instrs))
 	}
 	return nil

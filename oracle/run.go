@@ -15,8 +15,8 @@ func (c *comparison) runInput(inputs []*input, limit int, laps int32) error {
 	end := m.run(limit, laps)
 	// Starting a run costs about as much as these steps.
 	c.budget -= m.steps*len(inputs) + 10 + m.size/400
-	_, log.undefined = end.(undefined)              //nolint:errorlint // never wrapped
-	log.complete, log.end = end == errReturned, end //nolint:errorlint // never wrapped
+	_, log.undefined = errors.AsType[undefined](end)
+	log.complete, log.end = errors.Is(end, errReturned), end
 	return end
 }
 
@@ -71,7 +71,7 @@ func (c *comparison) runOutput(inputs []*input, end error) error {
 	limit := 20*c.in.steps + m.stepLimit() + int(m.frame.info.StackSize/4)
 	err := m.run(limit, math.MaxInt32)
 	c.budget -= m.steps * len(inputs)
-	if mismatch, ok := err.(*Mismatch); ok { //nolint:errorlint // never wrapped
+	if mismatch, ok := errors.AsType[*Mismatch](err); ok {
 		if log.overlap != nil {
 			return log.overlap
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"mirfuzz/mir"
 	"mirfuzz/target"
 )
 
@@ -20,11 +19,11 @@ type search struct {
 	effort effort
 	// reached and covered say which blocks and goals some run has reached on which both sides agreed.
 	reached, covered []bool
-	tries            []uint8     // for each goal
-	stuck            []int8      // for each edge, the failures to leave a loop by it, less the successes
-	witnesses        [][]witness // for each block
-	kept             []*input    // those that reached something new
-	toExit           []int32     // for each block, how many lie between it and an exit
+	tries            []uint8      // for each goal
+	stuck            []int8       // for each edge, the failures to leave a loop by it, less the successes
+	approaches       [][]approach // for each block
+	kept             []*input     // those that reached something new
+	toExit           []int32      // for each block, how many lie between it and an exit
 	// patience counts the long runs that did not end, by their hottest block, and mends the failures to keep a promise.
 	patience map[int32]int
 	mends    map[*step]int
@@ -45,8 +44,8 @@ type search struct {
 	doubts      int
 }
 
-// A witness is an input that reaches a block, by a path that no earlier one took.
-type witness struct {
+// An approach is an input that reaches a block, by a path that no earlier one took.
+type approach struct {
 	input *input
 	path  uint64
 }
@@ -77,8 +76,8 @@ const (
 
 const (
 	// maxLaps is how often a run may visit a block before the search steers it out of the loop.
-	maxLaps      = 48
-	maxWitnesses = 24
+	maxLaps       = 48
+	maxApproaches = 24
 	// wellReached is the share of the blocks, in percent, beyond which the search takes no walks.
 	wellReached = 92
 	maxDoubts   = 16
@@ -91,37 +90,12 @@ const (
 // stepLimit is how long one run of the input may be.
 func (p *program) stepLimit() int { return 20_000 + 40*len(p.steps) }
 
-// seeded returns the input of a run that the search has not touched. Edge values, where they are
-// wanted, follow random ones, and every other run of those turns on one value.
-func (c *comparison) seeded(run int) *input {
-	p := c.in.program
-	in := &input{seed: mix(uint64(run), 0)}
-	switch {
-	case !p.numbered && run%4 == 0:
-		in.style = plausible
-	case run >= minRuns && (p.compares || c.out.compares):
-		in.style = edgeValues
-	}
-	if in.style != edgeValues || run%2 == 0 {
-		return in
-	}
-	in.pivot = mix(in.seed, 2)
-	seen := uint64(0)
-	for i := 0; run > minRuns+1 && p.generic && i < len(p.steps); i++ {
-		if ops := p.steps[i].in.Ops; len(ops) > 0 && ops[len(ops)-1].Kind == mir.TypedImm && ops[len(ops)-1].Imm != 0 {
-			if seen++; mix(in.seed, seen)%seen == 0 {
-				in.pivot = uint64(ops[len(ops)-1].Imm)
-			}
-		}
-	}
-	return in
-}
-
 func (s *search) start(c *comparison) {
-	p := c.in.program
+	p, goals := c.in.program, int(c.in.goals)
 	*s = search{
-		c: c, effort: forPrograms, reached: zeroed(s.reached, len(p.blocks)), covered: zeroed(s.covered, int(p.goals)),
-		walks: zeroed(s.walks, int(p.goals)), stuck: zeroed(s.stuck, int(p.goals)), tries: zeroed(s.tries, int(p.goals)), witnesses: zeroed(s.witnesses, len(p.blocks)), kept: s.kept[:0],
+		c: c, effort: forPrograms, kept: s.kept[:0],
+		reached: zeroed(s.reached, len(p.blocks)), approaches: zeroed(s.approaches, len(p.blocks)),
+		covered: zeroed(s.covered, goals), tries: zeroed(s.tries, goals), walks: zeroed(s.walks, goals), stuck: zeroed(s.stuck, goals),
 	}
 	if p.numbered {
 		s.effort = forGenerated
@@ -133,49 +107,50 @@ func (s *search) over() bool { return s.mismatch != nil || s.doubts >= maxDoubts
 
 func (s *search) spent() bool { return s.over() || s.c.budget <= 0 }
 
+// run makes the whole search. Each part gets some of the budget, even if the one before it has spent all.
 func (s *search) run() {
 	c, p := s.c, s.c.in.program
-	same := p.digest == c.out.digest
-	runs := minRuns
-	if p.compares || c.out.compares {
-		if runs = compareRuns; same {
-			runs = operandRuns
-		}
-	}
-	if len(p.blocks) > 1 || !p.numbered {
-		runs = max(runs, 2*minRuns)
-	}
 	budget := s.effort.base + s.effort.perStep*len(p.steps)
 	c.budget, s.mendBudget = budget, budget/2
+	runs := s.seededRuns()
 	for run := 0; !s.over() && (run < runs || run < maxRuns && s.missesEdge()); run++ {
 		s.try(c.seeded(run), nil, run < runs)
 	}
 	c.budget = max(c.budget, budget/2)
-	extended := s.reachBlocks(budget)
+	s.reachBlocks(budget)
 	if c.passes >= OnlyMoving && !p.numbered {
 		s.force()
 	}
 	s.overlap()
-	if p.numbered && same {
-		s.runThreads()
-		return
+	// A generated function whose instructions have only been moved needs no special values.
+	if !p.numbered || p.digest != c.out.digest {
+		c.budget = min(max(c.budget, 0), budget/4) + budget/4
+		for round := range min(2, s.effort.tries) {
+			s.pursue(round, nearMissesOf)
+		}
+		s.varyLaps()
+		s.vary()
 	}
-	if c.budget = min(max(c.budget, 0), budget/4) + budget/4; extended {
-		c.budget = budget / 4
-	}
-	for round := range min(2, s.effort.tries) {
-		s.pursue(round, nearMissesOf)
-	}
-	for run := maxRuns; 0 < s.steered && s.steered < 2*maxShortLaps && run < 2*maxRuns && !s.spent(); run += 4 {
-		s.try(c.seeded(run), nil, true)
-	}
-	s.vary()
 	s.runThreads()
 }
 
+// seededRuns returns how many seeded runs the function gets at least.
+func (s *search) seededRuns() int {
+	in, out := s.c.in.program, s.c.out.program
+	switch {
+	case (in.compares || out.compares) && in.digest == out.digest:
+		return operandRuns
+	case in.compares || out.compares:
+		return compareRuns
+	case len(in.blocks) > 1 || !in.numbered:
+		return 2 * minRuns
+	}
+	return minRuns
+}
+
 // reachBlocks pursues the edges. While too few blocks have been reached for a verdict, and enough are
-// in sight, it takes more than its budget, and then reports that it has.
-func (s *search) reachBlocks(budget int) (extended bool) {
+// in sight, it takes more than its budget.
+func (s *search) reachBlocks(budget int) {
 	before := 0
 	for extensions := 0; ; extensions++ {
 		for round := range s.effort.tries {
@@ -189,7 +164,7 @@ func (s *search) reachBlocks(budget int) (extended bool) {
 		}
 		inSight := reached + (reached-before)*min(2, s.effort.extensions-extensions)
 		if 100*reached >= minReached*blocks || 100*inSight < minReached*blocks || s.over() {
-			return extensions > 0
+			return
 		}
 		before, s.c.budget = reached, max(s.c.budget, budget)
 	}
@@ -237,12 +212,14 @@ func (m *machine) cover(s *step) {
 		}
 	}
 	if m.edge >= 0 {
-		if mark(m.edge); m.tracer != nil {
+		mark(m.edge)
+		if m.tracer != nil {
 			m.tracer.nodes[m.tracer.current].edge = m.edge
 		}
 	}
 	if s.near >= 0 && m.exec.Comparison.Bits > 0 {
-		if s.hasCompared = true; nearMiss(m.exec.Comparison) >= 0 {
+		s.hasCompared = true
+		if nearMiss(m.exec.Comparison) >= 0 {
 			mark(s.near + nearMiss(m.exec.Comparison))
 		}
 	}
@@ -256,17 +233,17 @@ func (s *search) pursue(round int, goalsOf func(*step) (from, to int32)) {
 		for i := range p.steps {
 			st := &p.steps[i]
 			for id, end := goalsOf(st); id < end; id++ {
-				witnesses, tries := s.witnesses[st.block], int(s.tries[id])
-				if s.covered[id] || tries > round || tries >= len(witnesses) {
+				approaches, tries := s.approaches[st.block], int(s.tries[id])
+				if s.covered[id] || tries > round || tries >= len(approaches) {
 					continue
 				}
 				if s.spent() {
 					return
 				}
-				// The first witness, the latest, and then some between them.
-				pick := (len(witnesses) - 1) * [...]int{0, 8, 4, 6, 2, 7}[tries%6] / 8
+				// The first approach, the latest, and then some between them.
+				pick := (len(approaches) - 1) * [...]int{0, 8, 4, 6, 2, 7}[tries%6] / 8
 				s.tries[id], progress = s.tries[id]+1, true
-				s.attempt(witnesses[pick].input, goal{step: st, id: id})
+				s.attempt(approaches[pick].input, goal{step: st, id: id})
 			}
 		}
 	}
@@ -280,19 +257,22 @@ func (s *search) attempt(base *input, g goal) {
 	met := false
 	m.watch = func(at *step) error {
 		if at == g.step {
-			if found, met = append(found, t.current), met || g.isMet(m); met || len(found) == occurrences {
+			found, met = append(found, t.current), met || g.isMet(m)
+			if met || len(found) == occurrences {
 				return errMet
 			}
 		}
 		return nil
 	}
 	end := s.c.trace([]*input{base})
-	if m.watch = nil; end == errBadJump && t.nodes[t.current].step == g.step { //nolint:errorlint // never wrapped
+	m.watch = nil
+	if errors.Is(end, errBadJump) && t.nodes[t.current].step == g.step {
 		found = append(found, t.current)
 	}
 	in := base
 	if !met && len(found) > 0 {
-		if in = s.solve(base, found[0], []goal{g}); in == nil && len(found) > 1 && !g.isNear() {
+		in = s.solve(base, found[0], []goal{g})
+		if in == nil && len(found) > 1 && !g.isNear() {
 			in = s.solve(base, found[len(found)-1], []goal{g})
 		}
 	}
@@ -307,8 +287,8 @@ func (s *search) force() {
 	for i := range p.steps {
 		st := &p.steps[i]
 		for id, end := s.edgesOf(st); id < end && st.exits == nil && !s.over(); id++ {
-			if witnesses := s.witnesses[st.block]; !s.covered[id] && len(witnesses) > 0 && s.c.budget > -s.effort.base {
-				in := witnesses[0].input.clone()
+			if approaches := s.approaches[st.block]; !s.covered[id] && len(approaches) > 0 && s.c.budget > -s.effort.base {
+				in := approaches[0].input.clone()
 				if in.forced == nil {
 					in.forced = map[int32]bool{}
 				}
@@ -344,7 +324,8 @@ func (s *search) runThreads() {
 		inputs := make([]*input, 2+run%4/3)
 		for t := range inputs {
 			h := mix(uint64(run), uint64(t))
-			if inputs[t] = s.kept[h%uint64(len(s.kept))]; h>>32%4 == 0 {
+			inputs[t] = s.kept[h%uint64(len(s.kept))]
+			if h>>32%4 == 0 {
 				inputs[t] = s.c.seeded(int(h >> 40 % maxRuns))
 			}
 		}
@@ -361,7 +342,7 @@ func (s *search) try(in *input, anchor *goal, wanted bool) {
 	if !wanted && !slices.ContainsFunc(c.log.marks, func(a arrival) bool { return !s.covered[a.id] }) {
 		return
 	}
-	for i := 0; i < maxChanges && (end == errStepLimit || end == errBadJump || c.log.undefined && c.in.exec.Undefined != "") && !s.spent(); i++ { //nolint:errorlint // never wrapped
+	for i := 0; i < maxChanges && (errors.Is(end, errStepLimit) || errors.Is(end, errBadJump) || c.log.undefined && c.in.exec.Undefined != "") && !s.spent(); i++ {
 		ending := s.steerOut(in, anchor)
 		if ending == nil {
 			end = s.wait(in)
@@ -375,8 +356,8 @@ func (s *search) try(in *input, anchor *goal, wanted bool) {
 	}
 	fresh := false
 	for _, a := range c.log.arrivals {
-		if known := s.witnesses[a.id]; len(known) < maxWitnesses && !slices.ContainsFunc(known, func(w witness) bool { return w.path == a.path }) {
-			s.witnesses[a.id], fresh = append(known, witness{in, a.path}), fresh || len(known) == 0
+		if known := s.approaches[a.id]; len(known) < maxApproaches && !slices.ContainsFunc(known, func(w approach) bool { return w.path == a.path }) {
+			s.approaches[a.id], fresh = append(known, approach{in, a.path}), fresh || len(known) == 0
 		}
 	}
 	if s.judge([]*input{in}, end) || fresh {
@@ -396,7 +377,7 @@ func (s *search) judge(inputs []*input, end error) (fresh bool) {
 		}
 		err = s.c.runBoth(inputs)
 	}
-	if m, ok := err.(*Mismatch); ok { //nolint:errorlint // never wrapped
+	if m, ok := errors.AsType[*Mismatch](err); ok {
 		err = s.confirm(inputs, m)
 	}
 	if m, ok := errors.AsType[*Mismatch](err); ok {
@@ -413,14 +394,14 @@ func (s *search) judge(inputs []*input, end error) (fresh bool) {
 		s.doubt, s.doubts = cmp.Or(s.doubt, err), s.doubts+1
 		return false
 	}
-	if !log.complete && log.end != errUnreachable { //nolint:errorlint // never wrapped
+	if !log.complete && !errors.Is(log.end, errUnreachable) {
 		s.skip = cmp.Or(s.skip, log.end)
 	}
 	for _, a := range log.arrivals {
 		s.reached[a.id] = s.reached[a.id] || log.complete || a.events < log.next
 	}
 	for _, a := range log.marks {
-		if !s.covered[a.id] && (log.complete || a.events < log.next || log.end == errUnreachable) { //nolint:errorlint // never wrapped
+		if !s.covered[a.id] && (log.complete || a.events < log.next || errors.Is(log.end, errUnreachable)) {
 			s.covered[a.id], fresh = true, true
 		}
 	}

@@ -72,14 +72,15 @@ func (s *search) meets(in *input, goals []goal, limit int) bool {
 	m := &s.c.in
 	m.watch = func(at *step) error {
 		if at == goals[0].step && goals[0].isMet(m) {
-			if goals = goals[1:]; len(goals) == 0 {
+			goals = goals[1:]
+			if len(goals) == 0 {
 				return errMet
 			}
 		}
 		return nil
 	}
 	defer func() { m.watch = nil }()
-	return s.c.runInput([]*input{in}, limit, math.MaxInt32) == errMet //nolint:errorlint // never wrapped
+	return errors.Is(s.c.runInput([]*input{in}, limit, math.MaxInt32), errMet)
 }
 
 // A clue is what the slice of a node says of how to change it.
@@ -158,7 +159,8 @@ func (s *search) solutions(base *input, at int32, goals []goal) iter.Seq[*input]
 						return
 					}
 				}
-				if in.set[drawn.cell] = old; !had {
+				in.set[drawn.cell] = old
+				if !had {
 					delete(in.set, drawn.cell)
 				}
 			}

@@ -15,7 +15,8 @@ func (p *program) isSpillSlot(o target.Operand) bool {
 
 // slotOf returns the spill slot that in names, or nil, and the operand that names it.
 func (p *program) slotOf(in *target.Instr) (slot *object, k int) {
-	if k = slices.IndexFunc(in.Operands, p.isSpillSlot); k < 0 {
+	k = slices.IndexFunc(in.Operands, p.isSpillSlot)
+	if k < 0 {
 		return nil, 0
 	}
 	return &p.frame.objects[p.frame.find(&in.Ops[k])], k

@@ -28,14 +28,16 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 			flagged = flagged || o.Kind == mir.RegMask
 		default:
 			if !o.Has(mir.Implicit) || c.code.Target.Touches(in, o) {
-				if s.access[k] = read; o.IsDef() {
+				s.access[k] = read
+				if o.IsDef() {
 					s.access[k] = write
 				}
 			}
 			size += o.Loc.Size
 			flagged = flagged || o.Has(mir.Undef|mir.Killed|mir.Dead|mir.EarlyClobber) || o.IsDef() && (o.Has(mir.Implicit) || len(o.Loc.Rest) > 0)
 			if c.input && o.Kind == mir.Phys && o.IsDef() && o.Role <= target.Status {
-				if c.touch(o.Loc); strings.Contains(in.Flags, "frame-setup") && o.Role == target.Data {
+				c.touch(o.Loc)
+				if strings.Contains(in.Flags, "frame-setup") && o.Role == target.Data {
 					c.framed = append(c.framed, o.Loc.Spans...)
 				}
 			}
@@ -77,7 +79,8 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 	s.plainCopy = err == nil && isPlainCopy(s)
 	if s.opaque == nil {
 		s.digest = digestOf(in)
-		if c.digest += s.digest; kind == target.Move && !slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Stack }) {
+		c.digest += s.digest
+		if kind == target.Move && !slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Stack }) {
 			c.moves++
 		}
 	}

@@ -251,7 +251,8 @@ func (p *program) waterfallHead(b *block) []step {
 func (p *program) ignoreKills(s *step) {
 	for k := range s.in.Operands {
 		if o := &s.in.Operands[k]; o.Has(mir.Killed) && p.perThreadOperand(o) {
-			if s.before = target.Without(s.before, o.Loc.Spans); o.Kind == mir.Virt {
+			s.before = target.Without(s.before, o.Loc.Spans)
+			if o.Kind == mir.Virt {
 				s.before = target.Without(s.before, []target.Span{o.Whole})
 			}
 		}

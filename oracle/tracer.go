@@ -89,7 +89,8 @@ func (t *tracer) cellsOf(n int32) []drawnCell {
 func (t *tracer) depend(on int32) {
 	last := int32(len(t.nodes) - 1)
 	if n := &t.nodes[last]; on != 0 && on != last && !slices.Contains(t.deps[n.deps:], on) {
-		if t.deps = append(t.deps, on); n.spoiler == 0 {
+		t.deps = append(t.deps, on)
+		if n.spoiler == 0 {
 			n.spoiler = t.nodes[on].spoiler
 		}
 	}
@@ -129,7 +130,8 @@ func (t *tracer) begin(m *machine, s *step) {
 
 func (t *tracer) end(m *machine, s *step) {
 	n := &t.nodes[t.current]
-	if n.comparison, n.lookup, n.dest = m.exec.Comparison, t.lookup, m.exec.Dest.Bits; m.exec.Broken != "" && n.spoiler == 0 {
+	n.comparison, n.lookup, n.dest = m.exec.Comparison, t.lookup, m.exec.Dest.Bits
+	if m.exec.Broken != "" && n.spoiler == 0 {
 		n.spoiler = t.current
 	}
 	if s.transfers || s.writesMask || s.in.Mem != "" || len(m.stackStores) > 0 {

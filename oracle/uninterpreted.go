@@ -79,7 +79,8 @@ func (c *compiler) describe(in *target.Instr) *target.InstrDesc {
 	d := &target.InstrDesc{Properties: target.Properties{Loads: in.Mem != "", Stores: in.Mem != "", SideEffects: true, Terminator: true, Barrier: c.code.Target.IsBarrier(in.Instr)}}
 	d.Return = d.Barrier
 	for _, o := range in.Operands {
-		switch d.Call = d.Call || o.Kind == mir.RegMask; {
+		d.Call = d.Call || o.Kind == mir.RegMask
+		switch {
 		case o.Role != target.Status || !o.Has(mir.Implicit):
 		case o.IsDef():
 			d.Defs = append(d.Defs, c.code.Target.Phys(o.Text))
@@ -97,13 +98,16 @@ func (c *compiler) leaveUninterpreted(s *step, reason string) {
 	d := c.describe(&in)
 	slot, _ := c.slotOf(&in)
 	op := newOpaque(&in, d, slot)
-	if in.Op = asMove(&in, d, op); in.Op != nil {
+	in.Op = asMove(&in, d, op)
+	if in.Op != nil {
 		return
 	}
-	if in.Op = asSpill(&in, d, op, slot); in.Op != nil {
+	in.Op = asSpill(&in, d, op, slot)
+	if in.Op != nil {
 		return
 	}
-	if op.reason = reason; c.uninterpreted == "" {
+	op.reason = reason
+	if c.uninterpreted == "" {
 		c.uninterpreted = reason
 	}
 	named := slices.IndexFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.BlockRef })

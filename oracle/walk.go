@@ -21,16 +21,18 @@ func (s *search) walk() {
 		st := &p.steps[i]
 		for id, end := s.edgesOf(st); id < end && !s.spent(); id++ {
 			isNew := func(bi int) bool { return !s.reached[bi] }
-			if s.covered[id] || len(s.witnesses[st.block]) == 0 || s.walks[id] >= 2 || !slices.ContainsFunc(p.destinations(st, id), isNew) {
+			if s.covered[id] || len(s.approaches[st.block]) == 0 || s.walks[id] >= 2 || !slices.ContainsFunc(p.destinations(st, id), isNew) {
 				continue
 			}
 			s.walks[id]++
 			// An earlier walk has often got most of the way.
 			in := s.walked
-			if s.walkCount++; in == nil || s.walks[id] > 1 || s.walkCount%4 == 0 {
+			s.walkCount++
+			if in == nil || s.walks[id] > 1 || s.walkCount%4 == 0 {
 				in = &input{seed: mix(uint64(s.walkCount), 3), style: []style{randomBits, plausible}[s.walkCount/4%2]}
 			}
-			if in = s.walkTo(in, int(st.block)); in != nil {
+			in = s.walkTo(in, int(st.block))
+			if in != nil {
 				s.walked = in
 				s.attempt(in, goal{step: st, id: id})
 			}
@@ -51,7 +53,8 @@ func (s *search) walkTo(in *input, bi int) *input {
 			return nil
 		}
 		_ = s.c.trace([]*input{in}) // the visits say how it went
-		if m.watch = nil; m.visits[bi] > 0 {
+		m.watch = nil
+		if m.visits[bi] > 0 {
 			return in
 		}
 		// Turn the branch that came closest, the first time that it went astray.
@@ -70,7 +73,8 @@ func (s *search) walkTo(in *input, bi int) *input {
 		if turn.step == nil {
 			return nil
 		}
-		if in, best = s.solve(in, turn.node, []goal{turn.goal}), turn.toExit+1; in == nil {
+		in, best = s.solve(in, turn.node, []goal{turn.goal}), turn.toExit+1
+		if in == nil {
 			return nil
 		}
 	}

@@ -100,7 +100,8 @@ func measureOK(ctx context.Context, ck *check.Checker, paths []string, cases []m
 			return err
 		}
 		used := cpuTime() - start
-		if ours, theirs = ours+used, theirs+plain.CPU; float64(used)/float64(plain.CPU) > worst {
+		ours, theirs = ours+used, theirs+plain.CPU
+		if float64(used)/float64(plain.CPU) > worst {
 			worst, worstPath = float64(used)/float64(plain.CPU), paths[i]
 		}
 		for _, r := range results {
@@ -108,7 +109,8 @@ func measureOK(ctx context.Context, ck *check.Checker, paths []string, cases []m
 				continue // the file has only data
 			}
 			verdicts[r.Verdict]++
-			if blocks, reached = blocks+r.Blocks, reached+r.Reached; r.Verdict == verdict.OK && r.Range.After == "" {
+			blocks, reached = blocks+r.Blocks, reached+r.Reached
+			if r.Verdict == verdict.OK && r.Range.After == "" {
 				fromIR++
 			}
 			if r.Verdict.Failed() || *verbose && r.Verdict != verdict.OK {

@@ -40,7 +40,8 @@ func measurePlanted(ctx context.Context, llc *backend.LLC, cases []mir.Case) err
 				continue
 			}
 			r := check.Compare(t, f, final, opts)
-			if verdicts[r.Verdict]++; *verbose && r.Verdict != verdict.Miscompile {
+			verdicts[r.Verdict]++
+			if *verbose && r.Verdict != verdict.Miscompile {
 				fmt.Printf("%s: %s (%d of %d blocks): %s\n    %s\n", f.Name(), r.Verdict, r.Reached, r.Blocks, r.Reason, change)
 			}
 		}
@@ -67,7 +68,8 @@ func plant(t *target.Target, f *mir.Func, random *rand.Rand) string {
 				case o.Kind == mir.Imm && (k+1 == len(in.Ops) || in.Ops[k+1].Kind != mir.NoReg || o.Imm != 1): // not the scale of no index
 					places = append(places, place{in, k})
 				case o.Kind == mir.Phys && o.Loc != nil && o.Role == target.Data:
-					if registers = append(registers, o); !o.Has(mir.Implicit | mir.Undef) {
+					registers = append(registers, o)
+					if !o.Has(mir.Implicit | mir.Undef) {
 						places = append(places, place{in, k})
 					}
 				}
