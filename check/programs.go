@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mirfuzz/backend"
 	"mirfuzz/gen/ir"
@@ -68,13 +69,27 @@ func (ck *Checker) findFailures(ctx context.Context, funcs []ir.Func, args []str
 		i := slices.IndexFunc(funcs, func(f ir.Func) bool { return f.Name == run.Failure.Func })
 		if len(funcs) == 1 {
 			i = 0
-		} else if i < 0 || run.Failure.Kind == verdict.Hang { // the time may have gone to any of them
+		} else if run.Failure.Kind == verdict.Hang {
+			return true, ck.findHang(ctx, funcs, args, results)
+		} else if i < 0 {
 			break
 		}
 		results[funcs[i].Name] = failed(funcs[i].Name, backend.Outcome{Failure: run.Failure})
 		funcs = funcs[i+1:]
 	}
 	return fails, nil
+}
+
+// findHang has llc say which function it is at when it is stopped. The time may have gone to the
+// others, so that one is then tried alone.
+func (ck *Checker) findHang(ctx context.Context, funcs []ir.Func, args []string, results map[string]Result) error {
+	run, err := ck.LLC.RunText(ctx, []byte(ir.Module(funcs...)), backend.IR, append(slices.Clip(args), "-debug-pass=Executions"), ck.Limits)
+	const marker = "on Function '"
+	name, _, _ := strings.Cut(run.Stderr[max(0, strings.LastIndex(run.Stderr, marker)):], "'...")
+	if i := slices.IndexFunc(funcs, func(f ir.Func) bool { return marker+f.Name == name }); err == nil && i >= 0 {
+		_, err = ck.findFailures(ctx, funcs[i:i+1], args, results)
+	}
+	return err
 }
 
 // judgeCode adds to results the verdicts on functions that llc gets through.

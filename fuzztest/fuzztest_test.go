@@ -147,7 +147,7 @@ func TestDocumentedTargetBuildsInAnotherModule(t *testing.T) {
 func TestFailureFromIR(t *testing.T) {
 	t.Setenv("MIRFUZZ_KNOWN", "")
 	t.Setenv("TMPDIR", t.TempDir())
-	fz, err := newFuzzer(t.Context(), Config{LLC: testenv.LLC(t), Target: "x86", Pipelines: []string{"ir-gisel-O2"}, With: []string{"conventions"}})
+	fz, err := newFuzzer(t.Context(), Config{LLC: testenv.Version(t, 22), Target: "x86", Pipelines: []string{"ir-gisel-O2"}, With: []string{"conventions"}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -202,6 +202,10 @@ func (m *machine) jump(s *step) (int, error) {
 func (m *machine) land(pad *block) {
 	log := &m.c.log
 	e := log.last(m.side)
+	// The unwind table has it take off the arguments that were pushed for the call.
+	if m.frame.laidOut && m.labelStack != 0 {
+		m.setStackPointer(m.labelStack)
+	}
 	if m.input {
 		e.unwound, e.unwoundAt = pad.unwound, len(log.trace.Bits)
 		for _, span := range e.unwound {

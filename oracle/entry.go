@@ -10,7 +10,7 @@ func (m *machine) reset(inputs []*input) {
 	m.threads = m.storage[:len(inputs)]
 	m.on = m.everyThread()
 	m.steps, m.branches, m.epoch, m.stores, m.lastOrdered = 0, 0, 0, 0, -1
-	m.outerStack, m.outgoing, m.shares, m.wasOn = 0, 0, nil, 0
+	m.labelStack, m.outerStack, m.outgoing, m.shares, m.wasOn = 0, 0, 0, nil, 0
 	m.visits = zeroed(m.visits, len(m.blocks))
 	for i := range m.frame.objects {
 		o := &m.frame.objects[i]

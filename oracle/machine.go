@@ -36,6 +36,8 @@ type machine struct {
 	wasOn      threadSet // the threads that have been on in this block
 	rejoins    []*step   // of this block, that are yet to run
 
+	// labelStack is the stack pointer at the last EH_LABEL.
+	labelStack uint64
 	// outerStack is the stack pointer before a CallSetup, and outgoing the size of that call's arguments.
 	outerStack, outgoing uint64
 	shares               []share  // with the last callee
@@ -182,6 +184,8 @@ func (m *machine) evaluate(s *step) error {
 		if s.freezes {
 			m.freeze()
 		}
+	case op.Kind == target.Label && m.frame.laidOut:
+		m.labelStack = m.stackPointer()
 	case op.Kind >= target.CallSetup:
 		m.bracket(s)
 	}

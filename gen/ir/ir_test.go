@@ -8,6 +8,7 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/gen"
+	"mirfuzz/internal/testenv"
 	"mirfuzz/target"
 )
 
@@ -34,7 +35,7 @@ func findLLC(t *testing.T, name string) *backend.LLC {
 }
 
 func TestEachReleaseReadsIt(t *testing.T) {
-	for _, name := range []string{"", "14"} {
+	for _, name := range []string{testenv.LLC(t), testenv.Version(t, 14)} {
 		l := findLLC(t, name)
 		bare := &target.Target{}
 		*bare = *target.All()[1]
@@ -78,7 +79,7 @@ func TestSameSeedSameFunctions(t *testing.T) {
 }
 
 func TestEveryEditIsWellFormed(t *testing.T) {
-	l := findLLC(t, "")
+	l := findLLC(t, testenv.LLC(t))
 	for _, tg := range target.All() {
 		var all []Func
 		for i, f := range New(tg, "gfx908", l.Major).Sample(2, 40, 0) {
@@ -168,7 +169,7 @@ define linkonce_odr noundef i32 @count(ptr %0, i32 %1) local_unnamed_addr comdat
 `
 
 func TestMutantsAreWellFormedAndKeepTheirAddresses(t *testing.T) {
-	l, tg := findLLC(t, ""), target.All()[1]
+	l, tg := findLLC(t, testenv.LLC(t)), target.All()[1]
 	const prelude = "%pair = type { i32, i32 }\n"
 	for _, row := range Mutations {
 		var others []string

@@ -2,13 +2,16 @@
 //
 // A [Plan] lists the tracks to fuzz. A track is a pipeline on one CPU, or one command on one of the
 // user's files. [Run] starts workers, and each in turn takes a batch to search or a failure to reduce.
-// They share five parts. Each guards its own state, and none holds a lock while llc runs.
+// They share six parts. Each guards its own state, and none holds a lock while llc runs.
 //
 //	source    makes a batch's functions and runs them     generated.go, mutants.go
 //	schedule  picks the next batch and its size           schedule.go, pace.go
 //	feedback  learns which functions are worth making     feedback.go, backoff.go, pool.go
 //	triager   turns failures into findings                triage.go, queue.go, sample.go
+//	witnesser finds IR that reaches a finding, and runs it witnesses.go
 //	storage   writes the campaign's folder                storage.go
+//
+// What is different about functions that start as LLVM IR is in programs.go and userprograms.go.
 //
 // A function is named by the seed, its track and its number in that track, and draws its own random
 // set of features. So without feedback it does not depend on the batch that it falls into, the number

@@ -41,6 +41,8 @@ type Config struct {
 	Corpus, Out string
 	Passes      []string
 	Known       corpus.Known
+	// Execute allows a witness to be run that comes from the user's files, or from the folder as it was.
+	Execute bool
 	// Display shows notes and progress. It may be nil.
 	Display *progress.Display
 }

@@ -34,13 +34,14 @@ type Summary struct {
 
 // A run connects the parts of a campaign for one call of Run.
 type run struct {
-	plan     *Plan
-	clock    *clock
-	schedule *schedule
-	feedback *feedback
-	triager  *triager
-	storage  *storage
-	jobs     *dispatcher
+	plan      *Plan
+	clock     *clock
+	schedule  *schedule
+	feedback  *feedback
+	triager   *triager
+	witnesser *witnesser
+	storage   *storage
+	jobs      *dispatcher
 
 	// checkpoint is held to count a batch and to save, so that a save has all of a batch or none of it.
 	checkpoint sync.Mutex
@@ -92,14 +93,15 @@ func resume(plan *Plan, store *corpus.Store) (_ *run, err error) {
 	r.clock = &clock{start: time.Now(), limit: plan.Time, before: own.End()}
 	r.jobs = newDispatcher(r.clock.expired, r.nextJob)
 
-	var errs [3]error
+	var errs [4]error
 	r.schedule, errs[0] = newSchedule(plan, r.clock, own, others)
 	r.feedback, errs[1] = newFeedback(plan.Feedback, plan.pipelines, own, others)
 	r.triager, errs[2] = newTriager(plan, r.clock, r.storage)
+	r.witnesser, errs[3] = newWitnesser(plan, r.clock, r.storage)
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, fmt.Errorf("cannot resume from the campaign.json in %s: %w", store.Dir, err)
 	}
-	r.triager.reward = r.feedback.reward
+	r.triager.reward, r.triager.trust = r.feedback.reward, r.witnesser.trust
 	r.triager.onSuspect = func() error {
 		r.jobs.wake()
 		return r.save()
@@ -115,8 +117,11 @@ func resume(plan *Plan, store *corpus.Store) (_ *run, err error) {
 	return r, r.save()
 }
 
-// nextJob returns a reduction if one is due, else a batch, else any reduction that is left, else nil.
+// nextJob returns work on a witness or a reduction if one is due, else a batch, else any reduction that is left, else nil.
 func (r *run) nextJob() job {
+	if j := r.witnesser.next(r.triager.busy()); j != nil {
+		return j
+	}
 	t := r.triager.take(true)
 	if t == nil {
 		if b := r.schedule.next(r.feedback.advise); b != nil {
@@ -234,7 +239,7 @@ func (r *run) save() error {
 	r.checkpoint.Lock()
 	defer r.checkpoint.Unlock()
 	s := &snapshot{seconds: r.clock.seconds(), llcs: r.plan.llcs.builds()}
-	if err := errors.Join(r.schedule.save(s), r.feedback.save(s), r.triager.save(s)); err != nil {
+	if err := errors.Join(r.schedule.save(s), r.feedback.save(s), r.triager.save(s), r.witnesser.save(s)); err != nil {
 		return err
 	}
 	return r.storage.save(s)

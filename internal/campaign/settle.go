@@ -22,6 +22,12 @@ func (tr *triager) reduce(ctx context.Context, t *task) error {
 		tr.note(fmt.Sprintf("cannot reduce %s: %v", t.Draft.Signature, err))
 		f, err = nil, nil
 	}
+	if f != nil && t.traits != nil && f.Source == "" {
+		tr.trust(text)
+		if f.Witness != nil {
+			tr.trust(f.Witness.Text)
+		}
+	}
 
 	tr.mu.Lock()
 	defer tr.mu.Unlock()

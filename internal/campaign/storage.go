@@ -67,6 +67,25 @@ func (s *storage) add(f *corpus.Finding, original, reduced string) error {
 	return err
 }
 
+// addWitness gives a witness to a finding, unless another failure has come to head it.
+func (s *storage) addWitness(f *corpus.Finding, w *corpus.Witness) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if now := s.store.Findings[f.ID]; now == nil || now.Signature != f.Signature {
+		return nil
+	}
+	err := s.store.AddWitness(f.ID, w)
+	s.stored = maps.Clone(s.store.Findings)
+	return err
+}
+
+// reproducer returns the text of a finding's reduced test.
+func (s *storage) reproducer(id string) (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.store.Reproducer(id, corpus.Reduced)
+}
+
 // unreduced returns what earlier runs left to reduce: findings first, the oldest first, and then suspects.
 func (s *storage) unreduced() (left []corpus.Suspect) {
 	s.mu.Lock()

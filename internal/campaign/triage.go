@@ -25,6 +25,8 @@ type triager struct {
 	// reward credits a pipeline for something new. onSuspect is called, with no lock held, when a new failure has been queued.
 	reward    func(pipeline string, amount float64)
 	onSuspect func() error
+	// trust is told of each reduced test and witness that comes from a function that this run has generated.
+	trust func(text string)
 
 	mu      sync.Mutex
 	queue   queue
@@ -52,7 +54,7 @@ func newTriager(plan *Plan, c *clock, s *storage) (*triager, error) {
 	tr := &triager{
 		examiner: examiner{llcs: plan.llcs, clock: c}, storage: s, exhaustive: plan.exhaustive(), known: plan.Known,
 		note: plan.Display.Note, reward: func(string, float64) {}, onSuspect: func() error { return nil },
-		hits: hitCounts(s.series.Hits).clone(),
+		trust: func(string) {}, hits: hitCounts(s.series.Hits).clone(),
 	}
 	for _, suspect := range s.unreduced() {
 		tr.queue.add(&task{Suspect: suspect, sample: suspect.Draft.ID == "" && suspect.CountedAs != ""})
@@ -224,6 +226,13 @@ func (tr *triager) take(searching bool) *task {
 	}
 	t.started = time.Now()
 	return t
+}
+
+// busy is the workers' time on batches and reductions that have ended.
+func (tr *triager) busy() time.Duration {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	return tr.queue.busy()
 }
 
 // waiting counts the tasks other than samples.

@@ -71,6 +71,7 @@ failed and nothing could be compared.`,
 	flags.StringSliceVar(&cfg.Passes, "pass", nil, "with --corpus, "+passHelp)
 	flags.StringVar(&own.shard, "shard", "0/1", "run part `I/N` of the seed's functions")
 	flags.BoolVar(&own.noFeedback, "no-feedback", false, "learn nothing, so that the seed alone decides the functions")
+	flags.BoolVar(&cfg.Execute, "execute", false, "also run the witnesses of wrong code that come from --corpus, or that were in --out before")
 	flags.StringVar(&own.known, "known", "", "a `FILE` of signatures that do not change the exit status")
 	return cmd
 }

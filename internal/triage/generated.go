@@ -1,8 +1,10 @@
 package triage
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
@@ -19,7 +21,14 @@ func ReduceGenerated(ctx context.Context, ck *check.Checker, c mir.Case, want ch
 	if !ok {
 		return c, nil
 	}
+	// A small function that takes this long is as good as hung. The caller runs the result under the full limit.
+	if want.Verdict == verdict.Hang {
+		ck = &check.Checker{LLC: ck.LLC, Limits: backend.Limits{Time: cmp.Or(ck.Limits.Time, 4*time.Second) / 8}}
+	}
 	firstToFail := func(funcs []ir.Func, args []string) (int, error) {
+		if want.Verdict == verdict.Hang {
+			return firstAlone(ctx, ck, funcs, args, want.Signature)
+		}
 		if want.Failure != nil {
 			return firstToKill(ctx, ck, funcs, args, want.Signature)
 		}
@@ -71,17 +80,22 @@ func firstToKill(ctx context.Context, ck *check.Checker, funcs []ir.Func, args [
 		case len(funcs) == 1:
 			i = 0
 		case i < 0 || run.Failure.Kind == verdict.Hang:
-			for k := range funcs {
-				if i, err := firstToKill(ctx, ck, funcs[k:k+1], args, signature); i == 0 || err != nil {
-					return k, err
-				}
-			}
-			return -1, nil
+			return firstAlone(ctx, ck, funcs, args, signature)
 		}
 		if run.Failure.Signature == signature {
 			return slices.IndexFunc(funcs, func(f ir.Func) bool { return f.Name == left[i].Name }), nil
 		}
 		left = slices.Delete(left, i, i+1)
+	}
+	return -1, nil
+}
+
+// firstAlone is firstToKill with a process for each function.
+func firstAlone(ctx context.Context, ck *check.Checker, funcs []ir.Func, args []string, signature string) (int, error) {
+	for k := range funcs {
+		if i, err := firstToKill(ctx, ck, funcs[k:k+1], args, signature); i == 0 || err != nil {
+			return k, err
+		}
 	}
 	return -1, nil
 }

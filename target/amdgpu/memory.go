@@ -200,7 +200,10 @@ func (a atomic) run(x *target.Exec, address uint64, size int, data, expected wor
 	x.Memory.Load(address, cell)
 	old := cell.Word()
 	cell.SetWord(a.f(old, data, expected, 8*size))
-	x.Memory.Store(address, cell)
+	// A compare and swap that fails writes nothing.
+	if a.name != "CMPSWAP" || word.Equal(old, expected, 8*size) != word.Known(0) {
+		x.Memory.Store(address, cell)
+	}
 	if x.Instr.NumDefs > 0 {
 		x.Set(0, old)
 	}
