@@ -11,13 +11,13 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"mirfuzz/backend"
+	"mirfuzz/internal/bounded"
 )
 
 var sourceSuffixes = strings.Fields(".c .i .cc .cp .cpp .cxx .c++ .C .ii .m .mm .cl")
@@ -75,7 +75,9 @@ func Jobs(path string, llcArgs []string) ([]Job, error) {
 	return jobs, nil
 }
 
-func isLevel(o backend.Option) bool { return slices.Contains([]string{"O", "O0", "O1", "O2", "O3"}, o.Name) }
+func isLevel(o backend.Option) bool {
+	return slices.Contains([]string{"O", "O0", "O1", "O2", "O3"}, o.Name)
+}
 
 // override is backend.Override, for which -O0 and -O2 are different options.
 func override(args, more []string) []string {
@@ -98,7 +100,7 @@ func (j Job) Compile(ctx context.Context, program string) (string, error) {
 	limited, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	var ir, log bytes.Buffer
-	cmd := exec.CommandContext(limited, program, j.args...)
+	cmd := bounded.Command(limited, program, j.args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &ir, &log, time.Second
 	if err := cmd.Run(); ctx.Err() != nil {
 		return "", ctx.Err()

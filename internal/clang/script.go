@@ -15,7 +15,9 @@ import (
 
 var errNoCommand = errors.New(`it has no "clang" "-cc1" command, as the script that a crashing clang leaves does`)
 
-func isNoScript(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoCommand) }
+func isNoScript(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoCommand)
+}
 
 // readScript reads a crash script. The user named the file at given, which is the script or its source.
 func readScript(path, given string) (Job, error) {

@@ -26,7 +26,7 @@ func applyCommonRules(cmd *cobra.Command, line []string) {
 	}
 	ownRules := cmd.Args
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if err := errors.Join(repeatedFlag(cmd, line), strayLLCArgs(cmd, args)); err != nil {
+		if err := errors.Join(ignoredFlag(cmd, line), strayLLCArgs(cmd, args)); err != nil {
 			return cmd.FlagErrorFunc()(cmd, err)
 		}
 		if _, llcArgs := splitArgs(cmd, args); takesLLCArgs(cmd) {
@@ -40,21 +40,27 @@ func applyCommonRules(cmd *cobra.Command, line []string) {
 	}
 }
 
-// repeatedFlag returns an error if line gives two values to a flag that holds one.
-func repeatedFlag(cmd *cobra.Command, line []string) error {
+// mayBeEmpty is the annotation of a flag for which "" is a value like any other.
+const mayBeEmpty = "may be empty"
+
+// ignoredFlag returns an error if line gives two values to a flag that holds one, or gives a flag an empty
+// value. That comes from an unset variable of the shell, and would count as if the flag had been left out.
+func ignoredFlag(cmd *cobra.Command, line []string) error {
 	flags := pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError)
 	flags.AddFlagSet(cmd.Flags())
 	given := map[string]string{}
-	var repeated error
+	var ignored error
 	err := flags.ParseAll(line, func(flag *pflag.Flag, value string) error {
 		_, isList := flag.Value.(pflag.SliceValue)
 		if first, ok := given[flag.Name]; ok && !isList && value != first {
-			repeated = fmt.Errorf("--%s takes one value, and was given both %q and %q", flag.Name, first, value)
+			ignored = fmt.Errorf("--%s takes one value, and was given both %q and %q", flag.Name, first, value)
+		} else if _, allowed := flag.Annotations[mayBeEmpty]; value == "" && !allowed {
+			ignored = fmt.Errorf("--%s was given an empty value", flag.Name)
 		}
 		given[flag.Name] = value
 		return nil
 	})
-	return errors.Join(err, repeated)
+	return errors.Join(err, ignored)
 }
 
 // strayLLCArgs returns an error if a command that takes no options for llc has one after "--".

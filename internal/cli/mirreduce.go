@@ -46,11 +46,6 @@ stop at any time. Reduced IR goes to NAME.reduced.ll. A file that is already the
   mirreduce --test ./interesting.sh crash.mir`,
 		Args: operands(1, 1, "one file"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			for _, name := range []string{"test", "fixed-llc", "clang"} { // as from a variable that is not set
-				if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
-					return fmt.Errorf("--%s is empty", name)
-				}
-			}
 			own, llcArgs := splitArgs(cmd, args)
 			r.path, r.llcArgs, r.stdout, r.stderr = own[0], llcArgs, cmd.OutOrStdout(), cmd.ErrOrStderr()
 			return r.run(cmd.Context())
@@ -63,6 +58,7 @@ stop at any time. Reduced IR goes to NAME.reduced.ll. A file that is already the
 	flags.BoolVar(&r.noCrossCheck, "no-cross-check", false, "do not check the result on the other releases that are installed")
 	flags.StringVar(&r.test, "test", "", "a program that exits with 0 for an interesting file, as for llvm-reduce or C-Vise")
 	flags.StringArrayVar(&r.testArgs, "test-arg", nil, "an argument for that program, before the file (repeatable)")
+	flags.Lookup("test-arg").Annotations = map[string][]string{mayBeEmpty: nil}
 	flags.StringVar(&r.match, "match", "", "a regular expression that the failure's output must match")
 	flags.IntVarP(&r.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "how many processes to run at once")
 	flags.StringVarP(&r.out, "output", "o", "", `the file to write, or "-" for standard output (default NAME.reduced.mir)`)
