@@ -110,13 +110,12 @@ func (s *search) spent() bool { return s.over() || s.c.budget <= 0 }
 // run makes the whole search. Each part gets some of the budget, even if the one before it has spent all.
 func (s *search) run() {
 	c, p := s.c, s.c.in.program
-	budget := s.effort.base + s.effort.perStep*len(p.steps)
-	c.budget, s.mendBudget = budget, budget/2
+	budget := s.effort.base + s.effort.perStep*min(len(p.steps), (len(p.steps)+len(c.out.program.steps))/2)
+	c.budget, s.mendBudget = budget, budget/4
 	runs := s.seededRuns()
 	for run := 0; !s.over() && (run < runs || run < maxRuns && s.missesEdge()); run++ {
 		s.try(c.seeded(run), nil, run < runs)
 	}
-	c.budget = max(c.budget, budget/2)
 	s.reachBlocks(budget)
 	if c.passes >= OnlyMoving && !p.numbered {
 		s.force()
@@ -124,7 +123,7 @@ func (s *search) run() {
 	s.overlap()
 	// A generated function whose instructions have only been moved needs no special values.
 	if !p.numbered || p.digest != c.out.digest {
-		c.budget = min(max(c.budget, 0), budget/4) + budget/4
+		c.budget = budget / 4
 		for round := range min(2, s.effort.tries) {
 			s.pursue(round, nearMissesOf)
 		}
@@ -148,11 +147,13 @@ func (s *search) seededRuns() int {
 	return minRuns
 }
 
-// reachBlocks pursues the edges. While too few blocks have been reached for a verdict, and enough are
-// in sight, it takes more than its budget.
+// reachBlocks pursues the edges, a quarter of the budget at a time. The fewer blocks are left, the sooner
+// it stops. While too few have been reached for a verdict, and enough are in sight, it goes past the budget.
 func (s *search) reachBlocks(budget int) {
+	const quarters, percentPerQuarter = 4, 3
 	before := 0
-	for extensions := 0; ; extensions++ {
+	for quarter := 1; ; quarter++ {
+		s.c.budget = budget / quarters
 		for round := range s.effort.tries {
 			s.pursue(round, s.edgesOf)
 		}
@@ -162,11 +163,16 @@ func (s *search) reachBlocks(budget int) {
 			s.pursue(s.effort.tries-1, s.edgesOf)
 			_, reached = s.c.countBlocks(s.reached)
 		}
-		inSight := reached + (reached-before)*min(2, s.effort.extensions-extensions)
-		if 100*reached >= minReached*blocks || 100*inSight < minReached*blocks || s.over() {
+		if s.over() || s.c.budget > 0 || 100*(blocks-reached) <= percentPerQuarter*quarter*blocks && quarter < quarters {
 			return
 		}
-		before, s.c.budget = reached, max(s.c.budget, budget)
+		if quarter%quarters == 0 {
+			inSight := reached + (reached-before)*min(2, s.effort.extensions+1-quarter/quarters)
+			if 100*reached >= minReached*blocks || 100*inSight < minReached*blocks {
+				return
+			}
+			before = reached
+		}
 	}
 }
 
