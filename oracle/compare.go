@@ -73,6 +73,8 @@ type comparison struct {
 	preserved []target.Span
 	// insertsPrologue says that the output's frame is laid out, and the input's is not.
 	insertsPrologue bool
+	// fromIR says that the input is generic MIR that stands for IR, and the output has been selected.
+	fromIR bool
 	// trustsOpaques says that the passes cannot have known what an uninterpreted instruction computes.
 	trustsOpaques bool
 	opaqueLoads   bool
@@ -180,6 +182,7 @@ func (c *comparison) load(before, after *target.Code, opts Options, askFirst boo
 	c.in.load(c, inputSide)
 	c.out.load(c, outputSide)
 	c.passes, c.insertsPrologue, c.opaqueLoads = c.guessPasses(), out.frame.laidOut && !in.frame.laidOut, in.opaqueLoads || out.opaqueLoads
+	c.fromIR = in.generic && !out.generic && opts.Module != nil
 	c.trustsOpaques = c.passes >= OnlyMoving && c.keepsOpaques()
 	if call := c.addedCall(); call != nil {
 		return fmt.Errorf("the output gains %s, and calls are not followed", call.name)

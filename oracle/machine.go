@@ -183,6 +183,8 @@ func (m *machine) evaluate(s *step) error {
 		op.Eval(x)
 		if s.freezes {
 			m.freeze()
+		} else if s.spreadsPoison && m.c.fromIR {
+			m.spreadPoison(s)
 		}
 	case op.Kind == target.Label && m.frame.laidOut:
 		m.labelStack = m.stackPointer()

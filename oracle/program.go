@@ -103,6 +103,8 @@ type step struct {
 	plainCopy bool
 	// ignoresUses says that its results are the same whatever its undefined uses hold.
 	ignoresUses, freezes bool
+	// spreadsPoison says that in LLVM IR its whole result is poison if a part of an operand is.
+	spreadsPoison bool
 	// hasCompared says that some run has seen it compare two values.
 	hasCompared           bool
 	perThread, writesMask bool

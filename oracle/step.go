@@ -76,6 +76,7 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 	}
 	s.transfers = s.exits != nil || target.TailCall <= kind && kind <= target.Trap
 	s.freezes = in.Opcode == "G_FREEZE"
+	s.spreadsPoison = c.input && kind == target.Pseudo && strings.HasPrefix(in.Opcode, "G_") && !slices.Contains(elementMoves, in.Opcode)
 	s.plainCopy = err == nil && isPlainCopy(s)
 	if s.opaque == nil {
 		s.digest = digestOf(in)
@@ -95,6 +96,9 @@ func (c *compiler) applyPromises(s *step) error {
 	in := s.in
 	if in.Flags != "" && c.input && slices.ContainsFunc(fastMath, func(flag string) bool { return strings.Contains(in.Flags, flag) }) {
 		s.unsure = &unsure{in.Opcode + " has fast-math flags", s.written()}
+	}
+	if c.input && in.Opcode == "G_LOAD" && len(in.Operands) > 0 && in.Operands[0].Bits%8 != 0 {
+		s.unsure = &unsure{"G_LOAD promises that the rest of its last byte is zero", s.written()}
 	}
 	if !c.input || !slices.ContainsFunc(memoryWords, func(word string) bool { return strings.Contains(in.Mem, word) }) {
 		return nil

@@ -29,3 +29,33 @@ func (m *machine) freeze() {
 		}
 	}
 }
+
+// elementMoves are the generic opcodes that hand on each element as it is, poison or not.
+var elementMoves = []string{
+	"G_BUILD_VECTOR", "G_CONCAT_VECTORS", "G_INSERT_VECTOR_ELT", "G_EXTRACT_VECTOR_ELT", "G_SHUFFLE_VECTOR",
+	"G_MERGE_VALUES", "G_UNMERGE_VALUES", "G_SELECT", "G_ANYEXT", "G_STORE",
+}
+
+// spreadPoison follows a generic instruction that computes. G_IMPLICIT_DEF stands both for IR's undef,
+// of which a zero extension has some defined bits, and for its poison, of which it has none.
+func (m *machine) spreadPoison(s *step) {
+	readsPoison := false
+	for k, access := range s.access {
+		if access == read {
+			_, defined := hashValue(m.exec.Values[k], s.in.Operands[k].Bits)
+			readsPoison = readsPoison || !defined
+		}
+	}
+	if !readsPoison {
+		return
+	}
+	m.c.log.unsure = true
+	if !m.guess(s.in.Opcode + " reads a value that may be poison in the IR") {
+		return
+	}
+	for k, access := range s.access {
+		if access == write {
+			poison(m.exec.Values[k], m.salt())
+		}
+	}
+}
