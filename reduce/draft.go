@@ -90,7 +90,7 @@ func newBase(c *candidate, opts *Options) *base {
 				known.unreachable[f.Blocks[i].ID] = true
 			}
 		}
-		known.exemptions = findExemptions(f)
+		known.exemptions = findExemptions(b.target, f)
 		if !known.ssa && !hasPHI(f) {
 			split := f.Clone()
 			mir.SplitWebs(split, graphOf(split))
@@ -216,7 +216,7 @@ func (d *draft) run(s *stage) {
 func (d *draft) finish() {
 	d.sweep()
 	d.finishBlocks()
-	if d.invalid = d.invalid || !repair(d.f, &d.changes, &d.facts.exemptions); d.invalid {
+	if d.invalid = d.invalid || !repair(d.base.target, d.f, &d.changes, &d.facts.exemptions); d.invalid {
 		return
 	}
 	if d.facts.oneWebEach {

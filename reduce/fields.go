@@ -136,7 +136,7 @@ func dropBlockDetails(d *draft) {
 	for in := range d.f.Instrs {
 		for k := range in.Ops {
 			if o := &in.Ops[k]; o.Kind == mir.Phys && o.Reads() {
-				for _, name := range target.GuessUnits(o.Text) {
+				for _, name := range target.UnitsOf(d.base.target, o.Text) {
 					read[name] = true
 				}
 			}
@@ -153,7 +153,7 @@ func dropBlockDetails(d *draft) {
 		}
 		// Repair puts back one that is needed, unless it is one that repair does not follow.
 		b.LiveIns = slices.DeleteFunc(b.LiveIns, func(l mir.LiveIn) bool {
-			hidden := slices.ContainsFunc(target.GuessUnits(l.Reg), func(name string) bool { return read[name] && d.facts.undefined[name] })
+			hidden := slices.ContainsFunc(target.UnitsOf(d.base.target, l.Reg), func(name string) bool { return read[name] && d.facts.undefined[name] })
 			return !hidden && d.takeNamed(b.ID, 2, l.Reg)
 		})
 	}

@@ -74,7 +74,7 @@ func (d *draft) lose(o *mir.Operand) {
 		put(&d.lost, o.Text, true)
 		return
 	}
-	for _, name := range target.GuessUnits(o.Text) {
+	for _, name := range target.UnitsOf(d.base.target, o.Text) {
 		put(&d.lost, name, true)
 	}
 }
@@ -87,7 +87,7 @@ func (d *draft) standInsFor(in *mir.Instr, all bool) (list []*mir.Instr) {
 		if !o.IsDef() || in.Opcode == "BUNDLE" {
 			continue
 		}
-		if d.lose(o); !all && o.Type == "" || o.Has(mir.Dead) && o.Kind == mir.Phys || coveredByAnother(in, k) {
+		if d.lose(o); !all && o.Type == "" || o.Has(mir.Dead) && o.Kind == mir.Phys || d.coveredByAnother(in, k) {
 			continue
 		}
 		def := mir.Operand{Kind: o.Kind, Flags: mir.Def | o.Flags&mir.Renamable, Text: o.Text, Class: o.Class, Type: o.Type}
@@ -108,7 +108,7 @@ func (d *draft) standInsFor(in *mir.Instr, all bool) (list []*mir.Instr) {
 }
 
 // coveredByAnother reports whether another def of in writes all that its def k does.
-func coveredByAnother(in *mir.Instr, k int) bool {
+func (d *draft) coveredByAnother(in *mir.Instr, k int) bool {
 	def := &in.Ops[k]
 	for j := range in.Ops {
 		other := &in.Ops[j]
@@ -121,7 +121,7 @@ func coveredByAnother(in *mir.Instr, k int) bool {
 			}
 			continue
 		}
-		own, wider := target.GuessUnits(def.Text), target.GuessUnits(other.Text)
+		own, wider := target.UnitsOf(d.base.target, def.Text), target.UnitsOf(d.base.target, other.Text)
 		if (len(wider) > len(own) || j > k) && !slices.ContainsFunc(own, func(u string) bool { return !slices.Contains(wider, u) }) {
 			return true
 		}
@@ -205,22 +205,22 @@ func dropBundled(d *draft) {
 				continue
 			}
 			for k := range in.Ops {
-				for _, name := range unitsOf(&in.Ops[k]) {
+				for _, name := range d.unitsOf(&in.Ops[k]) {
 					left[access{name, in.Ops[k].Has(mir.Def)}] = true
 				}
 			}
 		}
 		if took && bundle[0].Opcode == "BUNDLE" {
 			d.dropOperandsFunc(bundle[0], func(_ int, o *mir.Operand) bool {
-				return o.IsReg() && !slices.ContainsFunc(unitsOf(o), func(name string) bool { return left[access{name, o.Has(mir.Def)}] })
+				return o.IsReg() && !slices.ContainsFunc(d.unitsOf(o), func(name string) bool { return left[access{name, o.Has(mir.Def)}] })
 			})
 		}
 	}
 }
 
-func unitsOf(o *mir.Operand) []string {
+func (d *draft) unitsOf(o *mir.Operand) []string {
 	if o.Kind == mir.Phys {
-		return target.GuessUnits(o.Text)
+		return target.UnitsOf(d.base.target, o.Text)
 	}
 	return []string{o.Text}
 }

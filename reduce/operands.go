@@ -97,7 +97,7 @@ func (d *draft) mayBeOptional(in *mir.Instr, o *mir.Operand) bool {
 		demanded = desc.Defs
 	}
 	// A spill's description does not list the stack pointer, which nothing in the function defines.
-	if d.isSpill(in) && slices.ContainsFunc(target.GuessUnits(o.Text), func(unit string) bool { return d.facts.undefined[unit] }) {
+	if d.isSpill(in) && slices.ContainsFunc(target.UnitsOf(d.base.target, o.Text), func(unit string) bool { return d.facts.undefined[unit] }) {
 		return false
 	}
 	return reg != nil && !slices.ContainsFunc(demanded, func(r *target.PhysReg) bool { return target.Overlap(r.Spans, reg.Spans) })

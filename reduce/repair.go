@@ -21,10 +21,10 @@ type exemptions struct {
 }
 
 // findExemptions returns the exemptions of f.
-func findExemptions(f *mir.Func) exemptions {
+func findExemptions(t *target.Target, f *mir.Func) exemptions {
 	found := exemptions{undefined: map[string]bool{}, misflagged: map[string]bool{}}
 	found.entryLiveInsOnly = !slices.ContainsFunc(f.Blocks, func(b *mir.Block) bool { return b != f.Blocks[0] && len(b.LiveIns) > 0 })
-	l := newLiveness(f, &changes{})
+	l := newLiveness(t, f, &changes{})
 	for _, u := range l.units {
 		l.compute(u)
 		if l.isUndefined(u) || l.lacksLiveIn(u, 0) {
@@ -41,8 +41,8 @@ func findExemptions(f *mir.Func) exemptions {
 // the stand-in IMPLICIT_DEFs that are read, marks any other read that no def reaches as undef or makes
 // its register a live-in, clears kill and dead flags that have become wrong, and updates the live-ins.
 // It reports whether that was possible.
-func repair(f *mir.Func, c *changes, q *exemptions) bool {
-	l := newLiveness(f, c)
+func repair(t *target.Target, f *mir.Func, c *changes, q *exemptions) bool {
+	l := newLiveness(t, f, c)
 	if len(c.standIns) > 0 {
 		for _, u := range l.units {
 			if u.standIn && (u.virtual || !q.undefined[u.name]) {
@@ -55,7 +55,7 @@ func repair(f *mir.Func, c *changes, q *exemptions) bool {
 			}
 		}
 		dropSpareStandIns(f, c.standIns)
-		l = newLiveness(f, &changes{})
+		l = newLiveness(t, f, &changes{})
 	}
 	for _, u := range l.units {
 		if q.undefined[u.name] && (!u.virtual || !c.lost[u.name] && u.defined) {
@@ -132,6 +132,7 @@ func (r *ref) kills() bool { return r.op.Has(mir.Def) && (r.op.Sub == "" || r.op
 // liveness follows one unit at a time, so its cost is that of the live ranges and its memory that
 // of the function.
 type liveness struct {
+	target  *target.Target // or nil
 	f       *mir.Func
 	graph   mir.Graph
 	solver  *mir.Solver
@@ -153,9 +154,9 @@ type blockUnit struct {
 	unit  string
 }
 
-func newLiveness(f *mir.Func, c *changes) *liveness {
+func newLiveness(t *target.Target, f *mir.Func, c *changes) *liveness {
 	n := len(f.Blocks)
-	l := &liveness{f: f, graph: graphOf(f), index: make(map[string]*unit, f.NumInstrs()), tracked: f.Get("tracksRegLiveness") == "true",
+	l := &liveness{target: t, f: f, graph: graphOf(f), index: make(map[string]*unit, f.NumInstrs()), tracked: f.Get("tracksRegLiveness") == "true",
 		in: make([]int32, n), out: make([]int32, n), kill: make([]int32, n)}
 	l.solver = l.graph.Solver()
 	phiReads := make([][]ref, n)
@@ -191,7 +192,7 @@ func (l *liveness) add(r ref) {
 	}
 	names := []string{r.op.Text}
 	if r.op.Kind == mir.Phys {
-		names = target.GuessUnits(r.op.Text)
+		names = target.UnitsOf(l.target, r.op.Text)
 	}
 	for _, name := range names {
 		u := l.index[name]
@@ -292,7 +293,7 @@ func (l *liveness) backward(u *unit, visit func(refs []ref, live bool)) {
 // starts returns the blocks at which u is live although nothing can have defined it.
 func (l *liveness) starts(u *unit) (blocks []int) {
 	for _, b := range l.live {
-		if (b == 0 || len(l.graph.Preds[b]) == 0) && (u.virtual || !listsUnit(l.f.Blocks[b], u.name)) {
+		if (b == 0 || len(l.graph.Preds[b]) == 0) && (u.virtual || !l.listsUnit(l.f.Blocks[b], u.name)) {
 			blocks = append(blocks, b)
 		}
 	}
@@ -303,11 +304,11 @@ func (l *liveness) isUndefined(u *unit) bool { return len(l.starts(u)) > 0 }
 
 // lacksLiveIn reports whether u is live into a block, from the one at first on, that does not list it.
 func (l *liveness) lacksLiveIn(u *unit, first int) bool {
-	return !u.virtual && l.tracked && slices.ContainsFunc(l.live, func(b int) bool { return b >= first && !listsUnit(l.f.Blocks[b], u.name) })
+	return !u.virtual && l.tracked && slices.ContainsFunc(l.live, func(b int) bool { return b >= first && !l.listsUnit(l.f.Blocks[b], u.name) })
 }
 
-func listsUnit(b *mir.Block, name string) bool {
-	return slices.ContainsFunc(b.LiveIns, func(in mir.LiveIn) bool { return slices.Contains(target.GuessUnits(in.Reg), name) })
+func (l *liveness) listsUnit(b *mir.Block, name string) bool {
+	return slices.ContainsFunc(b.LiveIns, func(in mir.LiveIn) bool { return slices.Contains(target.UnitsOf(l.target, in.Reg), name) })
 }
 
 // define mends the reads of u that no def reaches. An ordinary physical register becomes a live-in
@@ -380,10 +381,10 @@ func forgetInDebugInfo(u *unit) {
 func (l *liveness) addLiveIns(u *unit) {
 	for _, bi := range l.live {
 		put(&l.liveUnits, blockUnit{bi, u.name}, true)
-		if b := l.f.Blocks[bi]; l.tracked && !listsUnit(b, u.name) {
+		if b := l.f.Blocks[bi]; l.tracked && !l.listsUnit(b, u.name) {
 			narrowest := ""
 			for _, r := range u.refs {
-				if r.reads() && (narrowest == "" || len(target.GuessUnits(r.op.Text)) < len(target.GuessUnits(narrowest))) {
+				if r.reads() && (narrowest == "" || len(target.UnitsOf(l.target, r.op.Text)) < len(target.UnitsOf(l.target, narrowest))) {
 					narrowest = r.op.Text
 				}
 			}
@@ -397,8 +398,8 @@ func (l *liveness) dropLiveIns(lost map[string]bool, q *exemptions) {
 	for bi := 1; bi < len(l.f.Blocks) && len(lost) > 0; bi++ {
 		b := l.f.Blocks[bi]
 		b.LiveIns = slices.DeleteFunc(b.LiveIns, func(in mir.LiveIn) bool {
-			return slices.ContainsFunc(target.GuessUnits(in.Reg), func(name string) bool { return lost[name] }) &&
-				!slices.ContainsFunc(target.GuessUnits(in.Reg), func(name string) bool { return q.undefined[name] || l.liveUnits[blockUnit{bi, name}] })
+			return slices.ContainsFunc(target.UnitsOf(l.target, in.Reg), func(name string) bool { return lost[name] }) &&
+				!slices.ContainsFunc(target.UnitsOf(l.target, in.Reg), func(name string) bool { return q.undefined[name] || l.liveUnits[blockUnit{bi, name}] })
 		})
 	}
 }

@@ -55,7 +55,7 @@ func (b *base) problems(f *mir.Func) problems {
 // So it objects to some valid reads, which only keeps a candidate from adding them.
 func (found problems) addUndefinedSubregs(f *mir.Func) {
 	const defined, undefined = 1, 2 // on some path
-	l := newLiveness(f, &changes{})
+	l := newLiveness(nil, f, &changes{})
 	entry := make([]uint8, len(f.Blocks))
 	for _, u := range l.units {
 		if !u.virtual {
