@@ -158,3 +158,17 @@ func (ck *Checker) BlameProgram(ctx context.Context, c mir.Case) (Result, error)
 	}
 	return results[i], nil
 }
+
+// mayPassWideOnStack reports whether a generic function has both a 128-bit integer and an argument on the stack.
+// GlobalISel and SelectionDAG do not agree where such an integer goes, so one cannot be held to the other.
+func mayPassWideOnStack(generic *mir.Func) bool {
+	var wide, onStack bool
+	for in := range generic.Instrs {
+		wide = wide || slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Type == "s128" || o.Type == "i128" })
+		accesses, _ := in.MemOperands() // llc has printed them
+		onStack = onStack || slices.ContainsFunc(accesses, func(m mir.MemOperand) bool {
+			return m.Value == "stack" || strings.HasPrefix(m.Value, "%fixed-stack.")
+		})
+	}
+	return wide && onStack
+}

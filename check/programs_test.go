@@ -30,6 +30,8 @@ func TestProgramsGoOnAfterAFailure(t *testing.T) {
 		// The unwinder takes off the arguments that were pushed.
 		"-mtriple=x86_64-linux-gnu": {{"invoke void @g(" + manyArguments + ") to label %done unwind label %pad\npad:\n" +
 			"  %e = landingpad { ptr, i32 } cleanup\n  ret i64 1\ndone:\n  ret i64 %x", verdict.OK}},
+		// SelectionDAG puts all of the i128 on the stack, and GlobalISel only half.
+		"-mtriple=x86_64-linux-gnu -O1": {{"%w = sext i64 %x to i128\n  call void @g(i64 1, i64 2, i64 3, i64 4, i64 5, i128 %w, i64 6)\n  ret i64 0", verdict.OK}},
 	} {
 		var funcs []ir.Func
 		for i, r := range rows {

@@ -50,8 +50,10 @@ type Damage struct {
 	folder string
 }
 
-// Read reads a campaign's folder, which another process may be writing.
+// Read reads a campaign's folder, which another process may be writing. If its campaign.json is no longer JSON,
+// the findings are read without their counts.
 func Read(dir string) (*Campaign, error) {
+	var damaged []Damage
 	state, err := readState(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		// A run that was killed at once leaves only its lock.
@@ -59,10 +61,12 @@ func Read(dir string) (*Campaign, error) {
 			return nil, fmt.Errorf("%s is not a campaign's folder: it has no %s", dir, stateFile)
 		}
 		state = &State{Version: Version, Series: map[string]*Series{}}
+	} else if _, cut := errors.AsType[*json.SyntaxError](err); cut && exists(filepath.Join(dir, findingsDir)) {
+		state, damaged = &State{Version: Version, Series: map[string]*Series{}}, []Damage{{Err: err}}
 	} else if err != nil {
 		return nil, err
 	}
-	c := &Campaign{Dir: dir, State: state, Findings: map[string]*Finding{}, folders: map[string]string{}}
+	c := &Campaign{Dir: dir, State: state, Damaged: damaged, Findings: map[string]*Finding{}, folders: map[string]string{}}
 	entries, err := os.ReadDir(filepath.Join(dir, findingsDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

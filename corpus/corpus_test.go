@@ -203,3 +203,19 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestFindingsOutliveADamagedState(t *testing.T) {
+	s, err := Open(t.TempDir())
+	must(t, err)
+	must(t, s.Add(&Finding{ID: "a", Signature: "s"}, "test", "test"))
+	must(t, s.Close())
+	must(t, os.WriteFile(filepath.Join(s.Dir, stateFile), []byte(`{"version": 1, "ser`), 0o666))
+	c, err := Read(s.Dir)
+	must(t, err)
+	if len(c.Findings) != 1 || len(c.Damaged) != 1 {
+		t.Errorf("findings %v, damaged %v", c.Findings, c.Damaged)
+	}
+	if _, err := Open(s.Dir); err == nil {
+		t.Error("a run could overwrite the damaged file")
+	}
+}

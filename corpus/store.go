@@ -35,6 +35,9 @@ type Store struct {
 func Open(dir string) (_ *Store, err error) {
 	// A folder that is refused is left as it was, without even a lock.
 	if _, err := readState(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if exists(filepath.Join(dir, findingsDir)) {
+			err = fmt.Errorf("%w; move that file away to keep the findings and lose the counts", err)
+		}
 		return nil, err
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {

@@ -176,7 +176,7 @@ func (plan *Plan) functionCommands(cases []mir.Case, extra []string, form target
 		t := backend.TargetOf(c)
 		for i := 0; t != nil && i < len(plan.Pipelines); i++ {
 			if chosen, err := backend.SelectPipelines(t, plan.Pipelines[i:i+1], plan.Form, nil); err == nil && chosen[0].Form != target.IR {
-				args := slices.DeleteFunc(slices.Clone(c.Args), func(arg string) bool { return arg == "-run-pass=none" })
+				args := slices.DeleteFunc(backend.ParseCommand(c.Args), func(o backend.Option) bool { return o.String() == "-run-pass=none" }).Args()
 				files = addCommand(files, mir.Case{File: c.File, Args: backend.Override(chosen[0].Args, args)}, chosen[0].Form)
 			}
 		}

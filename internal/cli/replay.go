@@ -28,9 +28,6 @@ ARGS are added to each test's command. An option that a file may not give, such 
 The exit status is 1 if any test still fails, 2 if one cannot be run, and 3 if one cannot be judged.`,
 		Args: operands(1, 1, "one campaign's folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := refuseEmpty(cmd); err != nil {
-				return err
-			}
 			dirs, llcArgs := splitArgs(cmd, args)
 			c, err := corpus.Read(dirs[0])
 			if err != nil {

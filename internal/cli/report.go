@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"mirfuzz/corpus"
 	"mirfuzz/internal/escape"
@@ -22,9 +21,6 @@ func reportCommand() *cobra.Command {
 It also writes DIR/report.html, one page that needs no other file. The campaign may still be running.`,
 		Args: operands(1, 1, "one campaign's folder"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := refuseEmpty(cmd); err != nil {
-				return err
-			}
 			if markdown != "" && knownFile != "" {
 				return errors.New("--known changes nothing in the bug report of --markdown; leave it out")
 			}
@@ -89,17 +85,6 @@ func readKnown(path string) (corpus.Known, error) {
 }
 
 func findingsText(r *report.Report) string { return r.Totals() + "\n\n" + r.FindingsTable() }
-
-// refuseEmpty returns an error if a flag was given an empty value, as by an unset variable of the shell.
-// That would otherwise count as if the flag had been left out.
-func refuseEmpty(cmd *cobra.Command) (err error) {
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if value := flag.Value.String(); value == "" || value == "[]" {
-			err = fmt.Errorf("--%s was given an empty value", flag.Name)
-		}
-	})
-	return err
-}
 
 // note prints a line for the user that is no part of the result.
 func note(text string) { _, _ = fmt.Fprintln(stderr, escape.Line(text)) }

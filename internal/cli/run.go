@@ -78,9 +78,6 @@ failed and nothing could be compared.`,
 
 // apply checks the command line, and completes cfg from it.
 func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Config) (err error) {
-	if err := refuseEmpty(cmd); err != nil {
-		return err
-	}
 	given := cmd.Flags().Changed
 	_, cfg.Args = splitArgs(cmd, args)
 	switch {
@@ -90,8 +87,10 @@ func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Conf
 		return errors.New("--count must be at least 1")
 	case cfg.Jobs < 1:
 		return errors.New("-j must be at least 1")
-	case given("pass") && (cfg.Corpus == "" || given("pipeline")):
-		return errors.New("--pass selects among the RUN lines of --corpus, which --pipeline replaces; to run passes of your own, give '-- -run-pass=...'")
+	case given("pass") && cfg.Corpus == "":
+		return errors.New("--pass needs --corpus; to run passes of your own, give '--form F -- -run-pass=...'")
+	case given("pass") && given("pipeline"):
+		return errors.New("--pass selects RUN lines, and --pipeline replaces them; give one of the two")
 	case !given("out") && lit.Within(cfg.Out, cfg.Corpus):
 		return fmt.Errorf("the campaign's folder, %s, would be inside the corpus; name one with --out", cfg.Out)
 	}

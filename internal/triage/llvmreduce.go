@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"mirfuzz/backend"
+	"mirfuzz/internal/bounded"
 )
 
 // FindTool returns the path of one of LLVM's programs that goes with an llc: the one beside it, else
@@ -74,7 +75,7 @@ func runLLVMReduce(ctx context.Context, program, ir string, judge func(candidate
 
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd := exec.CommandContext(running, program, "--test="+script, "input.ll")
+	cmd := bounded.Command(running, program, "--test="+script, "input.ll")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "TMPDIR="+dir, "LLVM_DISABLE_SYMBOLIZATION=1")
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = log, log, []*os.File{asker, listener}
 	if err := errors.Join(cmd.Start(), asker.Close(), listener.Close()); err != nil {

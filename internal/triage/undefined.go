@@ -3,10 +3,11 @@ package triage
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"regexp"
 	"strings"
 	"time"
+
+	"mirfuzz/internal/bounded"
 )
 
 // An undefinedCheck keeps reduced IR from gaining undefined behaviour, under which any code would be
@@ -61,7 +62,7 @@ func (u *undefinedCheck) count(ctx context.Context, ir string) (signs, error) {
 	found := signs{}
 	found.add("", ir)
 	for _, view := range views {
-		cmd := exec.CommandContext(ctx, u.opt, "-S", "-passes="+view, "-o", "-")
+		cmd := bounded.Command(ctx, u.opt, "-S", "-passes="+view, "-o", "-")
 		cmd.Stdin = strings.NewReader(strings.ReplaceAll(ir, " optnone ", " ")) // which opt would skip
 		output, err := cmd.CombinedOutput()
 		if err != nil {
