@@ -18,7 +18,7 @@
 //
 // # Limits
 //
-// Without Options.Target, classes stay as they are, and a subregister counts as defined only by a def
-// of the same index or of the whole register. On every target, repair takes physical registers to overlap
-// if their names suggest it. A wrong guess costs a candidate that llc rejects.
+// Without Options.Target, classes stay as they are, a subregister counts as defined only by a def
+// of the same index or of the whole register, and physical registers are taken to overlap if their
+// names suggest it. A wrong guess costs a candidate that llc rejects.
 package reduce
