@@ -37,13 +37,19 @@ func (cp *compilation) after(ctx context.Context, k int) (*dump, error) {
 	if len(cp.dumps) >= maxDumps {
 		clear(cp.dumps)
 	}
+	var d *dump
 	args, err := cp.ck.LLC.Prefix(ctx, cp.c, k)
-	if err != nil {
-		cp.dumps[k] = nil
-		return nil, ctx.Err()
+	if err == nil {
+		d, err = cp.run(ctx, args)
+	} else {
+		err = ctx.Err()
 	}
-	cp.dumps[k], err = cp.run(ctx, args)
-	return cp.dumps[k], err
+	// llc cannot stop after a pass that is not registered. It does print MIR at the end if it never reaches its stop.
+	if d == nil && err == nil && k == cp.emission() && !backend.ParseCommand(cp.c.Args).Has("stop-before", "stop-after") {
+		d, err = cp.run(ctx, append(slices.Clone(cp.c.Args), "-stop-after=finalize-isel,9"))
+	}
+	cp.dumps[k] = d
+	return d, err
 }
 
 // run returns what llc prints with other arguments, or nil if it fails.

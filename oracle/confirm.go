@@ -110,13 +110,19 @@ func (c *comparison) weigh(inputs []*input, m *Mismatch) error {
 	}
 	c.cautious = true
 	defer func() { c.cautious = false }()
-	if again, ok := errors.AsType[*Mismatch](c.runBoth(inputs)); ok && (c.trustsOpaques || !log.outputOpaque || again.Damage != LostValue) {
+	if again, ok := errors.AsType[*Mismatch](c.runBoth(inputs)); ok && (c.trustsOpaques || isCertain(again, log)) {
 		return c.explain(inputs, again)
 	}
 	if c.trustsOpaques && c.in.shapes != nil {
 		guess = "perhaps only by the order of operands, memory accesses or mode changes, since there is " + guess
 	}
 	return errors.New(cmp.Or(c.rewritten(), fmt.Sprintf("the traces differ at %s, but %s", cmp.Or(m.Observer, "the end"), guess)))
+}
+
+// isCertain reports whether a mismatch of a cautious run stands whatever the uninterpreted instructions do.
+// One of the input may have the undefined behaviour that the output shows, and one of the output gives poison.
+func isCertain(m *Mismatch, log *log) bool {
+	return m.Damage != NewUndefined && (m.Damage != LostValue || !log.outputOpaque)
 }
 
 // mayMove reports whether the output may rightly have another address for a stack object of the input or,

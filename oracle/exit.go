@@ -82,7 +82,7 @@ func (m *machine) matchExit(s *step) *Mismatch {
 	if drift := m.drift(); drift != exit.drift && sameKind && (m.frame.laidOut || !m.frame.dynamic) && (m.frame.laidOut || !m.c.in.frame.laidOut) {
 		return broken("the stack pointer", fmt.Sprintf("%+d from the entry's", exit.drift), fmt.Sprintf("%+d", drift))
 	}
-	if pops := m.exec.Pops; pops != exit.pops && s.in.Op.Kind == target.Return {
+	if pops := m.exec.Pops; pops != exit.pops && s.in.Op.Kind == target.Return && !m.c.fromIR {
 		return broken("the bytes of arguments that it pops", fmt.Sprint(exit.pops), fmt.Sprint(pops))
 	}
 	if !m.frame.laidOut {
