@@ -218,6 +218,9 @@ func (p *program) endToEnd(f *mir.Func) (v judged) {
 			break
 		}
 	}
+	if v.Verdict == verdict.OK && p.final && !v.Range.Final {
+		v.Verdict, v.Reason, v.Unchecked = verdict.Inconclusive, "llc cannot print the code after "+v.Range.Through, p.passes[p.lastAt:p.emission()]
+	}
 	return v
 }
 

@@ -130,30 +130,3 @@ func (b *bench) scale(ctx context.Context) error {
 	}
 	return nil
 }
-
-// largeFunction returns one function of about n instructions, with a branch after every fifty. Two
-// thirds of the way in are three that break the live intervals of llc 19's coalescer, whose message
-// does not say which they are.
-func largeFunction(n int) []byte {
-	text := []byte("---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    %0:vgpr_32 = V_MOV_B32_e32 1, implicit $exec\n")
-	blocks := n / 50
-	for b, reg := 0, 0; b < blocks; b++ {
-		from := 0
-		for i := range 49 {
-			if reg++; i%3 == 0 {
-				text = fmt.Appendf(text, "    %%%d:vgpr_32 = COPY %%%d\n", reg, from)
-			} else {
-				text = fmt.Appendf(text, "    %%%d:vgpr_32 = V_XOR_B32_e32 %d, %%%d, implicit $exec\n", reg, i, from)
-			}
-			from = reg
-		}
-		if b == 2*blocks/3 {
-			text = append(text, `    INLINEASM &"", 1, 10, def %a:vgpr_32
-    undef %b.sub0:vreg_64 = COPY %a
-    INLINEASM &"", 1, 11, def early-clobber %b.sub1, 9, %a
-`...)
-		}
-		text = fmt.Appendf(text, "    S_CBRANCH_SCC1 %%bb.%d, implicit undef $scc\n  bb.%d:\n", min(b+2, blocks), b+1)
-	}
-	return append(text, "    S_ENDPGM 0\n...\n"...)
-}
