@@ -14,12 +14,24 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"mirfuzz/target"
 )
 
 // Find returns the llc that spec names: a path, a name on PATH, a major version, or the name of a
 // folder in [InstallDir]. A major version is that release's packaged llc, if there is one. An empty
 // spec is $LLC, else the newest llc that has assertions, else the newest.
+//
+// From then on, a triple that no target has is looked up in that llc: see [LLC.Describe].
 func Find(ctx context.Context, spec string) (*LLC, error) {
+	l, err := find(ctx, spec)
+	if err == nil {
+		target.SetFallback(l.Path, func(triple string) (*target.Target, error) { return l.Describe(context.WithoutCancel(ctx), triple) })
+	}
+	return l, err
+}
+
+func find(ctx context.Context, spec string) (*LLC, error) {
 	if spec == "" {
 		spec = os.Getenv("LLC")
 	}

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"mirfuzz/target"
 )
 
 // An LLC is an llc, or a script that wraps one. Its fields say what it was when it was found.
@@ -28,6 +30,8 @@ type LLC struct {
 
 	mu    sync.Mutex // held while build is replaced
 	build atomic.Pointer[build]
+
+	described sync.Map // the architectures that Describe has found it to have
 
 	processes, cpu, rebuilds atomic.Int64
 }
@@ -43,7 +47,11 @@ func (l *LLC) String() string {
 // HasTarget reports whether l was built for the architecture of a triple: "amdgcn-amd-amdhsa", "aarch64".
 func (l *LLC) HasTarget(triple string) bool {
 	arch, _, _ := strings.Cut(triple, "-")
-	return slices.Contains(l.Targets, arch) || slices.Contains(l.Targets, strings.ReplaceAll(arch, "_", "-"))
+	if _, ok := l.described.Load(arch); ok || slices.Contains(l.Targets, arch) || slices.Contains(l.Targets, strings.ReplaceAll(arch, "_", "-")) {
+		return true
+	}
+	// llc lists the names that -march takes, which a triple need not start with: "systemz" for "s390x".
+	return slices.ContainsFunc(target.ArchesLike(arch), func(name string) bool { return slices.Contains(l.Targets, name) })
 }
 
 // Stats is what an LLC has done so far, probes included.

@@ -325,7 +325,7 @@ func classify(o *Operand, text string) {
 		if n, ok := parseTypedImm(strings.TrimSpace(rest)); ok {
 			o.Kind, o.Imm = TypedImm, n
 		}
-	case strings.HasPrefix(text, "CustomRegMask"), !spaced && (strings.HasPrefix(text, "csr_") || strings.Contains(text, "_regmask")):
+	case strings.HasPrefix(text, "CustomRegMask"), !spaced && (strings.HasPrefix(text, "csr_") || text == word && strings.Contains(text, "csr") || strings.Contains(text, "_regmask")):
 		o.Kind = RegMask
 	}
 }

@@ -156,6 +156,9 @@ func (t *Target) measureClass(d *Description, class *ClassDesc) *classInfo {
 		if int(l.regs[reg].bytes) == bytes {
 			score += 1 + maxSubregs
 		}
+		if score *= 2; l.rules.inferred && l.regs[reg].reservedIn == 0 {
+			score++ // a write to a part of a reserved register has no Rest
+		}
 		if score > bestScore && t.modelled(d, member) {
 			best, bestScore = member, score
 		}

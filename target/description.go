@@ -28,6 +28,18 @@ type Description struct {
 	// and after a call. Each is "" if the backend has none.
 	Jump, CallFrameSetup, CallFrameDestroy string
 
+	// The fields from here on are set only in a description with examples, which [Infer] works from.
+
+	// StackPointer and ReturnAddress are registers, or "".
+	StackPointer, ReturnAddress string
+	StackGrowsUp                bool
+	// Usable are the classes that the first subtarget can allocate, copy and spill.
+	Usable []UsableClass
+	// Copies are the pairs of classes, destination first, between which a copy is one instruction.
+	Copies [][2]string
+	// Examples holds instructions that the backend has emitted, by their kind: see docs/targets.md.
+	Examples map[string][]string
+
 	registerNumbers, indexNumbers, classNumbers map[string]int
 	// opcodes returns the unparsed fields of each opcode. There are tens of thousands, of which a
 	// function uses a few.
@@ -76,6 +88,16 @@ type ClassDesc struct {
 	Allocatable      bool
 	LaneMask         uint64
 	Members          Numbers
+}
+
+// A UsableClass is a class that a backend has been seen to copy and spill.
+type UsableClass struct {
+	// Name is spelled as in LLVM's sources.
+	Name string
+	// Typed says that instruction selection puts some type in it.
+	Typed bool
+	// Order has the members that are not reserved, in the order of allocation.
+	Order Numbers
 }
 
 // A Subtarget holds what depends on the triple and the CPU. It is what LLVM says of an empty

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"mirfuzz/mir"
 )
 
 // descriptionHeader is the first line of a description. It ends in the version of the format.
@@ -53,6 +55,10 @@ var lineKinds = map[string]struct {
 	"subtarget": {4, (*descriptionParser).subtarget},
 	"jump":      {1, func(p *descriptionParser, f []string) { p.Jump = f[0] }},
 	"callframe": {2, func(p *descriptionParser, f []string) { p.CallFrameSetup, p.CallFrameDestroy = f[0], f[1] }},
+	"frame":     {3, (*descriptionParser).frame},
+	"usable":    {3, (*descriptionParser).usable},
+	"copy":      {2, func(p *descriptionParser, f []string) { p.Copies = append(p.Copies, [2]string{f[0], f[1]}) }},
+	"example":   {2, (*descriptionParser).example},
 	"opcodes":   {7, nil}, // which stays unsplit until it is needed
 	"end":       {0, func(p *descriptionParser, _ []string) { p.ended = true }},
 }
@@ -67,6 +73,7 @@ func parseDescription(name, text string, checkOpcodes bool) (*Description, error
 		Registers: append(make([]RegisterDesc, 0, 1+strings.Count(body, "\nregister\t")), RegisterDesc{subregs: p.lists[0]}),
 		Indices:   []SubRegIndex{{}},
 		Masks:     map[string]Numbers{},
+		Examples:  map[string][]string{},
 
 		indexNumbers: map[string]int{},
 		classNumbers: map[string]int{},
@@ -194,6 +201,24 @@ func (p *descriptionParser) class(f []string) {
 
 func (p *descriptionParser) subtarget(f []string) {
 	p.Subtargets = append(p.Subtargets, Subtarget{f[0], f[1], p.registers(f[2]), p.registers(f[3])})
+}
+
+func (p *descriptionParser) frame(f []string) {
+	p.StackPointer, p.ReturnAddress, p.StackGrowsUp = f[0], f[1], f[2] == "up"
+}
+
+func (p *descriptionParser) usable(f []string) {
+	if p.Class(strings.ToLower(f[0])) == nil {
+		p.fail("there is no class %.40q", f[0])
+	}
+	p.Usable = append(p.Usable, UsableClass{f[0], f[1] == "t", p.registers(f[2])})
+}
+
+func (p *descriptionParser) example(f []string) {
+	if _, err := mir.ParseInstr(f[1]); err != nil {
+		p.fail("%.40q is no instruction: %v", f[1], err)
+	}
+	p.Examples[f[0]] = append(p.Examples[f[0]], f[1])
 }
 
 func (p *descriptionParser) opcodeGroup(names, fields string) {

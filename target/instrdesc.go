@@ -82,6 +82,10 @@ func (t *Target) describeIn(d *Description, opcode string) *InstrDesc {
 		return nil
 	}
 	desc := &InstrDesc{Properties: op.Properties, Operands: op.Operands, Uses: t.physRegs(op.ImplicitUses), Defs: t.physRegs(op.ImplicitDefs)}
+	// Lanai marks its conditional branch as a barrier.
+	if t.learned != nil && op.Branch && !op.Indirect && len(op.ImplicitUses) > 0 && opcode != d.Jump {
+		desc.Barrier = false
+	}
 	for _, o := range op.Operands {
 		size := 0
 		if class := t.Class(o.Class); class != nil {

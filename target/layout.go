@@ -26,6 +26,9 @@ type RegisterRules struct {
 	// Conventions lists the register masks of the calling conventions, beside C's, whose registers
 	// [Target.CalleeSaved] counts.
 	Conventions string
+
+	// inferred has the layout guess at the rules that are not given: see [Infer].
+	inferred bool
 }
 
 // A Bank is a name for a list of registers.
@@ -64,6 +67,9 @@ const defaultBytes = 8
 func newLayout(d *Description, rules RegisterRules) *layout {
 	l := &layout{Description: d, rules: rules, regs: make([]placement, len(d.Registers))}
 	isPart := l.noteParts()
+	if rules.inferred {
+		l.inferAliases()
+	}
 	for word, bytes := range rules.Bytes {
 		for _, reg := range l.named(word) {
 			l.regs[reg].bytes = int32(bytes)
@@ -73,6 +79,9 @@ func newLayout(d *Description, rules RegisterRules) *layout {
 		if l.measure(reg); !isPart[reg] {
 			l.outermost = append(l.outermost, reg)
 		}
+	}
+	if rules.inferred {
+		l.inferExtensions()
 	}
 	// With the widest first, the overlapping tuples of a bank lay its registers out in a row.
 	slices.SortStableFunc(l.outermost, func(a, b int) int { return cmp.Compare(l.regs[b].bytes, l.regs[a].bytes) })
@@ -153,7 +162,7 @@ func (l *layout) measure(reg int) {
 	}
 	p.ownBytes, p.sized = max(0, p.bytes-inParts), true
 	// Only a register without parts has a unit of its own, and only one, unless it is declared an alias.
-	if units := desc.ownUnits; len(units) > 0 && (inParts > 0 || len(units) > 1 || units[0].first != units[0].last) {
+	if units := desc.ownUnits; !l.rules.inferred && len(units) > 0 && (inParts > 0 || len(units) > 1 || units[0].first != units[0].last) {
 		p.aliased = true
 	}
 }
@@ -269,6 +278,11 @@ func (l *layout) assignRoles() {
 	for reg := range l.Registers {
 		if desc := &l.Registers[reg]; desc.Allocatable && !desc.Tuple && !l.reserved(reg) {
 			assign(reg, Data)
+		}
+	}
+	for reg := 1; l.rules.inferred && reg < len(l.regs); reg++ {
+		if role, ok := l.inferRole(reg); ok {
+			assign(reg, role)
 		}
 	}
 	for role := Data; role <= Mode; role++ {

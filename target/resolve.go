@@ -18,6 +18,9 @@ type Code struct {
 	// HasVirtual says that there is at least one virtual register.
 	HasVirtual bool
 
+	// refusal says why an inferred target cannot compare this function with what the passes made of it.
+	refusal error
+
 	// The storage of the above, which Load uses again.
 	instrs   []Instr
 	operands []Operand
@@ -82,7 +85,7 @@ func (c *Code) Load(t *Target, f *mir.Func) {
 	for in := range f.Instrs {
 		numInstrs, numOps = numInstrs+1, numOps+len(in.Ops)
 	}
-	c.Target, c.Func, c.Size, c.HasVirtual = t, f, t.FileSize(), false
+	c.Target, c.Func, c.Size, c.HasVirtual, c.refusal = t, f, t.FileSize(), false, nil
 	c.Blocks, c.instrs, c.operands = sized(c.Blocks, len(f.Blocks)), sized(c.instrs, numInstrs), sized(c.operands, numOps)
 	clear(c.operands)
 	instrs, operands, r := c.instrs, c.operands, &c.resolver
@@ -100,6 +103,7 @@ func (c *Code) Load(t *Target, f *mir.Func) {
 			t.resolveIndexes(out)
 		}
 	}
+	t.learned.recognize(c)
 }
 
 // sized returns n elements of any value, in the storage of s if that is large enough.

@@ -8,18 +8,11 @@ import (
 	"sync"
 )
 
-// targets are those that have been registered.
-var targets []*Target
-
-// Register adds targets to those that [Named] and [All] know. Call it from an init function.
-// Package target/all registers the ones that come with mirfuzz.
-func Register(more ...*Target) { targets = append(targets, more...) }
-
 // A Target is one LLVM backend: LLVM's descriptions of it, and what they cannot tell. Make one with [New].
 type Target struct {
 	Name string
 	// Arches are the first words of the triples that select it. The first is the one that functions
-	// are generated for, and is also the name under which llc lists the target.
+	// are generated for, and llc lists the target under one of them. One that ends in "*" is a prefix.
 	Arches    []string
 	CPUs      []CPU
 	Pipelines []Pipeline
@@ -58,6 +51,8 @@ type Target struct {
 	// ABI returns the conventions that a function keeps.
 	ABI func(Context) *ABI
 
+	// learned holds the moves and spills of a target that [Infer] has made.
+	learned *learned
 	*derived
 	*release
 }
@@ -89,12 +84,6 @@ func New(t Target) *Target {
 	}
 	t.views.Store(0, &t)
 	return &t
-}
-
-// FromDescription returns a target that has only what a description tells: registers, classes, masks
-// and the properties of opcodes. It has no banks, no semantics of its own and no pipelines.
-func FromDescription(d *Description) *Target {
-	return New(Target{Name: strings.ToLower(d.Backend), Snapshots: []Snapshot{{d.Release, func() *Description { return d }}}})
 }
 
 // PointerBits returns the size of a pointer into an address space, on the first subtarget.
@@ -131,31 +120,6 @@ type CPU struct {
 type Feature struct {
 	Name, Doc string
 	Forms     Form
-}
-
-// All returns the registered targets.
-func All() []*Target { return slices.Clone(targets) }
-
-// Named returns the target with this name, or with this as its triple's first word.
-func Named(name string) (*Target, error) {
-	var names []string
-	for _, t := range targets {
-		if strings.EqualFold(t.Name, name) || slices.Contains(t.Arches, name) {
-			return t, nil
-		}
-		names = append(names, t.Name)
-	}
-	return nil, fmt.Errorf("no tables for target %q; there are tables for %s", name, strings.Join(names, ", "))
-}
-
-// ForTriple returns the target that a triple or a value of -march selects, or nil.
-func ForTriple(triple string) *Target {
-	for _, t := range targets {
-		if slices.ContainsFunc(t.Arches, func(arch string) bool { return triple == arch || strings.HasPrefix(triple, arch+"-") }) {
-			return t
-		}
-	}
-	return nil
 }
 
 // CPU returns the CPU with this name. One that matches none of t.CPUs has no capabilities.

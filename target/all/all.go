@@ -5,7 +5,11 @@ import (
 	"mirfuzz/target"
 	"mirfuzz/target/aarch64"
 	"mirfuzz/target/amdgpu"
+	"mirfuzz/target/others"
 	"mirfuzz/target/x86"
 )
 
-func init() { target.Register(amdgpu.New(), aarch64.New(), x86.New()) }
+func init() {
+	target.Register(amdgpu.New(), aarch64.New(), x86.New())
+	others.Register()
+}

@@ -28,6 +28,9 @@ func writeSnapshots(folder string, releases []release) error {
 	if err != nil {
 		return err
 	}
+	if err := os.MkdirAll(filepath.Join(folder, "llvm"), 0o777); err != nil {
+		return err
+	}
 	for _, r := range releases {
 		registersFile, opcodesFile := target.SnapshotFiles(r.Release)
 		registers, opcodes := r.split(releases[0])

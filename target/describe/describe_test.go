@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/internal/describe"
+	"mirfuzz/target/describe"
 	"mirfuzz/target"
 	_ "mirfuzz/target/all"
 )

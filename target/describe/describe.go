@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	_ "embed"
 	"fmt"
 	"os"
@@ -18,6 +19,12 @@ import (
 
 //go:embed program/describe.cpp
 var source []byte
+
+// InstallLLVM tells a user how to get what [Build] needs of LLVM.
+const InstallLLVM = "install that release's development files (llvm-N-dev on Debian, llvmdev on conda-forge), or in a build tree run 'ninja llvm-config'"
+
+// Version changes whenever the program does, so that a cache of its output can tell.
+func Version() string { return fmt.Sprintf("%x", sha256.Sum256(append([]byte(exampleIR), source...))) }
 
 // A Program is the path of the compiled program.
 type Program string
@@ -31,6 +38,17 @@ func Build(ctx context.Context, llvmConfig, dir string) (Program, error) {
 			return "", err
 		}
 	}
+	include, err := output(ctx, llvmConfig, "--includedir")
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(filepath.Join(strings.TrimSpace(include), "llvm", "CodeGen")); err != nil {
+		return "", fmt.Errorf("LLVM's headers are not in %s; %s", strings.TrimSpace(include), InstallLLVM)
+	}
+	compiler := cmp.Or(os.Getenv("CXX"), "c++")
+	if _, err := exec.LookPath(compiler); err != nil {
+		return "", fmt.Errorf("there is no C++ compiler %q; install g++ or clang, or set $CXX", compiler)
+	}
 	program := filepath.Join(dir, "describe")
 	if err := os.WriteFile(program+".cpp", source, 0o644); err != nil {
 		return "", err
@@ -39,7 +57,7 @@ func Build(ctx context.Context, llvmConfig, dir string) (Program, error) {
 		[]string{"-std=c++17"}, slices.DeleteFunc(strings.Fields(flags[0]), isOlderStandard),
 		[]string{"-O0", "-w", program + ".cpp", "-o", program},
 		strings.Fields(flags[1]), []string{"-Wl,-rpath," + strings.TrimSpace(flags[2])})
-	if _, err := output(ctx, cmp.Or(os.Getenv("CXX"), "c++"), args...); err != nil {
+	if _, err := output(ctx, compiler, args...); err != nil {
 		return "", err
 	}
 	return Program(program), nil

@@ -1,13 +1,14 @@
 // Prints what LLVM knows of one backend: its registers, classes, subregister
 // indices, register masks and opcodes. docs/targets.md gives the format.
 //
-//   describe SUBTARGET...
+//   describe [--examples] SUBTARGET...
 //
 // A SUBTARGET is one argument: a triple, then any function attributes, as in
 // "x86_64-linux target-cpu=skx target-features=+egpr". All must belong to one
 // backend. Sizes and operand classes are those of the first. Reserved and
 // callee-saved registers are printed for each. One whose CPU this LLVM lacks is
-// left out.
+// left out. With --examples it also prints the stack pointer, and how the first
+// subtarget copies and spills its registers.
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
@@ -15,7 +16,9 @@
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/TargetFrameLowering.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/CodeGen/TargetLowering.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/Config/llvm-config.h"
@@ -69,6 +72,12 @@ ArrayRef<MCPhysReg> implicitUses(const MCInstrDesc &D) { return {D.getImplicitUs
 ArrayRef<MCPhysReg> implicitDefs(const MCInstrDesc &D) { return {D.getImplicitDefs(), D.getNumImplicitDefs()}; }
 #endif
 
+#if LLVM_VERSION_MAJOR >= 11
+#define SPILL_ALIGNMENT ST.TRI->getSpillAlign
+#else
+#define SPILL_ALIGNMENT ST.TRI->getSpillAlignment
+#endif
+
 [[noreturn]] void fail(const Twine &Message) {
   errs() << "describe: " << Message << "\n";
   exit(1);
@@ -88,6 +97,21 @@ struct Subtarget {
 #else
     return TII->getRegClass(D, I, TRI, *MF);
 #endif
+  }
+
+  // Starts Block with a spill of Reg, or a reload.
+  void spill(MachineBasicBlock &Block, bool Reload, unsigned Reg, int Slot, const TargetRegisterClass *RC) const {
+#if LLVM_VERSION_MAJOR >= 22
+#define SPILL_CLASS RC, Register()
+#elif LLVM_VERSION_MAJOR >= 16
+#define SPILL_CLASS RC, TRI, Register()
+#else
+#define SPILL_CLASS RC, TRI
+#endif
+    if (Reload)
+      TII->loadRegFromStackSlot(Block, Block.begin(), Reg, Slot, SPILL_CLASS);
+    else
+      TII->storeRegToStackSlot(Block, Block.begin(), Reg, false, Slot, SPILL_CLASS);
   }
 };
 
@@ -429,16 +453,180 @@ void printOpcodes(const std::vector<Subtarget> &All) {
     line({"opcodes", words(Group.second), Group.first});
 }
 
+// Examples, from which a target with no code of its own learns its instructions.
+
+void printFrame(const Subtarget &ST) {
+  unsigned SP = ST.MF->getSubtarget().getTargetLowering()->getStackPointerRegisterToSaveRestore();
+  if (!SP)
+    attempt([&] { SP = ST.TRI->getFrameRegister(*ST.MF); });
+  bool Up = ST.MF->getSubtarget().getFrameLowering()->getStackGrowthDirection() == TargetFrameLowering::StackGrowsUp;
+  auto Name = [&](unsigned Reg) { return Reg && Reg < ST.TRI->getNumRegs() ? lower(ST.TRI->getName(Reg)) : ""; };
+  line({"frame", Name(SP), Name(ST.TRI->getRARegister()), Up ? "up" : "down"});
+}
+
+// Writes MI as MIR. An explicit operand that overlaps Dst is "%d", and one that
+// overlaps Src is "%s". Returns "" if it has an operand of an unusual kind.
+std::string pattern(const Subtarget &ST, const MachineInstr &MI, unsigned Dst, unsigned Src) {
+  std::vector<std::string> Defs, Others;
+  for (const MachineOperand &O : MI.operands()) {
+    std::string Text;
+    if (O.isImm())
+      Text = to_string(O.getImm());
+    else if (O.isFI())
+      Text = "%stack.0";
+    else if (O.isMBB())
+      Text = "%bb.0";
+    else if (!O.isReg() || O.getReg() >= ST.TRI->getNumRegs())
+      return "";
+    else if (!O.getReg())
+      Text = "$noreg";
+    else if (Dst && Src && !O.isImplicit() && O.getReg() != Dst && O.getReg() != Src &&
+             (ST.TRI->regsOverlap(O.getReg(), Dst) || ST.TRI->regsOverlap(O.getReg(), Src)))
+      return ""; // it copies parts, so the opcode need not be a move
+    else if (Dst && ST.TRI->regsOverlap(O.getReg(), Dst))
+      Text = "%d";
+    else if (Src && ST.TRI->regsOverlap(O.getReg(), Src))
+      Text = "%s";
+    else
+      Text = "$" + lower(ST.TRI->getName(O.getReg()));
+    if (O.isReg() && O.isImplicit()) {
+      if (Text[0] == '$')
+        Others.push_back((O.isDef() ? "implicit-def " : "implicit ") + Text);
+    } else if (O.isReg() && O.isDef() && Others.empty())
+      Defs.push_back(Text);
+    else
+      Others.push_back((O.isReg() && O.isDef() ? "def " : "") + Text);
+  }
+  return join(Defs.begin(), Defs.end(), ", ") + (Defs.empty() ? "" : " = ") + ST.TII->getName(MI.getOpcode()).str() + " " +
+         join(Others.begin(), Others.end(), ", ");
+}
+
+// Has the backend emit something that writes Dst and reads Src, either of which
+// may be 0, and reports whether it did. Without assertions, a backend that cannot
+// may emit nonsense, so the operands are checked. Text is set if it is one instruction.
+bool emits(const Subtarget &ST, unsigned Dst, unsigned Src, std::string &Text, function_ref<void(MachineBasicBlock &)> Emit) {
+  MachineBasicBlock *Block = ST.MF->CreateMachineBasicBlock();
+  ST.MF->push_back(Block);
+  bool Fits = true, Writes = !Dst, Reads = !Src;
+  Text.clear();
+  return attempt([&] {
+    // Some backends look at the instruction that they insert before.
+    MachineInstr *Last = BuildMI(*Block, Block->end(), DebugLoc(), ST.TII->get(TargetOpcode::KILL));
+    Emit(*Block);
+    Last->removeFromParent();
+    for (const MachineInstr &MI : *Block) {
+      Fits = Fits && isTargetSpecificOpcode(MI.getOpcode()) && MI.getNumOperands() >= MI.getDesc().getNumOperands();
+      for (unsigned I = 0; Fits && I < MI.getNumOperands(); ++I) {
+        const MachineOperand &O = MI.getOperand(I);
+        if (!O.isReg() || !O.getReg() || O.getReg() >= ST.TRI->getNumRegs())
+          continue;
+        const TargetRegisterClass *RC = I < MI.getDesc().getNumOperands() ? ST.operandClass(MI.getDesc(), I) : nullptr;
+        Fits = !RC || RC->contains(O.getReg());
+        Writes = Writes || (O.isDef() && ST.TRI->regsOverlap(O.getReg(), Dst));
+        Reads = Reads || (O.isUse() && ST.TRI->regsOverlap(O.getReg(), Src));
+      }
+    }
+    if (Fits && Block->size() == 1)
+      Text = pattern(ST, Block->front(), Dst, Src);
+  }) && Fits && Writes && Reads && !Block->empty();
+}
+
+struct UsableClass {
+  const TargetRegisterClass *RC;
+  std::vector<unsigned> Regs; // in the order of allocation
+};
+
+// Copies a register of From to another of To. Returns false if the backend cannot.
+bool copies(const Subtarget &ST, const UsableClass &To, const UsableClass &From, std::set<std::string> &Moves) {
+  // The ends of a class may lie in different banks.
+  for (unsigned Dst : {To.Regs.front(), To.Regs.back()})
+    for (unsigned Src : {From.Regs[1], From.Regs[From.Regs.size() / 2], From.Regs.back()}) {
+      std::string Text;
+      if (ST.TRI->regsOverlap(Dst, Src))
+        continue;
+      if (!emits(ST, Dst, Src, Text, [&](MachineBasicBlock &B) { ST.TII->copyPhysReg(B, B.begin(), DebugLoc(), Dst, Src, false); }) ||
+          (Text.empty() && To.RC != From.RC))
+        return false;
+      Moves.insert(Text);
+    }
+  return true;
+}
+
+// The classes that hold a type, in the order of the types.
+std::vector<const TargetRegisterClass *> classesOfTypes(const Subtarget &ST) {
+  std::vector<const TargetRegisterClass *> Classes;
+  const TargetLowering *TLI = ST.MF->getSubtarget().getTargetLowering();
+  for (MVT Type : MVT::all_valuetypes())
+    if (Type != MVT::Untyped && TLI->isTypeLegal(Type))
+      Classes.push_back(TLI->getRegClassFor(Type));
+  return Classes;
+}
+
+// Prints the classes that the backend can allocate, copy and spill, and the instructions that it uses.
+void printExamples(const Subtarget &ST) {
+  ST.MF->getRegInfo().freezeReservedRegs(
+#if LLVM_VERSION_MAJOR < 19
+      *ST.MF
+#endif
+  );
+  std::vector<const TargetRegisterClass *> Typed = classesOfTypes(ST), Classes = Typed;
+  Classes.insert(Classes.end(), ST.TRI->regclasses().begin(), ST.TRI->regclasses().end());
+  std::set<const TargetRegisterClass *> Seen;
+  std::set<std::pair<std::string, std::string>> Examples;
+  std::vector<UsableClass> Usable;
+  for (const TargetRegisterClass *RC : Classes) {
+    StringRef Name = ST.TRI->getRegClassName(RC);
+    if (!Seen.insert(RC).second || !RC->isAllocatable() || Name.contains("_with_") || Name.contains("_and_"))
+      continue;
+    UsableClass C = {RC, {}};
+    for (MCPhysReg Reg : RC->getRawAllocationOrder(*ST.MF))
+      if (!ST.MF->getRegInfo().isReserved(Reg))
+        C.Regs.push_back(Reg);
+    std::set<std::string> Moves;
+    if (C.Regs.size() < 2 || !copies(ST, C, C, Moves))
+      continue;
+    int Slot = ST.MF->getFrameInfo().CreateSpillStackObject(ST.TRI->getSpillSize(*RC), SPILL_ALIGNMENT(*RC));
+    unsigned Reg = C.Regs[0];
+    std::string Store, Load;
+    if (!emits(ST, 0, Reg, Store, [&](MachineBasicBlock &B) { ST.spill(B, false, Reg, Slot, RC); }) ||
+        !emits(ST, Reg, 0, Load, [&](MachineBasicBlock &B) { ST.spill(B, true, Reg, Slot, RC); }))
+      continue;
+    for (const std::string &Move : Moves)
+      Examples.insert({"move", Move});
+    if (!Store.empty() && !Load.empty())
+      Examples.insert({{"spill", Store}, {"reload", Load}});
+    line({"usable", Name.str(), is_contained(Typed, RC) ? "t" : "", ranges(C.Regs)});
+    Usable.push_back(C);
+  }
+  for (const UsableClass &To : Usable)
+    for (const UsableClass &From : Usable) {
+      std::set<std::string> Moves;
+      if (To.RC == From.RC || !is_contained(Typed, To.RC) || !is_contained(Typed, From.RC) ||
+          ST.TRI->getRegSizeInBits(*To.RC) != ST.TRI->getRegSizeInBits(*From.RC) || !copies(ST, To, From, Moves))
+        continue;
+      line({"copy", lower(ST.TRI->getRegClassName(To.RC)), lower(ST.TRI->getRegClassName(From.RC))});
+      for (const std::string &Move : Moves)
+        Examples.insert({"move", Move});
+    }
+  std::string Jump;
+  if (emits(ST, 0, 0, Jump, [&](MachineBasicBlock &B) { ST.TII->insertUnconditionalBranch(B, &B, DebugLoc()); }))
+    Examples.insert({"jump", Jump});
+  for (const auto &Example : Examples)
+    if (!Example.second.empty())
+      line({"example", Example.first, Example.second});
+}
+
 } // namespace
 
 int main(int Argc, char **Argv) {
-  if (Argc < 2)
-    fail("usage: describe 'TRIPLE [ATTRIBUTE=VALUE]...'...");
+  bool WithExamples = Argc > 1 && StringRef(Argv[1]) == "--examples";
+  if (Argc < 2 + WithExamples)
+    fail("usage: describe [--examples] 'TRIPLE [ATTRIBUTE=VALUE]...'...");
   InitializeAllTargetInfos();
   InitializeAllTargets();
   InitializeAllTargetMCs();
   std::vector<Subtarget> All;
-  for (int I = 1; I < Argc; ++I)
+  for (int I = 1 + WithExamples; I < Argc; ++I)
     addSubtarget(Argv[I], All);
   if (All.empty())
     fail("this LLVM has none of the CPUs");
@@ -456,5 +644,10 @@ int main(int Argc, char **Argv) {
   install_fatal_error_handler([](void *, auto Reason, bool) { abort(); });
   printSpecialOpcodes(All[0]);
   printOpcodes(All);
+  if (WithExamples) {
+    printFrame(All[0]);
+    // Some backends allocate no registers, and have no examples to give.
+    attempt([&] { printExamples(All[0]); });
+  }
   line({"end"});
 }
