@@ -39,7 +39,7 @@ func (l *LLC) Description(ctx context.Context, subtarget string) (*target.Descri
 		if err != nil {
 			return "", false, err
 		}
-		if r.Failure != nil || triple == "" || triple[0] == '-' {
+		if r.Failure != nil {
 			return "", false, fmt.Errorf("%s, %s: %w", l, triple, target.ErrNoBackend)
 		}
 		text, err := b.describe(ctx, subtarget)

@@ -94,3 +94,26 @@ func withoutObservedCopy(tg *target.Target, f *mir.Func) *mir.Func {
 	}
 	return nil
 }
+
+// TestTargetWithoutSnapshot does the same for a triple that no snapshot has, so that llc's own build must
+// describe it. A target that has a snapshot must come out the same without it.
+func TestTargetWithoutSnapshot(t *testing.T) {
+	ck := checkerFor(t, testenv.Version(t, 22))
+	if target.ArchesLike("aarch64_be") != nil {
+		t.Fatal("the triple has a snapshot")
+	}
+	tg, err := target.Named("aarch64_be-linux-gnu")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testInferred(t, ck, tg)
+
+	fresh, err := ck.LLC.Describe(t.Context(), "msp430")
+	if err != nil {
+		t.Fatal(err)
+	}
+	generate := func(tg *target.Target) string { return sample(t, ck, tg, pipeline(t, tg, "greedy"), 20).File.String() }
+	if generate(fresh) != generate(target.ForTriple("msp430")) {
+		t.Error("msp430 gives other functions than with its snapshot; run tools/describe")
+	}
+}

@@ -4,7 +4,8 @@
 // masks and opcodes; a C++ program prints it, and snapshots of several releases are embedded. The
 // target's folder, such as target/x86, adds what LLVM cannot tell: what the opcodes compute, which
 // writes zero the rest of a register, the instructions that the generator may use, and the pipelines
-// that are worth running. Package target/all registers the targets that come with mirfuzz.
+// that are worth running. For a backend with no folder, [Infer] makes a target of the description alone.
+// Package target/all registers the targets that come with mirfuzz.
 //
 // Registers are modelled as bytes. All physical registers lie in one array, each virtual register
 // gets a stretch of its own after them, and an operand is a list of spans of that array (a [Loc]).

@@ -46,17 +46,27 @@ func (l *layout) inferAliases() {
 // inferExtensions finds the registers that are the only real part of a wider one. LLVM takes a write
 // to such a part for a write to the whole, so the rest does not keep its value.
 func (l *layout) inferExtensions() {
+	// A register may be such a part of several, of which one that the subtarget uses comes first.
+	var wholes []int
+	for _, class := range l.Usable {
+		if class.Typed {
+			wholes = slices.AppendSeq(wholes, class.Order.All)
+		}
+	}
 	for reg := range l.regs {
-		var real []int
+		wholes = append(wholes, reg)
+	}
+	for _, reg := range wholes {
+		var allocatable []int
 		for _, part := range l.Parts(reg) {
 			if l.Registers[part].Allocatable {
-				real = append(real, part)
+				allocatable = append(allocatable, part)
 			}
 		}
-		if len(real) != 1 || l.Registers[reg].Tuple || !l.Registers[reg].Allocatable || l.regs[reg].aliased {
+		if len(allocatable) != 1 || l.Registers[reg].Tuple || !l.Registers[reg].Allocatable || l.regs[reg].aliased {
 			continue
 		}
-		if p := &l.regs[real[0]]; p.extendsInto == 0 && p.bytes < l.regs[reg].bytes {
+		if p := &l.regs[allocatable[0]]; p.extendsInto == 0 && p.bytes < l.regs[reg].bytes {
 			p.extendsInto = int32(reg)
 		}
 	}

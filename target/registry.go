@@ -88,7 +88,9 @@ func fallBack(triple string) (*Target, error) {
 	if ok {
 		return a.target, a.err
 	}
-	a.err = ErrNoBackend
+	if a.err = ErrNoBackend; arch == "" {
+		return nil, a.err
+	}
 	for _, way := range fallbacks.ways {
 		if t, err := way.describe(triple); err == nil {
 			a = answer{t, nil}

@@ -51,10 +51,6 @@ The exit status is 1 for a failure of llc, else 2 for bad input, else 3 if a fun
 				return errors.New("-j must be at least 1")
 			case c.checker.Limits.Time < 0:
 				return errors.New("--timeout must not be negative")
-			case targetName != "":
-				if c.selection.Target, err = target.Named(targetName); err != nil {
-					return err
-				}
 			}
 			inputs, err := expand(args)
 			if err != nil {
@@ -62,6 +58,11 @@ The exit status is 1 for a failure of llc, else 2 for bad input, else 3 if a fun
 			}
 			if c.checker.LLC, err = backend.Find(cmd.Context(), llc); err != nil {
 				return err
+			}
+			if targetName != "" { // which may be one that only this llc has
+				if c.selection.Target, err = target.Named(targetName); err != nil {
+					return err
+				}
 			}
 			c.selection.LLC, c.selection.IR, c.listUnchecked = c.checker.LLC, true, out.asJSON
 			out.cmd, out.summary = cmd, slices.ContainsFunc(inputs, func(in input) bool { return in.walked })

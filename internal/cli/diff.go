@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -81,19 +79,17 @@ func withFirstCommand(file *mir.File) mir.Case {
 // findTarget returns the target that the flag names, else the one that a case names, else the one that
 // a case's registers and opcodes belong to. It is nil for a target of LLVM's that has no tables here.
 func findTarget(flag, path string, cases ...mir.Case) (*target.Target, error) {
-	name := flag
-	for _, c := range cases {
-		name = cmp.Or(name, backend.CommandOf(c).Arch())
-	}
-	if name != "" {
-		t, err := target.Named(name)
-		if arch, _, isTriple := strings.Cut(name, "-"); err != nil && isTriple {
-			t, err = target.Named(arch)
-		}
-		if err != nil && (flag == "" || target.InLLVM(name)) {
+	if flag != "" {
+		t, err := target.Named(flag)
+		if err != nil && target.InLLVM(flag) {
 			return nil, nil // the oracle says that it has no tables
 		}
 		return t, err
+	}
+	for _, c := range cases {
+		if arch := backend.CommandOf(c).Arch(); arch != "" {
+			return target.ForTriple(arch), nil
+		}
 	}
 	for _, c := range cases {
 		if t := backend.TargetOf(c); t != nil {
