@@ -24,14 +24,14 @@ import (
 //
 // From then on, a triple that no target has is looked up in that llc: see [LLC.Describe].
 func Find(ctx context.Context, spec string) (*LLC, error) {
-	l, err := find(ctx, spec)
+	l, err := locate(ctx, spec)
 	if err == nil {
 		target.SetFallback(l.Path, func(triple string) (*target.Target, error) { return l.Describe(context.WithoutCancel(ctx), triple) })
 	}
 	return l, err
 }
 
-func find(ctx context.Context, spec string) (*LLC, error) {
+func locate(ctx context.Context, spec string) (*LLC, error) {
 	if spec == "" {
 		spec = os.Getenv("LLC")
 	}

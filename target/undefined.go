@@ -36,7 +36,8 @@ const (
 func (c *Code) SurelyDefined() bool { return len(c.undefined(strictRest)) == 0 }
 
 func (c *Code) undefined(mode strictness) []Problem {
-	if len(c.Blocks) == 0 {
+	// A delay slot or a predicate changes which defs reach a use.
+	if len(c.Blocks) == 0 || c.Target.learned != nil && needsSemantics(c) != nil {
 		return nil
 	}
 	entries := make([]ByteSet, len(c.Blocks))

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"mirfuzz/target/describe"
 	"mirfuzz/target"
 	_ "mirfuzz/target/all"
+	"mirfuzz/target/describe"
 )
 
 // TestProgram builds the program against the release of the newest snapshots, or $LLVM_CONFIG's.
