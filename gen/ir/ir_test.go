@@ -73,7 +73,8 @@ func TestEachFeatureIsUsedOnlyWhenOn(t *testing.T) {
 
 func TestSameSeedSameFunctions(t *testing.T) {
 	g := New(target.All()[0], "gfx908", 22)
-	if Module(g.Sample(7, 50, 0)...) != Module(g.Sample(7, 50, 0)...) || Module(g.Sample(7, 50, 0)...) == Module(g.Sample(8, 50, 0)...) {
+	first := Module(g.Sample(7, 50, 0)...)
+	if first != Module(g.Sample(7, 50, 0)...) || first == Module(g.Sample(8, 50, 0)...) {
 		t.Error("the seed does not decide the functions")
 	}
 }
