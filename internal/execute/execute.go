@@ -53,20 +53,24 @@ func Each(ctx context.Context, l *backend.LLC, ir string, args []string, inputs 
 		return nil, err
 	}
 	constants := constantsIn(ir)
+	var trials []trial
 	for index, s := range p.signatures {
 		if !s.defined {
 			continue
 		}
-		o, err := p.try(ctx, index, inputs, constants)
+		more, why, err := p.prepare(ctx, index, inputs, constants)
 		if err != nil {
 			return nil, err
 		}
-		outcomes = append(outcomes, o)
+		for i := range more {
+			more[i].outcome = len(outcomes)
+		}
+		outcomes, trials = append(outcomes, Outcome{Name: mir.SymbolName(s.name), Text: why}), append(trials, more...)
 	}
 	if len(outcomes) == 0 {
 		return nil, cannotRun("the module defines no function that a main can call")
 	}
-	return outcomes, nil
+	return outcomes, p.run(ctx, trials, outcomes)
 }
 
 // A program is a module that is linked with its driver.
@@ -155,62 +159,82 @@ func (p *program) meaningFor(ctx context.Context, name string) (*meaning, error)
 	return m, nil
 }
 
-// try runs one function on those of some inputs that have a right answer.
-func (p *program) try(ctx context.Context, index, inputs int, constants []uint64) (Outcome, error) {
+// A trial is one call, with the world that it should leave and the index of its function's outcome.
+type trial struct {
+	signature
+	world   []byte
+	answer  target.Value
+	outcome int
+}
+
+// prepare returns a trial for those of some inputs that have a right answer, or else says why there is none.
+func (p *program) prepare(ctx context.Context, index, inputs int, constants []uint64) (trials []trial, why string, err error) {
 	s := p.signatures[index]
-	o := Outcome{Name: mir.SymbolName(s.name)}
 	if !s.fits() {
-		o.Text = "not run: " + s.name + " has too many arguments, or an argument or a result that is no scalar or vector"
-		return o, nil
+		return nil, "not run: " + s.name + " has too many arguments, or an argument or a result that is no scalar or vector", nil
 	}
-	if symbol := p.unlinked[o.Name]; symbol != "" {
-		o.Text = "not run: " + s.name + " needs " + symbol
-		return o, nil
+	if symbol := p.unlinked[mir.SymbolName(s.name)]; symbol != "" {
+		return nil, "not run: " + s.name + " needs " + symbol, nil
 	}
-	var worlds [][]byte
-	var answers []target.Value
-	var why error
+	var unknown error
 	for _, name := range p.translators {
 		m, err := p.meaningFor(ctx, name)
 		if err != nil {
-			return o, err
+			return nil, "", err
 		}
-		for n := range inputs {
-			world := newWorld(index, s, n, constants)
-			var answer target.Value
-			if answer, why = m.answer(callerName(index), world); why == nil {
-				worlds, answers = append(worlds, world), append(answers, answer)
-			} else if !errors.Is(why, errUndefined) {
+		for n := 0; n < inputs && ctx.Err() == nil; n++ {
+			t := trial{signature: s, world: newWorld(index, s, n, constants)}
+			if t.answer, unknown = m.answer(callerName(index), t.world); unknown == nil {
+				trials = append(trials, t)
+			} else if !errors.Is(unknown, errUndefined) {
 				break
 			}
 		}
-		if len(worlds) > 0 || errors.Is(why, errUndefined) {
-			break
+		if len(trials) > 0 {
+			return trials, "", ctx.Err()
 		}
 	}
-	if len(worlds) == 0 {
-		o.Text = fmt.Sprintf("not run: the right answer of %s is not known: %v", s.name, why)
-		return o, nil
-	}
-	endings, err := serve(ctx, p.launcher, p.file, worlds)
-	for i, e := range endings {
-		wrong := ""
-		switch e.signal {
-		case 0:
-			wrong = difference(s, answers[i], e.world)
-		case syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGTRAP:
-			wrong = fmt.Sprintf("dies of a signal (%v), and should return", e.signal)
-		default: // this CPU may lack an instruction, or someone may have ended the program
-			o.Text = fmt.Sprintf("not run to its end: %s was stopped by a signal (%v)", s.name, e.signal)
-			return o, nil
+	return nil, fmt.Sprintf("not run: the right answer of %s is not known: %v", s.name, unknown), ctx.Err()
+}
+
+// run makes the calls, and fills in the outcomes. If the program dies, it goes on with the next function.
+func (p *program) run(ctx context.Context, trials []trial, outcomes []Outcome) error {
+	for len(trials) > 0 {
+		var worlds [][]byte
+		for _, t := range trials {
+			worlds = append(worlds, t.world)
 		}
-		if o.Runs++; wrong != "" {
-			o.Wrong, o.Text = true, describeCall(s, worlds[i])+" "+wrong
-			return o, nil
+		endings, err := serve(ctx, p.launcher, p.file, worlds)
+		if err != nil {
+			return err
 		}
+		for i, e := range endings {
+			if o := &outcomes[trials[i].outcome]; !o.Wrong {
+				trials[i].judge(e, o)
+			}
+		}
+		last := trials[len(endings)-1].outcome
+		trials = slices.DeleteFunc(trials, func(t trial) bool { return t.outcome <= last })
 	}
-	o.Text = fmt.Sprintf("%s gave the right answer for each of %d inputs", s.name, o.Runs)
-	return o, err
+	return nil
+}
+
+func (t trial) judge(e ending, o *Outcome) {
+	wrong := ""
+	switch e.signal {
+	case 0:
+		wrong = difference(t.signature, t.answer, e.world)
+	case syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGTRAP:
+		wrong = fmt.Sprintf("dies of a signal (%v), and should return", e.signal)
+	default: // this CPU may lack an instruction, or someone may have ended the program
+		o.Text = fmt.Sprintf("not run to its end: %s was stopped by a signal (%v)", t.name, e.signal)
+		return
+	}
+	o.Runs++
+	o.Wrong, o.Text = wrong != "", fmt.Sprintf("%s gave the right answer for each of %d inputs", t.name, o.Runs)
+	if o.Wrong {
+		o.Text = describeCall(t.signature, t.world) + " " + wrong
+	}
 }
 
 var integerConstant = regexp.MustCompile(`(?m) (-?\d+)(?:[,)>]|$)`)

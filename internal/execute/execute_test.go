@@ -100,6 +100,7 @@ define i16 @f(i16 %x, i16 %n) {
 func TestExecutionAgreesWithTheOracle(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(linux.Machines)) {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			ck := &check.Checker{LLC: llcFor(t, name)}
 			tg := must(target.Named(name))(t)
 			pipelines, batch := tg.IRPipelines(), min(125, *functions/2)
@@ -134,6 +135,7 @@ func TestExecutionAgreesWithTheOracle(t *testing.T) {
 						compared++
 					}
 				}
+				t.Logf("llc %v: %d compared so far", args, compared)
 				if total += batch; round > 0 && compared < total/2 {
 					t.Fatalf("only %d of %d functions were compared: %v", compared, total, tally)
 				}

@@ -85,6 +85,7 @@ var fragments = func() (all []*fragment) {
 	for _, op := range []string{"fadd", "fsub", "fmul"} {
 		add(2, floats, func(l *lifter, x, y, _ value) value { return l.binary(op, x, y) })
 	}
+	add(3, floats, func(l *lifter, x, y, z value) value { return l.intrinsic("fmuladd", x, y, z) })
 	add(3, floats, func(l *lifter, x, y, z value) value { return l.intrinsic("fma", x, y, z) })
 	return all
 }()

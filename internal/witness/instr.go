@@ -111,7 +111,7 @@ func (l *lifter) liftReal(in *target.Instr, desc *target.InstrDesc) {
 		result = l.emit(t, "select %v, %v, %v", c, l.cast(registers[0], t), l.cast(registers[1], t))
 	case len(registers) == 0:
 		result = l.number(t, operands[0])
-	case len(registers) == 1 && (desc.Move || desc.MoveImmediate || !known || l.may(otherOperations, 2)):
+	case len(registers) == 1 && (desc.Move || desc.MoveImmediate || !known || l.may(otherOperations, 1)):
 		result = registers[0]
 	default:
 		result = l.apply(s, operands)
@@ -164,7 +164,10 @@ func (l *lifter) number(t typ, from value) value {
 	if !l.may(hiddenConstants, 1) {
 		return v
 	}
-	if l.random.IntN(2) == 0 { // as constant hoisting does
+	switch l.random.IntN(3) {
+	case 0:
+		return l.emit(v.typ, "freeze %v", v)
+	case 1: // as constant hoisting does
 		v = l.emit(v.typ, "bitcast %v to %v", v, v.typ)
 		l.split()
 		return v

@@ -70,15 +70,18 @@ func (s *subject) newLifter(number int) *lifter {
 	return l
 }
 
+var stringAttribute = regexp.MustCompile(`"[^"]+"(="[^"]*")?`)
+
 // lift returns the subject as IR. The same number always gives the same function.
 func (s *subject) lift(number int) ir.Func {
 	l := s.newLifter(number)
 	l.chooseVariations(number)
-	convention, attribute := "", ""
+	convention, attribute := s.source.Convention, strings.Join(stringAttribute.FindAllString(s.source.Attributes, -1), " ")
+	l.entryPoint = slices.Contains(s.target.IR.Conventions, target.IRConvention{Name: convention, Entry: true})
 	if facts := s.target.IR; l.takes[otherConvention] {
 		c := pick(l, append([]target.IRConvention{{}}, facts.Conventions...)...)
 		convention, l.entryPoint = c.Name, c.Entry
-		attribute = pick(l, append([]string{"", "minsize optsize"}, facts.Attributes...)...)
+		attribute = pick(l, append([]string{attribute, "minsize optsize"}, facts.Attributes...)...)
 	}
 	for _, r := range s.registers {
 		if l.types[r] = r.generic; r.generic.bits == 0 {
@@ -268,7 +271,7 @@ func (l *lifter) liftBlock(b *block) {
 		for i := range l.code.Blocks[b.index].Instrs {
 			in := &l.code.Blocks[b.index].Instrs[i]
 			switch {
-			case in.IsDebug():
+			case in.IsDebug(), !in.IsPHI() && l.may(fewerInstrs, 4):
 			case in.IsBranch() && !in.IsAsm():
 				if branch == nil {
 					branch = in
@@ -309,7 +312,7 @@ func (l *lifter) passToPhis(from, to *block) {
 func (l *lifter) keepDeadValues(b *block) {
 	for _, r := range b.unread {
 		elsewhere := slices.ContainsFunc(r.readers, func(reader int) bool { return reader != b.index })
-		if (!elsewhere || len(b.succs) == 0) && !l.may(deadValues, 2) && (len(b.succs) > 0 || !l.returns(b.values[r])) {
+		if (!elsewhere || len(b.succs) == 0) && !l.may(deadValues, 2) && !l.returns(b.values[r]) {
 			l.observe(b.values[r], l.bankNamed(r.bank))
 		}
 	}
@@ -318,7 +321,7 @@ func (l *lifter) keepDeadValues(b *block) {
 // returns reports whether the function is to end here by returning v, and if so notes that.
 func (l *lifter) returns(v value) bool {
 	isOtherExit := func(b *block) bool { return b != l.now && len(b.succs) == 0 }
-	if l.result != nil || l.entryPoint || len(l.now.succs) > 0 || slices.ContainsFunc(l.blocks, isOtherExit) || !l.may(returnedValue, 1) {
+	if !strings.HasPrefix(v.name, "%v") || l.result != nil || l.entryPoint || len(l.now.succs) > 0 || slices.ContainsFunc(l.blocks, isOtherExit) || !l.may(returnedValue, 1) {
 		return false
 	}
 	l.result = &v
@@ -334,8 +337,8 @@ func (l *lifter) terminate(b *block, branch *target.Instr, condition value) {
 	}
 	switch len(succs) {
 	case 0:
-		if l.takes[returnedValue] && len(l.registers) > 0 {
-			l.returns(l.valueAt(b, pick(l, l.registers...)))
+		for _, i := range l.random.Perm(len(l.registers)) {
+			l.returns(b.values[l.registers[i]])
 		}
 		l.releasePressure()
 		if l.result == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"mirfuzz/backend"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 )
@@ -13,6 +14,8 @@ type subject struct {
 	target *target.Target
 	code   *target.Code
 	graph  mir.Graph
+	// source is what the test's IR says of the function, if it has any.
+	source mir.IRFunc
 	// registers has each virtual register, and each run of physical ones that operands overlap in.
 	registers []*register
 	banks     []*bank
@@ -42,10 +45,10 @@ type bank struct {
 // isData reports whether an operand is a register that holds a program's value.
 func isData(o *target.Operand) bool { return o.IsReg() && o.Loc != nil && o.Role == target.Data }
 
-func newSubject(t *target.Target, cpu string, f *mir.Func) *subject {
-	s := &subject{target: t, code: t.Resolve(f), graph: mir.NewGraph(f, t.IsBarrier)}
+func newSubject(t *target.Target, c mir.Case, f *mir.Func) *subject {
+	s := &subject{target: t, code: t.Resolve(f), graph: mir.NewGraph(f, t.IsBarrier), source: mir.ReadModule(c.File.IR).Funcs[f.Name()]}
 	for _, b := range t.IR.Banks {
-		if t.CPU(cpu).Can(b.Needs) {
+		if t.CPU(backend.CommandOf(c).CPU()).Can(b.Needs) {
 			parsed := &bank{IRBank: b}
 			for _, text := range b.Types {
 				parsed.types = append(parsed.types, s.parseType(text))

@@ -18,6 +18,7 @@ const (
 	extraOutputs
 	pressure
 	outerLoop
+	fewerInstrs
 	otherConvention
 )
 
@@ -34,12 +35,13 @@ var variations = [...]struct {
 	otherUndefined:  {"other undefined values", 35},
 	splitBlocks:     {"split blocks", 35},
 	wideOperations:  {"operations at twice the width", 20},
-	otherOperations: {"other operations and operand orders", 25},
-	returnedValue:   {"a returned value", 35},
+	otherOperations: {"other operations and operand orders", 35},
+	returnedValue:   {"a returned value", 50},
 	deadValues:      {"dead values left dead", 20},
 	extraOutputs:    {"more asm outputs", 15},
 	pressure:        {"register pressure", 20},
 	outerLoop:       {"an outer loop", 15},
+	fewerInstrs:     {"instructions left out", 25},
 	otherConvention: {"other conventions and attributes", 25},
 }
 

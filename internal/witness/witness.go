@@ -76,7 +76,7 @@ func Find(ctx context.Context, ck *check.Checker, c mir.Case, opts Options) (r R
 	case f == nil || len(f.Blocks) == 0 || f.NumInstrs() > maxInstrs:
 		r.Tried = []string{fmt.Sprintf("nothing: it takes one function of up to %d instructions, so reduce the test first", maxInstrs)}
 	default:
-		s.subject = newSubject(t.ForRelease(ck.LLC.Major), backend.CommandOf(c).CPU(), f)
+		s.subject = newSubject(t.ForRelease(ck.LLC.Major), c, f)
 		limited, cancel := context.WithTimeout(ctx, opts.Search)
 		defer cancel()
 		if err := s.run(limited, backend.CommandOf(c), opts.Functions); ctx.Err() != nil || err != nil && limited.Err() == nil {

@@ -44,7 +44,7 @@ func readCase(t *testing.T, path string) mir.Case {
 }
 
 func subjectOf(c mir.Case) *subject {
-	return newSubject(backend.TargetOf(c).ForRelease(22), backend.CommandOf(c).CPU(), c.File.Funcs[0])
+	return newSubject(backend.TargetOf(c).ForRelease(22), c, c.File.Funcs[0])
 }
 
 func TestFindsWitnessesFromMIRAlone(t *testing.T) {
