@@ -95,7 +95,9 @@ func (s *subject) lift(number int) ir.Func {
 	for _, b := range l.blocks {
 		l.liftBlock(b)
 	}
-	l.entry.lines = append(l.entry.lines, "  br label %"+l.blocks[0].label)
+	if first := l.blocks[0].label; first != l.entry.label {
+		l.entry.lines = append(l.entry.lines, "  br label %"+first)
+	}
 	return l.function(fmt.Sprint("f", number), convention, attribute)
 }
 
@@ -126,6 +128,9 @@ func (l *lifter) connect() {
 	}
 	if len(exit.preds) > 0 {
 		l.blocks = append(l.blocks, exit)
+	}
+	if first := l.blocks[0]; len(first.preds) == 1 { // it goes on from the entry, with no label of its own
+		first.label, first.last = l.entry.label, l.entry.label
 	}
 }
 
@@ -461,7 +466,9 @@ func (l *lifter) function(name, convention, attribute string) ir.Func {
 	resolve := l.finishPhis()
 	var lines []string
 	for _, b := range append([]*block{l.entry}, l.blocks...) {
-		lines = append(lines, b.label+":")
+		if b == l.entry || b.label != l.entry.label {
+			lines = append(lines, b.label+":")
+		}
 		for _, p := range b.phis {
 			if resolve(p.name) == p.name {
 				lines = append(lines, p.String())

@@ -16,6 +16,7 @@ import (
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
 	_ "mirfuzz/target/all"
+	"mirfuzz/verdict"
 )
 
 var catalogue = filepath.Join("..", "..", "catalogue", "llc-22")
@@ -51,7 +52,8 @@ func TestFindsWitnessesFromMIRAlone(t *testing.T) {
 	ck := checker(t)
 	for _, name := range []string{
 		"legalizer-rotate-disjoint-or", "prelegalizer-combiner-zext-load-becomes-sext", "si-fold-or-with-minus-one",
-		"instruction-select-freeze-narrow-store",
+		"machine-cp-forwards-only-read-of-partial-def", "regbankselect-sext-inreg-upper-half", "legalizer-x86-store-of-three-bytes",
+		"instruction-select-freeze-narrow-store", "si-fold-accvgpr-from-sgpr",
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, err := Find(t.Context(), ck, readCase(t, filepath.Join(catalogue, name+".mir")), Options{Search: time.Hour, Functions: 400})
@@ -72,12 +74,15 @@ func TestFindsWitnessesFromMIRAlone(t *testing.T) {
 	}
 }
 
+// The liftings of one bug's test are no witnesses of a failure in another pass, or of another failure in that pass.
 func TestAnotherFailureIsNoWitness(t *testing.T) {
-	c := readCase(t, filepath.Join(catalogue, "machine-cp-forwards-only-read-of-partial-def.mir"))
-	r, err := Find(t.Context(), checker(t), c, Options{Search: time.Hour, Functions: 64})
-	must(t, err)
-	if r.Found() || len(r.Others) == 0 || !strings.HasPrefix(r.Tried[0], "64 liftings") {
-		t.Errorf("want only failures in other passes; got %d of those, tried %q, and found:\n%s", len(r.Others), r.Tried, r.Text)
+	ck, c := checker(t), readCase(t, filepath.Join(catalogue, "legalizer-x86-store-of-three-bytes.mir"))
+	for _, want := range []check.Result{{Verdict: verdict.Miscompile, Pass: "regbankselect"}, {Verdict: verdict.Lint, Pass: "legalizer"}} {
+		s := &search{subject: subjectOf(c), ck: ck, wanted: []check.Result{want}, others: map[string]Witness{}}
+		must(t, s.run(t.Context(), backend.CommandOf(c), 2))
+		if _, seen := s.others["miscompile: legalizer"]; s.found != nil || !seen || !strings.HasPrefix(s.tried()[0], "2 liftings") {
+			t.Errorf("for %s in %s, it found %v and saw %v, after %q", want.Verdict, want.Pass, s.found, s.others, s.tried())
+		}
 	}
 }
 
@@ -118,8 +123,6 @@ body: |
 	must(t, s.learnSelections(t.Context(), checker(t), c.Args))
 	const want = `define void @f1(i32 %a0, ptr %a1) {
 entry:
-  br label %b0
-b0:
   %v1 = call i32 @llvm.cttz.i32(i32 %a0, i1 0)
   %v2 = xor i32 %a0, -1
   %v3 = and i32 %v1, %v2
