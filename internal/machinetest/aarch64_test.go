@@ -18,7 +18,7 @@ func TestAArch64AgreesWithQEMU(t *testing.T) {
 		generic: []string{"legalizer,aarch64-postlegalizer-lowering", "regbankselect,instruction-select"},
 		expand:  "aarch64-expand-pseudo", emit: "branch-relaxation",
 		runnable: aarch64Runnable,
-		vector: "$q20", store: "$x16 = MOVi64imm %d\nSTRQui $q20, $x16, 0", load: "$x16 = MOVi64imm %d\n$q20 = LDRQui $x16, 0",
+		vector:   "$q20", store: "$x16 = MOVi64imm %d\nSTRQui $q20, $x16, 0", load: "$x16 = MOVi64imm %d\n$q20 = LDRQui $x16, 0",
 		flags: "$nzcv", placeFlags: func(flags uint64) uint64 { return flags & 15 << 28 },
 		transfer: aarch64Transfer, driver: aarch64Driver, entry: textAddr + 12, relocation: aarch64Relocation,
 	})

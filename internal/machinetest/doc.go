@@ -2,7 +2,7 @@
 //
 // Generated functions go through llc in stages down to machine code. There each asm's defs become
 // loads from a tape, which holds the values that the interpreter gave them, and its uses become
-// stores to a second tape. Hundreds of functions run in one process: AArch64's under qemu-aarch64,
+// stores to a second tape. Hundreds of functions run in one process: AArch64's and RISC-V's under qemu,
 // and X86's on the host, if that is x86-64 Linux. The interpreter then runs the function as it was
 // at every stage, and each bit that it calls defined must be on the second tape.
 //

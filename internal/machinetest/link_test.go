@@ -54,14 +54,44 @@ func (m *machine) link(object, input []byte, outputSize int) ([]byte, error) {
 		Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_R | elf.PF_W | elf.PF_X), Off: page, Vaddr: textAddr,
 		Filesz: uint64(len(image)), Memsz: uint64(len(image) + outputSize + page), Align: page,
 	}
-	head := make([]byte, page)
-	if _, err := binary.Encode(head, binary.LittleEndian, struct {
+	var headers any = struct {
 		elf.Header64
 		elf.Prog64
-	}{header, segment}); err != nil {
+	}{header, segment}
+	if file.Class == elf.ELFCLASS32 {
+		headers = narrowHeaders(header, segment)
+	}
+	head := make([]byte, page)
+	if _, err := binary.Encode(head, binary.LittleEndian, headers); err != nil {
 		return nil, err
 	}
 	return append(head, image...), nil
+}
+
+// narrowHeaders returns the headers in their 32-bit form.
+func narrowHeaders(h elf.Header64, s elf.Prog64) any {
+	h.Ident[elf.EI_CLASS] = byte(elf.ELFCLASS32)
+	return struct {
+		elf.Header32
+		elf.Prog32
+	}{
+		elf.Header32{Ident: h.Ident, Type: h.Type, Machine: h.Machine, Version: h.Version, Entry: uint32(h.Entry), Phoff: 52, Ehsize: 52, Phentsize: 32, Phnum: 1},
+		elf.Prog32{Type: s.Type, Flags: s.Flags, Off: uint32(s.Off), Vaddr: uint32(s.Vaddr), Filesz: uint32(s.Filesz), Memsz: uint32(s.Memsz), Align: uint32(s.Align)},
+	}
+}
+
+// readRelocations returns those of a section in their 64-bit form.
+func readRelocations(class elf.Class, section *elf.Section) ([]elf.Rela64, error) {
+	wide := make([]elf.Rela64, section.Size/section.Entsize)
+	if class == elf.ELFCLASS64 {
+		return wide, binary.Read(section.Open(), binary.LittleEndian, wide)
+	}
+	narrow := make([]elf.Rela32, len(wide))
+	err := binary.Read(section.Open(), binary.LittleEndian, narrow)
+	for i, r := range narrow {
+		wide[i] = elf.Rela64{Off: uint64(r.Off), Info: elf.R_INFO(elf.R_SYM32(r.Info), elf.R_TYPE32(r.Info)), Addend: int64(r.Addend)}
+	}
+	return wide, err
 }
 
 // relocate fills in the calls and the addresses of constants.
@@ -71,8 +101,8 @@ func (m *machine) relocate(file *elf.File, image []byte, offsets []int) error {
 		return err
 	}
 	section := file.Section(".rela.text")
-	relocations := make([]elf.Rela64, section.Size/24)
-	if err := binary.Read(section.Open(), binary.LittleEndian, relocations); err != nil {
+	relocations, err := readRelocations(file.Class, section)
+	if err != nil {
 		return err
 	}
 	for _, r := range relocations {
@@ -85,7 +115,9 @@ func (m *machine) relocate(file *elf.File, image []byte, offsets []int) error {
 		if !ok {
 			return fmt.Errorf("cannot apply a relocation of type %d", elf.R_TYPE64(r.Info))
 		}
-		binary.LittleEndian.PutUint32(image[at:], binary.LittleEndian.Uint32(image[at:])|uint32(bits))
+		for i := 0; bits>>(8*i) != 0 && i < 8; i++ {
+			image[at+i] |= byte(bits >> (8 * i))
+		}
 	}
 	return nil
 }

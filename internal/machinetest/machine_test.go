@@ -50,8 +50,11 @@ type machine struct {
 	// standIn returns the opcode whose check counts for another, that one itself, or "" if none can.
 	standIn func(opcode string) string
 
-	// store and load move vector, a register of 16 bytes, to and from the address %d.
+	// store and load move the register vector to and from the address %d plus base.
 	vector, store, load string
+	base                int
+	// normalizes says that the interpreter needs a function as the target rewrites it.
+	normalizes bool
 	// placeFlags moves the bits of the register flags to where the machine has them.
 	flags      string
 	placeFlags func(uint64) uint64
@@ -61,7 +64,7 @@ type machine struct {
 	// stub for all callees, makes the calls, and writes the size bytes of output at addr to stdout.
 	driver func(calls []call, addr, size int) []string
 	entry  uint64
-	// relocation returns the bits to set in the word at offset at, so that it refers to offset to.
+	// relocation returns the bits to set in the eight bytes at offset at, so that it refers to offset to.
 	relocation func(kind uint32, at, to int) (bits int, ok bool)
 }
 

@@ -38,7 +38,12 @@ func asmOperands(in *mir.Instr) (uses, defs []int) {
 }
 
 // parts returns the registers of a tuple.
-func parts(o mir.Operand) []string { return strings.Split(o.Text[1:], "_") }
+func parts(o mir.Operand) []string {
+	if strings.HasSuffix(o.Text, "_f") || strings.HasSuffix(o.Text, "_d") { // RISC-V's floats
+		return []string{o.Text[1:]}
+	}
+	return strings.Split(o.Text[1:], "_")
+}
 
 // registers returns the registers of these operands, with each tuple taken apart.
 func registers(in *mir.Instr, operands []int) (names []string) {
@@ -78,18 +83,18 @@ const (
 )
 
 // enclose makes all that f depends on or affects pass through asms: its live-ins, and the window.
-func (m *machine) enclose(f *mir.Func) {
+func (h *harness) enclose(f *mir.Func) {
 	var head, tail strings.Builder
 	id := 1000
 	asm := func(to *strings.Builder, operand string) {
 		id++
 		fmt.Fprintf(to, "INLINEASM &\"; op %d\", 1, %s\n", id, operand)
 	}
-	for addr := windowStart; addr < windowStart+windowSize && touchesMemory(f); addr += 16 {
-		asm(&head, "10, implicit-def "+m.vector)
-		fmt.Fprintf(&head, m.store+"\n", addr)
-		fmt.Fprintf(&tail, m.load+"\n", addr)
-		asm(&tail, "9, "+m.vector)
+	for addr := windowStart; addr < windowStart+windowSize && touchesMemory(f); addr += h.target.Phys(h.vector).Size {
+		asm(&head, "10, implicit-def "+h.vector)
+		fmt.Fprintf(&head, h.store+"\n", addr-h.base)
+		fmt.Fprintf(&tail, h.load+"\n", addr-h.base)
+		asm(&tail, "9, "+h.vector)
 	}
 	first, last := f.Blocks[0], f.Blocks[len(f.Blocks)-1]
 	for _, l := range first.LiveIns {
@@ -128,6 +133,9 @@ func (h *harness) interpret(f, final *mir.Func, run int) (*trace, error) {
 		}
 	}
 	code := h.target.Resolve(f)
+	if h.normalizes {
+		code, _ = target.Normalized(code, code)
+	}
 	tr, flow := &trace{}, newFlow(code)
 	for _, in := range flow.instrs {
 		if in.Op == nil { // its trace would hold made-up values

@@ -29,7 +29,7 @@ func TestX86AgreesWithTheHost(t *testing.T) {
 		without: []string{"subregs"}, // LLVM 19 drops their indexes when it makes a LEA
 		expand:  "x86-pseudo", emit: "stackmap-liveness",
 		runnable: x86Runnable,
-		vector: "$xmm7", store: "MOVUPSmr $noreg, 1, $noreg, %d, $noreg, $xmm7", load: "$xmm7 = MOVUPSrm $noreg, 1, $noreg, %d, $noreg",
+		vector:   "$xmm7", store: "MOVUPSmr $noreg, 1, $noreg, %d, $noreg, $xmm7", load: "$xmm7 = MOVUPSrm $noreg, 1, $noreg, %d, $noreg",
 		flags: "$eflags", placeFlags: func(flags uint64) uint64 { return flags&0xC5 | flags&8<<8 },
 		transfer: x86Transfer, driver: x86Driver, entry: textAddr, relocation: x86Relocation,
 	})
@@ -154,7 +154,7 @@ func x86Driver(calls []call, addr, size int) []string {
 func x86Relocation(kind uint32, at, to int) (bits int, ok bool) {
 	switch elf.R_X86_64(kind) {
 	case elf.R_X86_64_PC32, elf.R_X86_64_PLT32:
-		return to - at, true
+		return int(uint32(to - at)), true
 	case elf.R_X86_64_32, elf.R_X86_64_32S:
 		return textAddr + to, true
 	}

@@ -6,10 +6,12 @@ import (
 	"mirfuzz/target/aarch64"
 	"mirfuzz/target/amdgpu"
 	"mirfuzz/target/others"
+	"mirfuzz/target/riscv"
+	"mirfuzz/target/riscv32"
 	"mirfuzz/target/x86"
 )
 
 func init() {
-	target.Register(amdgpu.New(), aarch64.New(), x86.New())
+	target.Register(amdgpu.New(), aarch64.New(), x86.New(), riscv.New(), riscv32.New())
 	others.Register()
 }
