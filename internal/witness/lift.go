@@ -231,19 +231,17 @@ func (l *lifter) write(o *target.Operand, v value) {
 		if len(o.Loc.Spans) > 1 {
 			part = l.extract(l.cast(v, l.typeOf(o)), offset, 8*span.Len)
 		}
-		switch offset += 8 * span.Len; {
-		case span.Len == r.Len:
-			l.now.values[r] = l.cast(part, l.types[r])
-		default:
-			whole := poison(l.types[r])
-			if !o.Has(mir.Undef) {
-				whole = l.valueAt(l.now, r)
-			}
-			if part.size() != 8*span.Len {
-				part = l.cast(part, integer(8*span.Len))
-			}
-			l.now.values[r] = l.insert(whole, part, 8*(span.Off-r.Off))
+		offset += 8 * span.Len
+		whole := poison(l.types[r])
+		if span.Len < r.Len && !o.Has(mir.Undef) {
+			whole = l.valueAt(l.now, r)
 		}
+		if span.Len == r.Len {
+			part = l.cast(part, whole.typ)
+		} else if part.size() != 8*span.Len {
+			part = l.cast(part, integer(8*span.Len))
+		}
+		l.now.values[r] = l.insert(whole, part, 8*(span.Off-r.Off))
 		if !slices.Contains(l.now.unread, r) {
 			l.now.unread = append(l.now.unread, r)
 		}
