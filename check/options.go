@@ -1,6 +1,9 @@
 package check
 
 import (
+	"slices"
+	"strings"
+
 	"mirfuzz/backend"
 	"mirfuzz/mir"
 	"mirfuzz/oracle"
@@ -22,6 +25,9 @@ func OptionsFor(c mir.Case) oracle.Options {
 	if command.Has("march") {
 		opts.Triple = command.Arch()
 	}
+	opts.FastMath = command.Value("fp-contract") == "fast" || slices.ContainsFunc(command, func(o backend.Option) bool {
+		return strings.HasSuffix(o.Name, "-fp-math") && o.Name != "enable-no-trapping-fp-math" && o.Value != "false" && o.Value != "0"
+	})
 	if command.ChoosesPasses() {
 		opts.Passes = passesOf[command.Effect()]
 	}

@@ -104,6 +104,9 @@ func (m *Module) define(line string) string {
 	return name
 }
 
+// AllowsFastMath reports whether the function's attributes let a pass change what floating-point arithmetic gives.
+func (f IRFunc) AllowsFastMath() bool { return strings.Contains(f.Attributes, `-fp-math"="true"`) }
+
 func attribute(attributes, key string) string {
 	_, rest, _ := strings.Cut(attributes, `"`+key+`"="`)
 	value, _, _ := strings.Cut(rest, `"`)

@@ -173,7 +173,7 @@ func (c *comparison) load(before, after *target.Code, opts Options, askFirst boo
 	if err := cmp.Or(c.linker.link(in), inOutput(c.linker.link(out))); err != nil {
 		return err
 	}
-	if err := (&compiler{program: in, passes: opts.Passes, askFirst: askFirst, reserved: reserved}).compile(); err != nil {
+	if err := (&compiler{program: in, passes: opts.Passes, fastMath: opts.FastMath || c.source.AllowsFastMath(), askFirst: askFirst, reserved: reserved}).compile(); err != nil {
 		return err
 	}
 	if err := (&compiler{program: out, passes: opts.Passes, askFirst: askFirst, reserved: reserved, other: in}).compile(); err != nil {

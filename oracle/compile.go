@@ -17,6 +17,8 @@ type compiler struct {
 	other  *program // the input, if this is the output
 	// askFirst says that each Eval is asked whether it covers its instruction. That is seldom needed.
 	askFirst bool
+	// fastMath says that all floating-point arithmetic is as if it had fast-math flags.
+	fastMath bool
 	// reserved are the registers that the ABI gives a value, and modes the mode registers that the function writes.
 	reserved, modes []target.Span
 

@@ -90,7 +90,7 @@ func (c *comparison) weigh(inputs []*input, m *Mismatch) error {
 	log := &c.log
 	guess, turned, followed := log.guess, len(log.turns) > 0, log.nextTurn == len(log.turns) || log.turns[log.nextTurn].branch > c.out.branches
 	// No pass needs to know what an opcode computes to know that it needs its operands.
-	lost := m.Damage == LostValue && log.gained == nil && !log.unsure && (c.in.shapes != nil || c.out.shapes != nil)
+	lost := m.Damage == LostValue && log.gained == nil && !log.unsure && c.in.shapes != nil && (c.passes >= OnlyMoving || c.keepsOpaques())
 	if lost && log.opaqueReadPoison {
 		// It may know some bits of a result whose operands are undefined, though.
 		trail := c.explain(inputs, m).Trail
@@ -140,6 +140,12 @@ func (c *comparison) selectionMayKnowMore() string {
 	if c.source.Narrowed {
 		return "an attribute of the IR promises more than generic MIR shows"
 	}
+	if pointer := c.otherPointer(); pointer != "" {
+		return "generic MIR does not show how selection reaches memory through a " + pointer
+	}
+	if c.log.madeNaN {
+		return "the output computes a NaN, whose sign and payload LLVM does not keep"
+	}
 	for in := range c.out.code.Func.Instrs {
 		if slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return isThreadLocal(o.Text) }) && !strings.Contains(c.triple, "linux") {
 			return "selection reaches a thread-local variable in a way that generic MIR does not show"
@@ -161,6 +167,18 @@ func (c *comparison) addedCall() *observer {
 		}
 	}
 	return nil
+}
+
+// otherPointer returns a type of pointer in a generic input that is no plain address of the ABI's size, or "".
+func (c *comparison) otherPointer() string {
+	for i := range c.in.program.steps {
+		for _, o := range c.in.program.steps[i].in.Operands {
+			if !c.out.generic && strings.HasPrefix(o.Type, "p") && o.Bits != 8*c.abi.PointerBytes {
+				return o.Type
+			}
+		}
+	}
+	return ""
 }
 
 // isThreadLocal reports whether the target flags of an operand speak of thread-local storage.

@@ -193,6 +193,8 @@ func (m *machine) jump(s *step) (int, error) {
 		return -1, errBadJump
 	case e == nil:
 		return -1, errTraceEnded
+	case m.nameless:
+		return -1, errors.New("a jump goes to a label that MIR does not name")
 	default:
 		return -1, &Mismatch{Damage: WrongPath, Observer: e.name, Before: e.instr(), After: s.in.Instr, Want: e.name, Got: "a jump to no successor of its block"}
 	}

@@ -31,6 +31,8 @@ type log struct {
 	gained                         *step
 	// unsure says that it ran a step to which LLVM may give another meaning.
 	unsure bool
+	// madeNaN says that the output computed a NaN for a generic input.
+	madeNaN bool
 	// froze says that the input froze poison.
 	froze bool
 	// overlap is a fault of the output's frame, which the input found as it ran in it.
@@ -109,6 +111,9 @@ func (m *machine) observe(s *step) (skipped bool, err error) {
 		}
 		m.exec.Taken = word.Known(1)
 		m.setStackPointer(m.stackPointer() + uint64(m.exec.StackAdjust))
+	}
+	if m.input && s.unsure != nil && s.observer.isCall() && m.c.cautious && !m.c.trustsOpaques {
+		return false, errGuessed // it may stand for several calls
 	}
 	if m.input {
 		err = m.record(s)

@@ -91,6 +91,10 @@ func (m *machine) matchExit(s *step) *Mismatch {
 	if to := m.returnsTo(s); exit.returns && to.Zext(8*m.abi.PointerBytes).Bits != returnAddress {
 		return broken("the return address", "the caller's", fmt.Sprintf("%#x", to.Bits))
 	}
+	// A GPU saves some of its registers before allocation, in a pass that has not run on an input without virtual ones.
+	if m.c.insertsPrologue && m.abi.Mask != nil && !m.c.in.code.HasVirtual {
+		return nil
+	}
 	want := exit.kept
 	if !m.c.in.frame.laidOut {
 		want = m.entry
@@ -102,7 +106,7 @@ func (m *machine) matchExit(s *step) *Mismatch {
 			kept, want = take(want, span.Len)
 			for off := 0; off < span.Len; off += laneSize {
 				lane := target.Span{Off: span.Off + off, Len: min(laneSize, span.Len-off)}
-				if d := differ(kept.Slice(off, lane.Len), m.at(lane), false); d != nil && !m.c.in.returnsIn(lane) {
+				if d := differ(kept.Slice(off, lane.Len), m.at(lane), false); d != nil && !m.c.in.passesIn(lane) {
 					name := m.nameOf(lane)
 					if name == "" && m.abi.Restored != nil && m.guess("a callee may restore more registers than its mask says") {
 						continue
@@ -115,9 +119,9 @@ func (m *machine) matchExit(s *step) *Mismatch {
 	return nil
 }
 
-// returnsIn reports whether a return of p has a result in a register.
-func (p *program) returnsIn(lane target.Span) bool {
-	return slices.ContainsFunc(p.observers, func(obs *observer) bool {
+// passesIn reports whether a register has an argument or a result of p. A laid-out function lists those that it saves as if they did.
+func (p *program) passesIn(lane target.Span) bool {
+	return !p.frame.laidOut && target.Overlap(p.liveIns, []target.Span{lane}) || slices.ContainsFunc(p.observers, func(obs *observer) bool {
 		return obs.key == returnKey && slices.ContainsFunc(obs.reads, func(k int) bool {
 			return target.Overlap(obs.in.Operands[k].Loc.Spans, []target.Span{lane})
 		})

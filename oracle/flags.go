@@ -46,7 +46,7 @@ func (c *compiler) applyFlags(s *step, bundled bool) error {
 	s.ignoresUses = s.blank != nil && c.ignoresUses(s)
 	if in.Opcode == "INSERT_SUBREG" && !c.input && c.zeroesRest(in, 2) {
 		// Selection long spelled SUBREG_TO_REG this way, and the machine does zero the rest.
-		if base := c.defs[in.Ops[1].Text]; base != nil && base.Opcode == "IMPLICIT_DEF" {
+		if base := c.onlyDef(in.Ops[1].Text); base != nil && base.Opcode == "IMPLICIT_DEF" {
 			widened := *in
 			widened.Op = target.Widen
 			s.in = &widened
@@ -62,6 +62,23 @@ func (c *compiler) applyLiterally(s *step, k int) {
 		s.zero = c.add(s.zero, o.Loc.Rest)
 	case s.access[k] == read && kind == target.Asm:
 		c.blankClobbered(s, k)
+	}
+}
+
+// widenCopy has an output's copy of a real instruction's result to a wider register of its bank bring
+// zeros with it. Passes count on that, since the two get one register and the instruction zeroes the rest.
+func (c *compiler) widenCopy(s *step) {
+	dst, src := &s.in.Operands[0], &s.in.Operands[1]
+	if dst.Kind != mir.Virt || src.Kind != mir.Virt || dst.Loc.Size <= src.Loc.Size || dst.Bank != src.Bank || src.Sub != "" {
+		return
+	}
+	if def := c.onlyDef(src.Text); def != nil && def.Op != nil && def.Op.Kind <= target.Move {
+		widened := *s.in
+		widened.Op = &target.Opcode{Kind: target.Pseudo, Eval: func(x *target.Exec) {
+			x.Values[0].Zero()
+			x.Values[0].Copy(x.Values[1])
+		}}
+		s.in = &widened
 	}
 }
 
@@ -84,8 +101,8 @@ func (c *compiler) subregToReg(s *step) {
 
 // isPartOfWider reports whether a virtual register is, through copies within its bank, a subregister of another.
 func (c *compiler) isPartOfWider(reg string) bool {
-	for range len(c.defs) {
-		def := c.defs[reg]
+	for range len(c.steps) {
+		def := c.onlyDef(reg)
 		if def == nil || def.Opcode != "COPY" || len(def.Ops) < 2 || def.Ops[1].Kind != mir.Virt || def.Operands[0].Bank != def.Operands[1].Bank {
 			return false
 		}
@@ -311,6 +328,15 @@ func (c *compiler) clobber(s *step, o *target.Operand) error {
 // zeroesRest reports whether operand src, which its subregister index follows, comes straight from
 // a real instruction.
 func (c *compiler) zeroesRest(in *target.Instr, src int) bool {
+	if src+1 >= len(in.Ops) || in.Operands[src+1].Loc == nil || len(in.Operands[src+1].Loc.Rest) == 0 {
+		return false
+	}
+	def := c.onlyDef(in.Ops[src].Text)
+	return def != nil && def.Op != nil && (def.Op.Kind == target.Real || def.Op.Kind == target.Move) && in.Ops[src].Sub == ""
+}
+
+// onlyDef returns the instruction that defines a register, or nil unless there is just one.
+func (c *compiler) onlyDef(reg string) *target.Instr {
 	if c.defs == nil {
 		c.defs = map[string]*target.Instr{}
 		for _, b := range c.code.Blocks {
@@ -325,11 +351,7 @@ func (c *compiler) zeroesRest(in *target.Instr, src int) bool {
 			}
 		}
 	}
-	if src+1 >= len(in.Ops) || in.Operands[src+1].Loc == nil || len(in.Operands[src+1].Loc.Rest) == 0 {
-		return false
-	}
-	def := c.defs[in.Ops[src].Text]
-	return def != nil && def.Op != nil && (def.Op.Kind == target.Real || def.Op.Kind == target.Move) && in.Ops[src].Sub == ""
+	return c.defs[reg]
 }
 
 // outside returns the lanes of o that are not in its subregister sub.

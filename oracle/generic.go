@@ -1,6 +1,12 @@
 package oracle
 
-import "errors"
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"mirfuzz/target"
+)
 
 // checkFreezes looks for a value that the input defines by freezing poison, and that the output leaves
 // poison. What a freeze gives is its own choice, so only what is the same for two choices counts.
@@ -58,4 +64,18 @@ func (m *machine) spreadPoison(s *step) {
 			poison(m.exec.Values[k], m.salt())
 		}
 	}
+}
+
+// isComputedNaN reports whether a result has a byte that is only partly poison, as a NaN that was computed has.
+func isComputedNaN(v target.Value) bool {
+	return slices.ContainsFunc(v.Poison, func(p byte) bool { return p != 0 && p != 0xFF })
+}
+
+// isFloat reports whether in is floating-point arithmetic.
+func (c *compiler) isFloat(in *target.Instr) bool {
+	if strings.HasPrefix(in.Opcode, "G_") {
+		return strings.HasPrefix(in.Opcode, "G_F") && !slices.Contains([]string{"G_FREEZE", "G_FSHL", "G_FSHR", "G_FRAME_INDEX", "G_FENCE", "G_FCONSTANT"}, in.Opcode)
+	}
+	d := c.code.Target.DescribeInstr(in.Instr)
+	return in.Op.Kind == target.Real && d != nil && d.RaisesFPException
 }

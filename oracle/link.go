@@ -114,6 +114,7 @@ func (l *linker) link(p *program) error {
 				case mir.BlockRef:
 					o.Address = p.blocks[p.index[int(o.Imm)]].address
 				case mir.Global, mir.Symbol, mir.Other:
+					p.nameless = p.nameless || strings.HasSuffix(o.Text, "<mcsymbol >") && in.NumDefs > 0
 					if k > 0 || !in.IsAsm() {
 						o.Address = l.address(p, o.Text, &names)
 					}
@@ -152,6 +153,10 @@ func (l *linker) address(p *program, text string, own *ownNames) uint64 {
 			own.addresses, own.err = l.linkTables(p)
 		}
 		base = own.addresses[name]
+	case strings.HasPrefix(name, "%bb."):
+		number, _, _ := strings.Cut(name[len("%bb."):], ".")
+		id, _ := strconv.Atoi(number) // llc has read it
+		base = p.blocks[p.index[id]].address
 	case strings.HasPrefix(name, "blockaddress("):
 		function, block, _ := strings.Cut(strings.TrimSuffix(name[len("blockaddress("):], ")"), ", ")
 		if mir.SymbolName(function) != p.code.Func.Name() {

@@ -185,6 +185,8 @@ func (m *machine) evaluate(s *step) error {
 			m.freeze()
 		} else if s.spreadsPoison && m.c.fromIR {
 			m.spreadPoison(s)
+		} else if s.float && m.c.in.generic {
+			m.c.log.madeNaN = m.c.log.madeNaN || isComputedNaN(x.Values[0])
 		}
 	case op.Kind == target.Label && m.frame.laidOut:
 		m.labelStack = m.stackPointer()

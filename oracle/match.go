@@ -111,6 +111,8 @@ func (m *machine) otherEvent(e *event, s *step) error {
 	switch {
 	case e.uninterpreted && c.lostStore(e.observer):
 		mismatch.Got, mismatch.sure = "no such store", true
+	case e.in.Op.Kind == target.Trap:
+		return fmt.Errorf("%s comes where the input has a trap, which may be lowered in many ways", got)
 	case e.uninterpreted || obs.uninterpreted:
 		return fmt.Errorf("%s comes where the input has %s, and they may be the same or have been moved, since one is uninterpreted", got, want)
 	case slices.ContainsFunc(c.in.observers, func(o *observer) bool { return o.loose }):

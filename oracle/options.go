@@ -10,6 +10,8 @@ type Options struct {
 	Final bool
 	// InsertsPrologue says that the passes include the one that lays out the frame. Otherwise the output must show that.
 	InsertsPrologue bool
+	// FastMath says that llc's options let it change what floating-point arithmetic gives.
+	FastMath bool
 	// Triple, CPU and Features are llc's options. Module fills in those that are empty.
 	Triple, CPU, Features string
 	// Module holds the facts of the IR that the functions come with. It may be nil.

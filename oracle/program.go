@@ -37,6 +37,8 @@ type program struct {
 	numbered                bool // some asm has an id
 	calls, returns          bool
 	asmOnStack              bool
+	// nameless says that it takes the address of a label that has no name, as a far branch does.
+	nameless bool
 	// symbols counts the operands that name each symbol, if it has calls.
 	symbols map[string]int
 
@@ -105,6 +107,8 @@ type step struct {
 	ignoresUses, freezes bool
 	// spreadsPoison says that in LLVM IR its whole result is poison if a part of an operand is.
 	spreadsPoison bool
+	// float says that it is floating-point arithmetic of the output.
+	float bool
 	// hasCompared says that some run has seen it compare two values.
 	hasCompared           bool
 	perThread, writesMask bool

@@ -325,6 +325,9 @@ func (s *search) runThreads() {
 	if p.abi.Mask == nil || p.generic || s.c.out.generic || len(s.kept) == 0 || p.numbered && !slices.ContainsFunc(p.steps, func(st step) bool { return st.writesMask }) {
 		return
 	}
+	if slices.ContainsFunc(p.steps, p.claimsUniform) {
+		return
+	}
 	s.c.budget = max(s.c.budget, s.effort.base+s.effort.perStep*len(p.steps)/8)
 	for run := 0; run < 12+2*len(s.kept) && !s.spent(); run++ {
 		inputs := make([]*input, 2+run%4/3)

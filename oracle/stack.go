@@ -108,6 +108,10 @@ func (m *machine) use(s *step) {
 
 // checkStackStores sees that what a step of a laid-out output has stored on the stack lies in its frame.
 func (m *machine) checkStackStores(s *step) error {
+	// An object that is not allocated lies wherever its offset says.
+	if m.abi.OwnsStack || slices.ContainsFunc(m.frame.objects, func(o object) bool { return o.StackID == "noalloc" }) {
+		return nil
+	}
 	for _, e := range m.stackStores {
 		abi, sp := m.abi, m.stackPointer()
 		outside := e.addr < sp-uint64(abi.RedZone) || e.addr+e.n > abi.StackTop

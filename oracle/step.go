@@ -65,6 +65,9 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 	if err == nil && (flagged || in.Opcode == "SUBREG_TO_REG" || in.Opcode == "INSERT_SUBREG") {
 		err = c.applyFlags(s, bundled)
 	}
+	if kind == target.Copy && !c.input {
+		c.widenCopy(s)
+	}
 	if err == nil {
 		err = c.applyPromises(s)
 	}
@@ -97,6 +100,10 @@ func (c *compiler) applyPromises(s *step) error {
 	if in.Flags != "" && c.input && slices.ContainsFunc(fastMath, func(flag string) bool { return strings.Contains(in.Flags, flag) }) {
 		s.unsure = &unsure{in.Opcode + " has fast-math flags", s.written()}
 	}
+	if c.input && c.fastMath && c.isFloat(in) {
+		s.unsure = &unsure{"llc's options or the function's attributes allow fast math", s.written()}
+	}
+	s.float = !c.input && c.other.generic && in.NumDefs > 0 && c.isFloat(in)
 	if c.input && in.Opcode == "G_LOAD" && len(in.Operands) > 0 && in.Operands[0].Bits%8 != 0 {
 		s.unsure = &unsure{"G_LOAD promises that the rest of its last byte is zero", s.written()}
 	}

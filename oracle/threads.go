@@ -343,3 +343,10 @@ func (p *program) markOwn(spans []target.Span) {
 		}
 	}
 }
+
+// claimsUniform reports whether s copies a register that each thread has to one that all share. Selection
+// leaves such copies for a later pass to mend, and they mean nothing if the threads differ.
+func (p *program) claimsUniform(s step) bool {
+	ops := s.in.Operands
+	return s.in.Op.Kind == target.Copy && len(ops) > 1 && !p.perThreadOperand(&ops[0]) && p.perThreadOperand(&ops[1])
+}

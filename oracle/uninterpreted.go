@@ -132,15 +132,18 @@ func (c *compiler) leaveUninterpreted(s *step, reason string) {
 		op.event = true
 	}
 	in.Op = op.opcode(&in, kind)
+	if c.shapes == nil {
+		c.shapes = map[uint64]int{}
+	}
+	if kind == target.Call {
+		c.shapes[keyOf(in.Opcode)]++
+	}
 	if kind != target.Real && kind != target.Jump {
 		// Its operands say all that a call or a return does, unless it is a pseudo that stands for more.
 		s.unsure = &unsure{reason: reason}
 		return
 	}
 	s.opaque, c.opaqueLoads = op, c.opaqueLoads || op.loads
-	if c.shapes == nil {
-		c.shapes = map[uint64]int{}
-	}
 	c.shapes[op.shape]++
 }
 

@@ -107,7 +107,7 @@ func abi(t *target.Target, c target.Context) *target.ABI {
 	} else if r := t.Phys(name); r != nil {
 		a.StackPointer = r
 	}
-	if info.Get("isEntryFunction") == "true" || endsProgram(c.Func) {
+	if info.Get("isEntryFunction") == "true" || endsProgram(c.Func) || strings.HasPrefix(c.Convention, "amdgpu_cs_chain") {
 		a.OwnsStack = true
 		return a
 	}
