@@ -91,10 +91,8 @@ func (m *machine) matchExit(s *step) *Mismatch {
 	if to := m.returnsTo(s); exit.returns && to.Zext(8*m.abi.PointerBytes).Bits != returnAddress {
 		return broken("the return address", "the caller's", fmt.Sprintf("%#x", to.Bits))
 	}
-	// A GPU saves some of its registers before allocation, in a pass that has not run on an input without virtual ones.
-	if m.c.insertsPrologue && m.abi.Mask != nil && !m.c.in.code.HasVirtual {
-		return nil
-	}
+	// A GPU saves the registers that its threads share during allocation, which an input with no virtual ones has had.
+	savedBefore := m.c.insertsPrologue && m.abi.Mask != nil && !m.c.in.code.HasVirtual
 	want := exit.kept
 	if !m.c.in.frame.laidOut {
 		want = m.entry
@@ -106,7 +104,7 @@ func (m *machine) matchExit(s *step) *Mismatch {
 			kept, want = take(want, span.Len)
 			for off := 0; off < span.Len; off += laneSize {
 				lane := target.Span{Off: span.Off + off, Len: min(laneSize, span.Len-off)}
-				if d := differ(kept.Slice(off, lane.Len), m.at(lane), false); d != nil && !m.c.in.passesIn(lane) {
+				if d := differ(kept.Slice(off, lane.Len), m.at(lane), false); d != nil && !m.c.in.passesIn(lane) && (!savedBefore || m.isOwnByte(lane.Off)) {
 					name := m.nameOf(lane)
 					if name == "" && m.abi.Restored != nil && m.guess("a callee may restore more registers than its mask says") {
 						continue
