@@ -186,7 +186,7 @@ func (p *program) starts(f *mir.Func) []start {
 		return starts
 	}
 	if generic := p.meaning.funcs[f.Name()]; generic != nil && generic.Get("failedISel") != "true" && len(generic.Blocks) > 0 &&
-		(!p.hasThreads(f) || isPlain(generic)) && (p.meaningAt > 0 && f.Get("failedISel") != "true" || !mayPassWideOnStack(generic)) {
+		(!p.hasThreads(f) || isPlain(generic)) && !mayPassWideOnStack(generic) {
 		return append([]start{{generic, p.meaningAt, ""}}, starts...)
 	}
 	return starts
