@@ -52,17 +52,20 @@ func testInferred(t *testing.T, ck *check.Checker, tg *target.Target) {
 			if r.Verdict != verdict.OK {
 				t.Logf("%s, %s: %s: %.200s", name, r.Name, r.Verdict, r.Reason)
 			} else if damaged := withoutObservedCopy(tg, r.Output); damaged != nil {
-				if dropped++; check.Compare(tg, c.File.Funcs[i], damaged, check.OptionsFor(c)).Verdict == verdict.Miscompile {
+				dropped++
+				// It may be inconclusive, if the passes have also deleted an uninterpreted instruction.
+				switch check.Compare(tg, c.File.Funcs[i], damaged, check.OptionsFor(c)).Verdict {
+				case verdict.Miscompile:
 					caught++
-				} else {
-					t.Errorf("%s, %s: a dropped COPY is missed", name, r.Name)
+				case verdict.OK:
+					t.Errorf("%s, %s: it is ok with a COPY dropped", name, r.Name)
 				}
 			}
 		}
 	}
 	t.Logf("%d functions: %d rejected, %d failed in llc, %d through, %d compared; %d of %d dropped copies caught", all, rejected, failed, through, compared, caught, dropped)
-	if 100*rejected >= all || 100*failed >= 10*all || 100*compared < 90*through || dropped == 0 {
-		t.Error("want under 1% rejected, under 10% failed, 90% of the rest compared, and a COPY to drop")
+	if 100*rejected >= all || 100*failed >= 10*all || 100*compared < 90*through || dropped == 0 || 100*caught < 90*dropped {
+		t.Error("want under 1% rejected, under 10% failed, 90% of the rest compared, and 90% of the dropped copies caught")
 	}
 }
 

@@ -33,10 +33,10 @@ func GuessCallFrame(in *mir.Instr) (setup, destroy bool) {
 
 var guessedUnits sync.Map
 
-// GuessUnits guesses, from its name, which parts a physical register shares with others. Two registers
+// guessUnits guesses, from its name, which parts a physical register shares with others. Two registers
 // are taken to overlap if they have a unit in common: $w3 and $x3, $al and $rax, $vgpr1 and
 // $vgpr0_vgpr1.
-func GuessUnits(reg string) []string {
+func guessUnits(reg string) []string {
 	if known, ok := guessedUnits.Load(reg); ok {
 		return known.([]string)
 	}

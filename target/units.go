@@ -18,7 +18,7 @@ var unitNames sync.Map
 // from the name. The slice is shared.
 func UnitsOf(t *Target, reg string) []string {
 	if t == nil {
-		return GuessUnits(reg)
+		return guessUnits(reg)
 	}
 	d := t.Description()
 	if known, ok := unitNames.Load(unitsKey{d, reg}); ok {
@@ -31,7 +31,7 @@ func UnitsOf(t *Target, reg string) []string {
 		}
 	}
 	if names == nil {
-		names = GuessUnits(reg)
+		names = guessUnits(reg)
 	}
 	unitNames.Store(unitsKey{d, strings.Clone(reg)}, names)
 	return names
