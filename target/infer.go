@@ -42,6 +42,12 @@ func Infer(t Target) *Target {
 	if t.IR.Triple == "" {
 		t.IR.Triple, t.IR.CPUs = triple, []string{cpu}
 	}
+	if t.Registers.Banks == nil {
+		for _, class := range d.Usable {
+			name := strings.ToLower(class.Name)
+			t.Registers.Banks = append(t.Registers.Banks, Bank{Name: name, Registers: name})
+		}
+	}
 	if t.CopyOK == nil {
 		// Which classes of unequal size may be copied is written only in the backend's code.
 		t.CopyOK = func(_, _ *Operand) bool { return true }
@@ -62,11 +68,23 @@ func Infer(t Target) *Target {
 	if made.Pipelines == nil && made.Flow != nil {
 		for _, p := range CommonPipelines(stressRegisters, stressLanes) {
 			p.Triple, p.CPUs, p.Args = triple, []string{cpu}, slices.Concat(p.Args, options)
-			p.Without = []string{"bundles"}
+			p.Without = made.unusableFeatures(d)
 			made.Pipelines = append(made.Pipelines, p)
 		}
 	}
 	return made
+}
+
+// unusableFeatures returns the generator's features that the oracle could not judge, or llc would reject.
+func (t *Target) unusableFeatures(d *Description) []string {
+	features := []string{"bundles"}
+	for _, c := range t.Classes("") {
+		// The verifier refuses to insert a register at an index that is narrower than its class.
+		if slices.ContainsFunc(c.Subs, func(s Sub) bool { bits := d.Index(s.Index).Bits; return bits > 0 && bits < 8*s.Class.Bytes }) {
+			return append(features, "insert-extract")
+		}
+	}
+	return features
 }
 
 // The limits of the pipeline that runs with few registers.
