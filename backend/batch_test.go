@@ -132,7 +132,7 @@ func TestBadCommandFailsAllAtOnce(t *testing.T) {
 				t.Errorf("%s: %v", args, o.Failure)
 			}
 		}
-		if n := l.Stats().Processes - before; n != 1 {
+		if n := l.Stats().Processes - before; n > 1 { // an unknown option is refused with none
 			t.Errorf("%s: %d processes", args, n)
 		}
 	}

@@ -21,7 +21,10 @@ func Compare(t *target.Target, before, after *mir.Func, opts oracle.Options) Res
 func compare(t *target.Target, before, after *mir.Func, opts oracle.Options, written bool) Result {
 	r := Result{Name: before.Name(), Verdict: verdict.Inconclusive, Output: after}
 	if t == nil {
-		r.Reason = "llc did not fail, and there are no tables to interpret this target with"
+		r.Reason = "there are no tables to interpret this target with"
+		if _, err := target.Named(opts.Triple); opts.Triple != "" && err != nil && !strings.HasPrefix(err.Error(), "no tables") {
+			r.Reason += ": " + err.Error()
+		}
 		return r
 	}
 	pair := codes.Get().(*[2]target.Code)

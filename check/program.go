@@ -323,6 +323,7 @@ func (p *program) accuse(ctx context.Context, r Result, good, bad int) (Result, 
 	r.Pass = p.name(bad - 1)
 	if good < p.firstAt && bad == p.firstAt && r.Range.After == "" && (good == 0 || p.first.funcs[r.Name].Get("failedISel") == "true") {
 		r.Pass = p.selector()
+		r.Reason += "; the expected value is that of GlobalISel's translation of the IR, so the fault may be irtranslator's"
 	} else if before, err := p.after(ctx, bad-1); err != nil {
 		return r, err
 	} else if before != nil && before.funcs[r.Name] != nil {

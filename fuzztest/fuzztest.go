@@ -109,7 +109,7 @@ func newFuzzer(ctx context.Context, cfg Config) (*fuzzer, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := target.Named(cmp.Or(cfg.Target, backend.ParseCommand(cfg.Args).Arch(), target.All()[0].Name))
+	t, err := target.Select(cfg.Target, cmp.Or(backend.ParseCommand(cfg.Args).Arch(), target.All()[0].Name))
 	if err != nil {
 		return nil, err
 	}

@@ -104,11 +104,13 @@ func (m *machine) matchExit(s *step) *Mismatch {
 			kept, want = take(want, span.Len)
 			for off := 0; off < span.Len; off += laneSize {
 				lane := target.Span{Off: span.Off + off, Len: min(laneSize, span.Len-off)}
-				if d := differ(kept.Slice(off, lane.Len), m.at(lane), false); d != nil && !m.c.in.passesIn(lane) && (!savedBefore || m.c.inThreadBank(lane.Off)) {
-					name := m.nameOf(lane)
-					if name == "" && m.abi.Restored != nil && m.guess("a callee may restore more registers than its mask says") {
-						continue
-					}
+				d := differ(kept.Slice(off, lane.Len), m.at(lane), false)
+				if d == nil || m.c.in.passesIn(lane) {
+					continue
+				}
+				switch name := m.nameOf(lane); {
+				case name == "" && m.abi.Restored != nil && m.guess("a callee may restore more registers than its mask says"):
+				case !savedBefore || name == "" || m.c.inThreadBank(lane.Off):
 					return broken("the callee-saved "+cmp.Or(name, "register that a call clobbers"), d.Want, d.Got)
 				}
 			}

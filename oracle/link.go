@@ -209,7 +209,11 @@ func (m *machine) loadReadOnly(addr uint64, into target.Value) {
 	poison(into, int(addr))
 	switch {
 	case addr >= gotBase:
-		into.SetWord(word.Known(addr - target.GOTOffset))
+		// A stray pointer may lead here, so each byte is the same however it is read.
+		for i := range into.Bits {
+			at := addr + uint64(i)
+			into.Bits[i], into.Poison[i] = byte((at&^7-target.GOTOffset)>>(8*(at%8))), 0
+		}
 	case addr >= poolBase:
 		n, off := (addr-poolBase)/poolStride, int((addr-poolBase)%poolStride)
 		if n >= uint64(len(m.c.linker.pool)) {

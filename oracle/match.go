@@ -149,6 +149,9 @@ func (m *machine) matchOperands(e *event, s *step) error {
 			if !anyDefined(want) || o.Role == target.Mode && m.c.cautious {
 				continue
 			}
+			if s.in.Op.Kind == target.Asm && !e.on.has(t) && k < len(s.in.Operands) && m.perThreadOperand(&s.in.Operands[k]) {
+				continue // a shared value has been copied to the threads that are on
+			}
 			got, named := m.counterpart(e, s, i)
 			if len(got.Bits) < len(want.Bits) {
 				return fmt.Errorf("the operands of %s do not match the input's", obs.name)
@@ -174,7 +177,7 @@ func (m *machine) matchOperands(e *event, s *step) error {
 }
 
 // counterpart returns what the output gives in place of the i-th operand that an event read. Named is
-// false if that is a register which the calling convention fixes, and s does not mention it.
+// false if s may take the value from elsewhere, as when it does not mention a register that the calling convention fixes.
 func (m *machine) counterpart(e *event, s *step, i int) (got target.Value, named bool) {
 	k, values := e.reads[i], m.threads[m.now].values
 	o := &e.in.Operands[k]
@@ -189,9 +192,25 @@ func (m *machine) counterpart(e *event, s *step, i int) (got target.Value, named
 			return own.IsUse() && target.Overlap(own.Loc.Spans, o.Loc.Spans)
 		})
 	case k < len(s.access) && s.access[k] == read && (e.in.Opcode == s.in.Opcode && (!e.isCall() || len(explicitOperands(e.in)) == len(explicitOperands(s.in))) || !e.isCall() && e.key != returnKey):
-		got = values[k]
+		return values[k], !rewritesImplicitLanes(e.in, s.in)
 	}
 	return got, true
+}
+
+// rewritesImplicitLanes reports whether allocation has put a whole register, at the end of the operands,
+// in place of an implicit use of some of its lanes. Operands then cannot be matched by position.
+func rewritesImplicitLanes(before, after *target.Instr) bool {
+	if before.Op.Kind == target.Asm || before.Op.Kind == target.Nop {
+		return false
+	}
+	hasLanes, resized := false, len(before.Operands) != len(after.Operands)
+	for k := range before.Operands {
+		if o := &before.Operands[k]; o.IsUse() && o.Has(mir.Implicit) && o.Loc != nil {
+			hasLanes = hasLanes || o.Kind != mir.Phys && o.Sub != ""
+			resized = resized || after.Operands[k].Loc == nil || after.Operands[k].Loc.Size != o.Loc.Size
+		}
+	}
+	return hasLanes && resized
 }
 
 // matchMemory compares what the two sides have stored in the epoch that an event ends.

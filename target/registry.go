@@ -138,6 +138,18 @@ func ForTriple(triple string) *Target {
 	return t
 }
 
+// Select returns the target with a name or, if that is empty, the one that a triple selects. The two
+// differ: the name "powerpc" stands for the 64-bit target, and the triple for the 32-bit one.
+func Select(name, triple string) (*Target, error) {
+	if name != "" {
+		return Named(name)
+	}
+	if t := ForTriple(triple); t != nil {
+		return t, nil
+	}
+	return Named(triple)
+}
+
 // ArchesLike returns the Arches of the registered target that a triple selects. It reads no snapshot.
 func ArchesLike(triple string) []string {
 	d, _ := lookUp(triple)

@@ -127,7 +127,7 @@ func (cfg *Config) checkArgs() error {
 		return nil
 	}
 	named, err := target.Named(cfg.Target)
-	if other, _ := target.Named(command.Arch()); err == nil && other != named {
+	if err == nil && target.ForTriple(command.Arch()) != named {
 		return fmt.Errorf("--target %s contradicts the target %s after '--'; give one of them", cfg.Target, command.Arch())
 	}
 	return err
@@ -151,8 +151,8 @@ func (cfg *Config) seed(state *corpus.State) uint64 {
 func (plan *Plan) targets() ([]*target.Target, error) {
 	targets := target.All()
 	cpu := plan.cpu()
-	if name := cmp.Or(plan.Target, backend.ParseCommand(plan.Args).Arch()); name != "" {
-		t, err := target.Named(name)
+	if arch := backend.ParseCommand(plan.Args).Arch(); plan.Target != "" || arch != "" {
+		t, err := target.Select(plan.Target, arch)
 		if err != nil {
 			return nil, err
 		}
