@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"mirfuzz/corpus"
 	"mirfuzz/mir"
 )
 
@@ -83,5 +84,40 @@ func TestAFailureThatNeedsNoMutationIsNoFinding(t *testing.T) {
 	mutate(t, llc, out, "--count=4", "-j1").ends(3)
 	if r := read(t, out); len(r.Findings) > 0 || r.Inconclusive != 4 {
 		t.Errorf("%d findings and %d inconclusive, want 0 and 4", len(r.Findings), r.Inconclusive)
+	}
+}
+
+const seedProgram = `; RUN: llc -mtriple=aarch64 -o - %s
+define i32 @sum(i32 %a, i32 %b) {
+  %c = add i32 %a, %b
+  %d = xor i32 %c, 12345
+  ret i32 %d
+}
+`
+
+func TestAFileOfIRIsMutated(t *testing.T) {
+	t.Parallel()
+	dir, out := t.TempDir(), t.TempDir()
+	put(t, seedProgram, dir, "sum.ll")
+	run := func(llc, out string) *process {
+		return command(t, "run", "--llc", llc, "--out", out, "--corpus", dir, "--no-feedback", "--count=8", "-j1")
+	}
+	run(wrapper(t, ""), out).ends(0).says("functions taken up: 1; skipped: 0")
+	if r := read(t, out); r.Functions != 8 || r.Inconclusive == 8 {
+		t.Errorf("%d functions and %d inconclusive, want 8 with some judged", r.Functions, r.Inconclusive)
+	}
+
+	// This llc crashes on the function once its add has changed.
+	out = t.TempDir()
+	run(wrapper(t, `if [ -f "$file" ] && [ $(grep -c 'xor i32 .*, 12345' "$file") -gt $(grep -c '= add i32 %a, %b$' "$file") ]; then kill -SEGV $$; fi`), out).ends(1)
+	c, err := corpus.Read(out)
+	must(t, err)
+	if len(c.Findings) != 1 {
+		t.Fatalf("%d findings, want 1", len(c.Findings))
+	}
+	for _, f := range c.Findings {
+		if !f.FromIR || !f.Reduced || filepath.Base(f.Source) != "sum.ll" || !strings.Contains(content(t, out, "findings", f.ID, corpus.WitnessFile), "12345") {
+			t.Errorf("got %+v", f)
+		}
 	}
 }

@@ -31,6 +31,8 @@ type witnesser struct {
 	plan    *Plan
 	clock   *clock
 	storage *storage
+	// limits are those of one search.
+	limits witness.Options
 
 	mu    sync.Mutex
 	state witnessState
@@ -49,6 +51,7 @@ type witnessState struct {
 
 func newWitnesser(plan *Plan, c *clock, s *storage) (*witnesser, error) {
 	w := &witnesser{plan: plan, clock: c, storage: s, generated: map[string]bool{}, ran: map[string]bool{}}
+	w.limits = witness.Options{Search: searchTime, Reduce: polishTime}
 	err := s.series.Scheduler.Get(&w.state)
 	if w.state.Searched == nil {
 		w.state.Searched = map[string]bool{}
@@ -127,7 +130,7 @@ func (w *witnesser) search(ctx context.Context, l *llc, f *corpus.Finding) (*cor
 	if err := l.LLC.Vet(ctx, c); err != nil {
 		return nil, err
 	}
-	r, err := witness.Find(ctx, &l.Checker, c, witness.Options{Search: searchTime, Reduce: polishTime})
+	r, err := witness.Find(ctx, &l.Checker, c, w.limits)
 	if err != nil || !r.Found() {
 		return nil, err
 	}
