@@ -53,7 +53,7 @@ func TestCompare(t *testing.T) {
 		{"$vgpr0 = V_MOV_B32_e32 0", "$vgpr0 = V_XOR_B32_e32 undef $vgpr7, undef $vgpr8", verdict.Miscompile, "became undefined"},
 		{"$vgpr0 = V_MOV_B32_e32 1", "$vgpr0 = V_MOV_B32_e32 2", verdict.Miscompile, "at use 1, lane 0 of $vgpr0: expected 0x00000001, got 0x00000002"},
 		{"GLOBAL_STORE_DWORD $vgpr2_vgpr3, $vgpr1, 0, 0", "GLOBAL_STORE_DWORD $vgpr2_vgpr3, $vgpr1, 4, 0", verdict.Miscompile, "at the exit, memory at"},
-		{"$vgpr0 = COPY $vgpr1", "$vgpr0 = V_CVT_OFF_F32_I4_e32 $vgpr1", verdict.Inconclusive, "the output gains V_CVT_OFF_F32_I4_e32"},
+		{"$vgpr0 = COPY $vgpr1", "$vgpr0 = V_CVT_OFF_F32_I4_e32 $vgpr1", verdict.Inconclusive, "V_CVT_OFF_F32_I4_e32 comes where the input has use 1"},
 		{"$vgpr63 = COPY $vgpr1\n\t\t\tUSE 2, $vgpr63", "USE 2, $vgpr63", verdict.Inconclusive, "may have reserved"},
 		{
 			"$vgpr63 = COPY $vgpr1\n\t\t\t$vgpr0 = COPY $vgpr63",
@@ -70,7 +70,8 @@ func TestCompare(t *testing.T) {
 			"%0:vreg_64 = COPY killed $vgpr2_vgpr3\n\t\t\tGLOBAL_STORE_DWORD $vgpr2_vgpr3, $vgpr1, 0, 0", verdict.Miscompile, "got undef (the value is still there",
 		},
 		{"%0:_(s32) = G_IMPLICIT_DEF", "%0:_(s32) = G_FREEZE $noreg", verdict.Lint, "generic instruction reads $noreg"},
-		{"$exec = S_MOV_B64 0", "$exec = S_MOV_B64 0", verdict.Inconclusive, "no defined value"},
+		{"$exec = S_MOV_B64 0", "$exec = S_MOV_B64 0", verdict.OK, ""},
+		{"$exec = S_MOV_B64 0", "", verdict.Miscompile, "the mask of threads"},
 		{"$vgpr0 = IMPLICIT_DEF", "$vgpr0 = IMPLICIT_DEF", verdict.Inconclusive, "no defined value"},
 		{"S_CBRANCH_SCC1 %bb.0, implicit undef $scc", "", verdict.OK, ""},
 		{"S_BRANCH %bb.0", "S_BRANCH %bb.0", verdict.Inconclusive, "step limit"},

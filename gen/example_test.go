@@ -6,6 +6,7 @@ import (
 
 	"mirfuzz/gen"
 	"mirfuzz/target"
+	_ "mirfuzz/target/all" // registers the targets
 )
 
 // This makes a small function for the register coalescer on X86, with no feature but single copies.

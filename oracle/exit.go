@@ -50,7 +50,9 @@ func (m *machine) drift() int64 { return int64(m.stackPointer() - m.frame.stackP
 
 func (m *machine) recordExit(s *step) {
 	exit := &m.c.log.exit
-	exit.reached, exit.drift, exit.pops, exit.returns = true, m.drift(), m.exec.Pops, true
+	// An input that leaves its stack pointer undefined has no frame to hold the output to.
+	exit.reached = m.abi.OwnsStack || m.register(m.abi.StackPointer).Word().Zext(8*m.abi.StackPointerBytes).Poison == 0
+	exit.drift, exit.pops, exit.returns = m.drift(), m.exec.Pops, true
 	if m.c.insertsPrologue {
 		exit.drift = 0
 	}

@@ -40,7 +40,7 @@ func eitherWay(left, right word.BinaryOp) word.BinaryOp {
 // byImmediate returns the Eval that applies f to each element and the immediate after the vector.
 func (v arrangement) byImmediate(f word.BinaryOp) func(*target.Exec) {
 	return func(x *target.Exec) {
-		v.fill(x, func(k int) word.Word { return f(v.get(x, 1, k), x.Get(2), v.bits()) })
+		v.fill(x, func(k int) word.Word { return f(v.get(x, 1, k), word.Known(uint64(x.Imm(2))), v.bits()) })
 	}
 }
 

@@ -25,7 +25,7 @@ func shuffle(n int, p pick) func(exec) {
 		count := elements(out, n)
 		for k := range count {
 			if source, index := p(k, count, imm); source != none {
-				out.Slice(k*size, size).Copy(sources[source].Slice(index%(x.sources[source].bits/n)*size, size))
+				out.Slice(k*size, size).Copy(sources[source].Slice(index%max(1, x.sources[source].bits/n)*size, size))
 			}
 		}
 	}
@@ -116,7 +116,7 @@ func addShuffles(v vectorRow) {
 			return 1 - (k+imm%count)/count, k + imm
 		}))
 		v.in(evex256|evex512).of(n).def(blockNames("SHUF", n, 128, "@r*i"), binaryImm, shuffle(128, func(k, count, imm int) (int, int) {
-			return k / (count / 2), imm >> (k * count / 2)
+			return k / max(1, count/2), imm >> (k * count / 2)
 		}))
 	}
 }
