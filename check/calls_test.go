@@ -3,6 +3,7 @@ package check_test
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"mirfuzz/backend"
@@ -16,8 +17,12 @@ func TestCallsHaveTheMaskOfSelection(t *testing.T) {
 	for _, llc := range []string{testenv.LLC(t), testenv.Version(t, 14)} {
 		ck := checkerFor(t, llc)
 		for _, tg := range target.All() {
-			for _, cpu := range pipeline(t, tg, "two-address").CPUs {
-				args := backend.PipelineArgs(tg, target.Pipeline{Args: []string{"-stop-after=finalize-isel"}}, cpu)
+			// The pipeline's other arguments stay, since they may choose the ABI.
+			p := pipeline(t, tg, "two-address")
+			p.Args = slices.DeleteFunc(slices.Clone(p.Args), func(arg string) bool { return strings.HasPrefix(arg, "-run-pass=") })
+			p.Args = append(p.Args, "-stop-after=finalize-isel")
+			for _, cpu := range p.CPUs {
+				args := backend.PipelineArgs(tg, p, cpu)
 				ran, err := ck.LLC.RunText(t.Context(), []byte(module), backend.IR, args, backend.Limits{})
 				if err != nil || ran.Failure != nil {
 					t.Fatal(err, ran.Failure)

@@ -20,8 +20,10 @@ func pipelines(xlen int) []target.Pipeline {
 	if xlen == 64 {
 		list = append(list, own("w-instrs", "removal of sign extensions, and of the W from 32-bit opcodes", target.SSA, "riscv-opt-w-instrs"))
 	}
+	// Generated calls have the mask of this ABI. Older releases of llc do not infer it from the extensions.
+	abiName := map[int]string{64: "lp64d", 32: "ilp32d"}[xlen]
 	for i := range list {
-		list[i].Args = append(slices.Clone(list[i].Args), "-mattr="+extensions)
+		list[i].Args = append(slices.Clone(list[i].Args), "-mattr="+extensions, "-target-abi="+abiName)
 	}
 	return list
 }
