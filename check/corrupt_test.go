@@ -70,11 +70,18 @@ func otherLanes(t *target.Target, regs map[string]mir.VirtReg, b *mir.Block, i i
 	return sites
 }
 
+// otherImmediate changes the constant that an instruction puts in a register. RISC-V does that with LUI or ADDI.
 func otherImmediate(_ *target.Target, _ map[string]mir.VirtReg, b *mir.Block, i int) []func() {
-	if in := b.Instrs[i]; strings.Contains(in.Opcode, "MOV") && in.NumDefs == 1 && len(in.Ops) > 1 && in.Ops[1].Kind == mir.Imm {
-		return []func(){func() { in.Ops[1].Imm ^= 1 }}
+	in, k := b.Instrs[i], 1
+	if in.Opcode == "ADDI" {
+		k = 2
+	} else if in.Opcode != "LUI" && !strings.Contains(in.Opcode, "MOV") {
+		return nil
 	}
-	return nil
+	if in.NumDefs != 1 || len(in.Ops) <= k || in.Ops[k].Kind != mir.Imm {
+		return nil
+	}
+	return []func(){func() { in.Ops[k].Imm ^= 1 }}
 }
 
 func dropCopy(_ *target.Target, _ map[string]mir.VirtReg, b *mir.Block, i int) []func() {
@@ -94,7 +101,11 @@ func dropCopy(_ *target.Target, _ map[string]mir.VirtReg, b *mir.Block, i int) [
 func swapOperands(_ *target.Target, _ map[string]mir.VirtReg, b *mir.Block, i int) []func() {
 	in := b.Instrs[i]
 	ordered := strings.Contains(in.Opcode, "SUB") || strings.Contains(in.Opcode, "SH") || strings.HasPrefix(in.Opcode, "LS")
-	if !ordered || strings.Contains(in.Opcode, "SUBREG") || len(in.Ops) < 3 || in.Ops[1] == in.Ops[2] || !in.Ops[2].IsReg() {
+	if !ordered || strings.Contains(in.Opcode, "SUBREG") || len(in.Ops) < 3 || !in.Ops[2].IsReg() {
+		return nil
+	}
+	// Two reads of one register are the same value, even if only one is marked as killed.
+	if p, q := in.Ops[1], in.Ops[2]; p.Kind == q.Kind && p.Text == q.Text && p.Sub == q.Sub {
 		return nil
 	}
 	return []func(){func() { in.Ops[1], in.Ops[2] = in.Ops[2], in.Ops[1] }}
