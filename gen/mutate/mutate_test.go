@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -48,6 +49,8 @@ func withoutObservers(f *mir.Func) *mir.Func {
 	return f
 }
 
+var fewBlocksReached = regexp.MustCompile(`^the tests reach only \d+ of \d+ blocks$`)
+
 // property asserts that n mutants of each function of a case differ from it, pass llc's verifier
 // and compute what it does. It returns how often each mutation was made, and how many mutants were compared.
 func property(t *testing.T, c mir.Case, n int) (made map[string]int, compared int) {
@@ -77,10 +80,14 @@ func property(t *testing.T, c mir.Case, n int) (made map[string]int, compared in
 				t.Fatalf("the form has become %v: %s", form, story)
 			}
 			if judged {
-				if r := check.Compare(tg, f, withoutObservers(mutant), oracle.Options{}); r.Verdict != verdict.OK {
+				switch r := check.Compare(tg, f, withoutObservers(mutant), oracle.Options{}); {
+				case r.Verdict == verdict.OK:
+					compared++
+				case r.Verdict == verdict.Inconclusive && slices.Contains(names, "split-edge") && fewBlocksReached.MatchString(r.Reason):
+					// A split edge that no input takes is one more block that is not reached.
+				default:
 					t.Fatalf("%s: %s: %s", r.Verdict, r.Reason, story)
 				}
-				compared++
 			}
 			for _, name := range names {
 				made[name]++
