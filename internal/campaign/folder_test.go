@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -209,6 +210,10 @@ func TestDamageIsNamedAndLeftAlone(t *testing.T) {
 
 func TestAClosedTerminalEndsTheRunInOrder(t *testing.T) {
 	t.Parallel()
+	if signal.Ignored(syscall.SIGHUP) {
+		// Under nohup the run would ignore it too. A signal that is caught here has its default action in a child.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	for _, closed := range []bool{false, true} {
 		dir := reducedCampaign(t)
 		must(t, os.Remove(filepath.Join(dir, "report.html")))
