@@ -171,8 +171,12 @@ func spoil(f *mir.Func, intn func(int) int) bool {
 // TestProofsAgreeWithTests checks that no output is both proved and found wrong by the tests, neither
 // as llc gives it nor with one random change.
 func TestProofsAgreeWithTests(t *testing.T) {
-	const changes, percent = 10, 60
+	const changes = 10
 	eachSample(t, func(name string, sample func(testing.TB) []compiled) {
+		percent := 60
+		if strings.HasPrefix(name, "riscv") {
+			percent = 15 // RISC-V copies with ADDI and FSGNJ, which the prover does not take for moves
+		}
 		t.Run(name, func(t *testing.T) {
 			var ok, proved, spoilt, harmless int
 			agree := func(c compiled) {
