@@ -209,10 +209,6 @@ func TestDamageIsNamedAndLeftAlone(t *testing.T) {
 }
 
 func TestAClosedTerminalEndsTheRunInOrder(t *testing.T) {
-	// Under nohup the campaign would inherit that SIGHUP is ignored. A handler here gives it the default.
-	hangups := make(chan os.Signal, 1)
-	signal.Notify(hangups, syscall.SIGHUP)
-	defer signal.Stop(hangups)
 	t.Parallel()
 	if signal.Ignored(syscall.SIGHUP) {
 		// Under nohup the run would ignore it too. A signal that is caught here has its default action in a child.

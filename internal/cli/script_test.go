@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -24,6 +26,10 @@ func TestMain(m *testing.M) {
 // TestScripts runs testdata/script. In a script, $LLC is the llc for tests, the condition [llc:N]
 // says that release N is installed, and "exits N PROGRAM ARGS" runs a program that must end with status N.
 func TestScripts(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) {
+		// Under nohup the commands would ignore it too. A signal that is caught here has its default action in a child.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	llc := testenv.LLC(t)
 	cache, err := os.UserCacheDir()
 	if err != nil {
