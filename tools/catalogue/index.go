@@ -67,7 +67,7 @@ func index(entries []entry) (string, error) {
 	var b strings.Builder
 	fmt.Fprintf(&b, "# Catalogue of LLVM bugs\n\n"+
 		"mirfuzz has found %d causes, which %d reduced lit tests show. **IR reaches %d of them** through llc %d's own pipeline.\n"+
-		"Of those, %d are wrong code, and %d of these are for a CPU and were confirmed by running them.\n\n"+
+		"Of those, %d are wrong code, and %d of these were confirmed by running them.\n\n"+
 		"The sentences and the grouping are model-labelled, and no LLVM maintainer has reviewed them.\n"+
 		"[docs/catalogue.md](../docs/catalogue.md) says how to read, run and add to the tests. `go run ./tools/catalogue` writes this page from their comments.\n",
 		len(causes), len(entries), len(reached), newest, len(those(reached, (*cause).isWrongCode)), len(executed))
