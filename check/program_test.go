@@ -99,7 +99,7 @@ func TestCorrectPrograms(t *testing.T) {
 		{"small-kernels.ll", ""},
 		{"poison-lane.ll", ""},
 		{"named-labels.ll", ""},
-		{"scalar-tied-to-vector.ll", ""},
+		{"scalar-tied-to-vector.ll", "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -O0"},
 		{"nsw-compare.ll", "-mtriple=aarch64"},
 		{"nsw-compare.ll", "-mtriple=aarch64 -global-isel"},
 		{"nsw-compare.ll", "-mtriple=i686 -O0"},

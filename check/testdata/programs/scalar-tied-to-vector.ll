@@ -1,4 +1,3 @@
-; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -O0 -o - %s
 ; The copy of a shared constant to the tied registers reaches only the threads that are on.
 define void @f(i1 %a0) {
 entry:
