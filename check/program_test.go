@@ -100,6 +100,8 @@ func TestCorrectPrograms(t *testing.T) {
 		{"poison-lane.ll", ""},
 		{"named-labels.ll", ""},
 		{"scalar-tied-to-vector.ll", "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -O0"},
+		{"split-store-and-table.ll", "-mtriple=riscv32 -mattr=+m"},
+		{"split-store-and-table.ll", "-mtriple=riscv64 -mattr=+m"},
 		{"nsw-compare.ll", "-mtriple=aarch64"},
 		{"nsw-compare.ll", "-mtriple=aarch64 -global-isel"},
 		{"nsw-compare.ll", "-mtriple=i686 -O0"},

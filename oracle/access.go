@@ -216,6 +216,9 @@ func (m *machine) note(addr uint64, n int, store bool) {
 		}
 		return
 	}
+	if last := word.Ones(8 * m.abi.PointerBytes); addr&last > last-uint64(max(n, 1)-1) {
+		m.exec.Broken = "reaches past the end of memory"
+	}
 	// Whether a compare-and-swap that fails stores depends on how it is expanded.
 	if s := m.step; s.ordered && (!store || len(log.ordered) == 0 || m.lastOrdered != m.steps) {
 		log.ordered, m.lastOrdered = append(log.ordered, ordered{s, addr, store, m.epoch}), m.steps

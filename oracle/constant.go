@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"encoding/hex"
 	"fmt"
 	"math"
 	"strconv"
@@ -14,8 +15,11 @@ import (
 const maxElements = 256
 
 // parseConstant reads an entry of a constant pool: "i64 7", "<2 x i32> <i32 1, i32 undef>",
-// "<2 x i32> splat (i32 1)", "[2 x float] [float 0.5, float 1.0]" or "<2 x i32> zeroinitializer".
+// "<2 x i32> splat (i32 1)", "[2 x float] [float 0.5, float 1.0]", "<2 x i32> zeroinitializer" or a string.
 func parseConstant(text string) (v target.Value, ok bool) {
+	if _, quoted, isString := strings.Cut(text, " x i8] c\""); isString {
+		return parseString(strings.TrimSuffix(quoted, `"`))
+	}
 	elements := []string{text}
 	if strings.HasPrefix(text, "<") || strings.HasPrefix(text, "[") {
 		end := strings.IndexAny(text, ">]")
@@ -47,6 +51,24 @@ func parseConstant(text string) (v target.Value, ok bool) {
 		}
 		v.Bits, v.Poison = append(v.Bits, make([]byte, size)...), append(v.Poison, make([]byte, size)...)
 		v.Slice(len(v.Bits)-size, size).SetWord(w)
+	}
+	return v, true
+}
+
+// parseString reads the bytes between the quotes of a string, where a backslash starts two hex digits or is doubled.
+func parseString(text string) (v target.Value, ok bool) {
+	for len(text) > 0 {
+		b, n := text[0], 1
+		if strings.HasPrefix(text, `\\`) {
+			n = 2
+		} else if b == '\\' {
+			code, err := hex.DecodeString(text[1:min(3, len(text))])
+			if err != nil || len(code) == 0 {
+				return v, false
+			}
+			b, n = code[0], 3
+		}
+		v.Bits, v.Poison, text = append(v.Bits, b), append(v.Poison, 0), text[n:]
 	}
 	return v, true
 }

@@ -46,6 +46,8 @@ type constant struct {
 	text  string
 	value target.Value
 	known bool // the value could be read from the text
+	// read says that the input has read it.
+	read bool
 }
 
 // A jumpTable has the indexes of its blocks.
@@ -85,7 +87,7 @@ func (l *linker) constant(text string) uint64 {
 	if !ok {
 		n, l.numbers["="+text] = len(l.pool), len(l.pool)
 		value, known := parseConstant(text)
-		l.pool = append(l.pool, constant{text, value, known})
+		l.pool = append(l.pool, constant{text: text, value: value, known: known})
 	}
 	return poolBase + uint64(n)*poolStride
 }
@@ -219,9 +221,14 @@ func (m *machine) loadReadOnly(addr uint64, into target.Value) {
 		if n >= uint64(len(m.c.linker.pool)) {
 			return
 		}
-		if c := &m.c.linker.pool[n]; c.known {
+		c := &m.c.linker.pool[n]
+		c.read = c.read || m.input
+		switch {
+		case c.known:
 			into.Copy(c.value.Slice(off, len(into.Bits)))
-		} else if !m.guess("the constant '"+c.text+"' cannot be read") || m.c.trustsOpaques {
+		case !c.read: // only the output has it, so no value of the input's stands for it
+			m.exec.Fault = "the constant '" + c.text + "' cannot be read"
+		case !m.guess("the constant '"+c.text+"' cannot be read") || m.c.trustsOpaques:
 			fill(into, addr)
 		}
 	default:
