@@ -102,6 +102,7 @@ func TestCorrectPrograms(t *testing.T) {
 		{"scalar-tied-to-vector.ll", "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -O0"},
 		{"split-store-and-table.ll", "-mtriple=riscv32 -mattr=+m"},
 		{"split-store-and-table.ll", "-mtriple=riscv64 -mattr=+m"},
+		{"argument-after-call.ll", "-mtriple=riscv32-linux-gnu -mcpu=generic-rv32"},
 		{"nsw-compare.ll", "-mtriple=aarch64"},
 		{"nsw-compare.ll", "-mtriple=aarch64 -global-isel"},
 		{"nsw-compare.ll", "-mtriple=i686 -O0"},

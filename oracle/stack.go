@@ -187,7 +187,9 @@ func (m *machine) follow(v target.Value, first int) {
 			continue
 		}
 		if i := f.pointee(addr); i >= 0 {
-			if o := &f.objects[i]; !o.shared && o.live && !o.isSpillSlot() {
+			// No callee changes an immutable argument, even if some bytes happen to point at it.
+			o := &f.objects[i]
+			if !o.shared && o.live && !o.isSpillSlot() && (!o.Immutable || m.inputStored(o.addr)) {
 				o.shared, o.used, log.shares = true, true, append(log.shares, share{extent{o.addr, o.Size}, true})
 			}
 			continue
