@@ -37,6 +37,11 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 			flagged = flagged || o.Has(mir.Undef|mir.Killed|mir.Dead|mir.EarlyClobber) || o.IsDef() && (o.Has(mir.Implicit) || len(o.Loc.Rest) > 0)
 			if c.input && o.Kind == mir.Phys && o.IsDef() && o.Role <= target.Status {
 				c.touch(o.Loc)
+				for i := range c.abi.Indivisible {
+					if whole := c.abi.Indivisible[i : i+1]; target.Overlap(whole, o.Loc.Spans) {
+						s.before = append(s.before, target.Without(slices.Clone(whole), o.Loc.Spans)...)
+					}
+				}
 				if strings.Contains(in.Flags, "frame-setup") && o.Role == target.Data {
 					c.framed = append(c.framed, o.Loc.Spans...)
 				}

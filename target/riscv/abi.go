@@ -1,7 +1,9 @@
 package riscv
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mirfuzz/mir"
@@ -35,6 +37,10 @@ func abi(t *target.Target, xlen int, c target.Context) *target.ABI {
 		Link: t.Phys("$x1"),
 		// With a thread pointer of 0, the offset of a thread-local variable is its address.
 		Presets: []target.Preset{{Reg: t.Phys("$x4")}},
+	}
+	for n := range 32 {
+		name := "$f" + strconv.Itoa(n)
+		a.Indivisible = append(a.Indivisible, cmp.Or(t.Phys(name+"_q"), t.Phys(name+"_d")).Spans...)
 	}
 	if v.shadowStack {
 		a.Presets = append(a.Presets, target.Preset{Reg: t.Phys(shadowStackPointer)})
