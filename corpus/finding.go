@@ -51,6 +51,8 @@ type Finding struct {
 	Stock bool     `json:"stock"`
 	LLC   LLC      `json:"llc"`
 	Args  []string `json:"args"`
+	// HiddenOptions are those among Args that switch on code which llc does not run by default, and that the test needs.
+	HiddenOptions []string `json:"hidden_options,omitempty"`
 	// Reduced says that reduction has ended. Until then, reduced.mir is the best so far.
 	Reduced              bool `json:"reduced"`
 	Instructions         int  `json:"instructions"`
@@ -127,11 +129,13 @@ func (f *Finding) Severity() int {
 }
 
 // compareReproducers puts first the one to keep: a reduced one beats an unreduced one, then a worse
-// failure a lesser, then MIR beats IR, which is kept as the witness, then one from the stock pipeline any other, then a smaller one a larger.
+// failure a lesser, then one that needs no hidden option any other, then MIR beats IR,
+// which is kept as the witness, then one from the stock pipeline any other, then a smaller one a larger.
 func compareReproducers(a, b *Finding) int {
 	return cmp.Or(
 		trueFirst(a.Reduced, b.Reduced),
 		cmp.Compare(a.Severity(), b.Severity()),
+		trueFirst(len(a.HiddenOptions) == 0, len(b.HiddenOptions) == 0),
 		trueFirst(!a.FromIR, !b.FromIR),
 		trueFirst(a.Stock, b.Stock),
 		trueFirst(a.Regression, b.Regression),

@@ -63,6 +63,10 @@ func (s *sampler) taskFor(h *hit, f *corpus.Finding, q *queue) *task {
 		s.Taken[group]++
 		return &task{group: group, traits: h.traits}
 	}
+	if group := h.signature + ", by default"; len(f.HiddenOptions) > 0 && !h.uses(f.HiddenOptions) && s.Taken[group] == 0 {
+		s.Taken[group]++
+		return &task{group: group, traits: h.traits}
+	}
 	if group := h.signature + ", misfit"; !h.fits && s.Taken[group] < freeMisfits {
 		s.Taken[group]++
 		return &task{group: group, traits: h.traits}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/corpus"
 	"mirfuzz/internal/triage"
@@ -42,11 +43,18 @@ type hit struct {
 	pipeline              *pipeline
 	llcs                  []string
 	traits                []string
+	args                  []string
 	// fits says that it has the trait of its finding, and not only the signature.
 	fits bool
 	// task is its reduction, if it is to have one, and queued says that this is in the queue already.
 	task   *task
 	queued bool
+}
+
+// uses reports whether the hit's command has all of some options.
+func (h *hit) uses(options []string) bool {
+	command := backend.ParseCommand(h.args)
+	return !slices.ContainsFunc(backend.ParseCommand(options), func(o backend.Option) bool { return !command.Has(o.Name) })
 }
 
 // newTriager takes up the hits and the unfinished reductions in storage.
@@ -69,7 +77,7 @@ func (tr *triager) inspect(ctx context.Context, f failure) (check.Result, error)
 		return result, err
 	}
 	f.failed = result
-	h := &hit{kind: result.Verdict, signature: signatureOf(result), family: triage.Family(result), pipeline: f.pipeline, llcs: []string{f.llc.about().Name()}}
+	h := &hit{kind: result.Verdict, signature: signatureOf(result), family: triage.Family(result), pipeline: f.pipeline, args: f.reproducer.Args, llcs: []string{f.llc.about().Name()}}
 	if i := slices.IndexFunc(f.hits, func(newer *hit) bool { return newer.family == h.family }); i >= 0 {
 		f.hits[i].llcs = append(f.hits[i].llcs, h.llcs...)
 		return result, nil

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"mirfuzz/corpus"
 	"mirfuzz/verdict"
@@ -84,6 +85,8 @@ type Finding struct {
 	Regression   bool     `json:"regression"`
 	Known        bool     `json:"known"`
 	Seconds      float64  `json:"seconds"`
+	// HiddenOptions are those that its test needs, and that llc has off by default.
+	HiddenOptions []string `json:"hidden_options"`
 	// Source is the user's file that its test is a mutant of.
 	Source string `json:"source,omitempty"`
 	// Witness is the absolute path of IR that reaches it, or "". Executed says that this was run, and gave a wrong answer.
@@ -161,7 +164,7 @@ func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
 			ID: f.ID, Kind: f.Kind, Pass: f.Pass, Title: f.Title, Count: hits.Count, Dir: c.FindingDir(f.ID),
 			Signature: f.Signature, Pipelines: hits.Pipelines, LLCs: hits.LLCs, Instructions: f.Instructions,
 			Reduced: f.Reduced, Stock: f.Stock, Regression: regression, Known: known.Covers(f), Seconds: f.Seconds, Source: f.Source, stored: f,
-			Cause: f.Cause, Symptoms: []Symptom{}, FlagOnly: f.FlagOnly,
+			Cause: f.Cause, Symptoms: []Symptom{}, FlagOnly: f.FlagOnly, HiddenOptions: append([]string{}, f.HiddenOptions...),
 		}
 		if w := f.BestWitness(); w != nil {
 			row.Witness, row.Executed = filepath.Join(row.Dir, corpus.WitnessFile), w.Executed
@@ -224,7 +227,8 @@ func rank(findings []Finding) {
 	slices.SortFunc(findings, order)
 }
 
-// key is a finding's place: new before known and unlike before like, then those with a witness, wrong values, wrong flags, regressions,
+// key is a finding's place: new before known and unlike before like, then those that need no hidden option,
+// those with a witness, wrong values, wrong flags, regressions,
 // then those that the stock pipeline reaches from SSA, then by kind, and the smallest test first.
 func (f Finding) key() []int {
 	last := func(b bool) int {
@@ -233,7 +237,7 @@ func (f Finding) key() []int {
 		}
 		return 0
 	}
-	return []int{last(f.Known), last(f.Like != ""), last(f.Witness == ""), min(f.stored.Severity(), 2), last(!f.Regression), last(!f.Stock),
+	return []int{last(f.Known), last(f.Like != ""), last(len(f.HiddenOptions) > 0), last(f.Witness == ""), min(f.stored.Severity(), 2), last(!f.Regression), last(!f.Stock),
 		f.stored.Severity(), last(!f.Reduced), f.Instructions}
 }
 
@@ -244,7 +248,8 @@ func (f Finding) Tags() []string {
 		on  bool
 		tag string
 	}{{f.Regression, "regression"}, {f.Witness != "", "witness"}, {f.Executed, "executed"}, {f.Stock && !f.stored.FromIR, "stock"},
-		{f.FlagOnly, "flag only"}, {f.Known, "known"}, {f.Like != "", "like " + f.Like}, {!f.Reduced, "unreduced"}} {
+		{f.FlagOnly, "flag only"}, {len(f.HiddenOptions) > 0, "needs " + strings.Join(f.HiddenOptions, " ")},
+		{f.Known, "known"}, {f.Like != "", "like " + f.Like}, {!f.Reduced, "unreduced"}} {
 		if t.on {
 			tags = append(tags, t.tag)
 		}
