@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
@@ -55,7 +56,12 @@ failed and nothing could be compared.`,
 			return runCampaign(cmd.Context(), cfg)
 		},
 	}
-	flags := cmd.Flags()
+	own.register(cmd.Flags(), &cfg)
+	return cmd
+}
+
+// register defines the flags of "run". Some of them serve "cover" too.
+func (own *runFlags) register(flags *pflag.FlagSet, cfg *campaign.Config) {
 	flags.StringArrayVar(&own.llcs, "llc", nil, llcHelp+"; give several to find regressions")
 	flags.StringVar(&cfg.Target, "target", "", "the target to fuzz (default all that llc has)")
 	flags.StringSliceVar(&cfg.Pipelines, "pipeline", nil, "a `pipeline` to fuzz; see 'mirfuzz list' (repeatable; default all)")
@@ -73,7 +79,6 @@ failed and nothing could be compared.`,
 	flags.BoolVar(&own.noFeedback, "no-feedback", false, "learn nothing, so that the seed alone decides the functions")
 	flags.BoolVar(&cfg.Execute, "execute", false, "also run the witnesses of wrong code that come from --corpus, or that were in --out before")
 	flags.StringVar(&own.known, "known", "", "a `FILE` of signatures that do not change the exit status")
-	return cmd
 }
 
 // apply checks the command line, and completes cfg from it.
