@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -182,41 +183,100 @@ func llvmInstallCommand() *cobra.Command {
 	return cmd
 }
 
+// An llcBuild is a planned build, full or quick.
+type llcBuild interface {
+	Describe() string
+	Check(context.Context) error
+	Run(context.Context, toolchain.Progress) error
+}
+
 func llvmBuildCommand() *cobra.Command {
 	var (
-		targets string
-		jobs    int
-		dryRun  bool
+		o             toolchain.QuickOptions
+		targets       string
+		quick, dryRun bool
 	)
 	cmd := &cobra.Command{
 		Use:   "build [flags] [N | CHECKOUT]",
-		Short: "Build an llc with assertions",
-		Long: `Build an llc with assertions, from the distribution's source package of LLVM N (by default the
-newest) or from a checkout of llvm-project, which is left as it is. Every command then finds it.`,
+		Short: "Build an llc with assertions, with a patch, or for coverage",
+		Long: `Build an llc from the distribution's source package of LLVM N (by default the newest) or from a
+checkout of llvm-project, which is left as it is. It prints the llc's path.
+
+The full build has assertions, and every command then finds it. A quick build compiles only a few
+files, and takes the rest from the static libraries of llvm-N-dev.`,
+		Example: `  mirfuzz llvm build ~/llvm-project
+  mirfuzz llvm build --patch fix.diff 19
+  mirfuzz llvm build --quick --coverage 19`,
 		Args: operands(0, 1, "at most one version or checkout"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			o.From = strings.Join(args, "")
 			names := strings.FieldsFunc(targets, func(r rune) bool { return r == ',' || r == ';' || r == ' ' })
-			if len(names) == 0 || jobs < 1 {
+			given := cmd.Flags().Changed
+			partial := given("patch") || given("files")
+			switch {
+			case len(names) == 0 || o.Jobs < 1:
 				return errors.New("a build needs at least one target and one job")
+			case partial && given("quick") && !quick:
+				return errors.New("--patch and --files make a quick build, so they cannot go with --quick=false")
+			case (quick || partial) && given("targets"):
+				return errors.New("--targets is for the full build; with --quick, --patch or --files, llc has every target")
+			case given("patch") && o.Patch == "", given("files") && len(o.Files) == 0:
+				return errors.New("--patch and --files cannot be empty")
+			case quick || partial:
+				build, err := planQuick(cmd.Context(), o)
+				if err != nil {
+					return err
+				}
+				return runBuild(cmd.Context(), build, build.LLC, dryRun)
 			}
-			build, err := toolchain.PlanBuild(cmd.Context(), strings.Join(args, ""), names, jobs)
+			build, err := toolchain.PlanBuild(cmd.Context(), o.From, names, o.Jobs, o.Coverage)
 			if err != nil {
 				return err
 			}
-			_, _ = fmt.Fprint(stderr, build.Describe())
-			if dryRun {
-				return build.Check()
-			}
-			if err := build.Run(cmd.Context(), buildProgress()); err != nil {
-				return err
-			}
-			return printText(build.LLC + "\n")
+			return runBuild(cmd.Context(), build, build.LLC, dryRun)
 		},
 	}
-	cmd.Flags().StringVar(&targets, "targets", strings.Join(toolchain.DefaultTargets, ","), "LLVM's names of the targets to build")
-	cmd.Flags().IntVarP(&jobs, "jobs", "j", runtime.NumCPU(), "how many compilers to run at once")
-	cmd.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "only say what the build needs")
+	f := cmd.Flags()
+	f.BoolVar(&quick, "quick", false, "compile only a few files, and take the rest from llvm-N-dev")
+	f.StringVar(&o.Patch, "patch", "", "make a quick build with the diff in `FILE`, which may change only .cpp files")
+	f.StringSliceVar(&o.Files, "files", nil, "make a quick build that compiles these files, such as SplitKit or lib/Target/X86/X86InstrInfo.cpp")
+	f.BoolVar(&o.Coverage, "coverage", false, "count the lines that run, which needs clang; a quick build counts those of --patch and --files, or else of nine passes")
+	f.StringVar(&targets, "targets", strings.Join(toolchain.DefaultTargets, ","), "LLVM's names of the targets of a full build")
+	f.IntVarP(&o.Jobs, "jobs", "j", runtime.NumCPU(), "how many compilers to run at once")
+	f.BoolVarP(&dryRun, "dry-run", "n", false, "only say what the build needs")
 	return cmd
+}
+
+// planQuick plans a quick build with the edits in the file o.Patch, if there is one.
+func planQuick(ctx context.Context, o toolchain.QuickOptions) (*toolchain.Quick, error) {
+	if o.Patch != "" {
+		diff, err := os.ReadFile(o.Patch)
+		if err != nil {
+			return nil, err
+		}
+		var unused []string
+		if o.Edits, unused, err = toolchain.ReadPatch(string(diff)); err != nil {
+			return nil, fmt.Errorf("%s: %w", o.Patch, err)
+		}
+		for _, name := range unused {
+			_, _ = fmt.Fprintf(stderr, "%s is no part of llc, so its change is left out.\n", name)
+		}
+		if o.Patch, err = filepath.Abs(o.Patch); err != nil {
+			return nil, err
+		}
+	}
+	return toolchain.PlanQuick(ctx, o)
+}
+
+func runBuild(ctx context.Context, build llcBuild, llc string, dryRun bool) error {
+	_, _ = fmt.Fprint(stderr, build.Describe())
+	if dryRun {
+		return build.Check(ctx)
+	}
+	if err := build.Run(ctx, buildProgress()); err != nil {
+		return err
+	}
+	return printText(llc + "\n")
 }
 
 // buildProgress shows a bar for each stage on a terminal, and a line every half minute in a log.

@@ -16,6 +16,10 @@ const useCheckout = "build from a checkout instead:\n" +
 
 func sourcePackage(major int) string { return fmt.Sprintf("llvm-toolchain-%d", major) }
 
+func describePackage(major int) string {
+	return fmt.Sprintf("the source package %s (a download of about 170 MB)", sourcePackage(major))
+}
+
 // aptReleases returns the major versions that apt has a package for, newest first.
 func aptReleases(ctx context.Context) []int {
 	out, _ := output(command(ctx, "apt-cache", "pkgnames", "llvm-")) // no apt, no releases

@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"crypto/sha256"
 	_ "embed"
@@ -10,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -32,6 +30,8 @@ type Build struct {
 	LLC, Dir string
 	Targets  []string
 	Jobs     int
+	// Coverage instruments lib/CodeGen and lib/Target.
+	Coverage bool
 
 	major   int    // the release of the source package, or 0 for a checkout
 	source  string // the "llvm" folder
@@ -42,18 +42,22 @@ type Build struct {
 
 // PlanBuild plans a build from a checkout's path, from the source package of a major version, or,
 // given "", from the newest source package. It changes nothing.
-func PlanBuild(ctx context.Context, from string, targets []string, jobs int) (*Build, error) {
+func PlanBuild(ctx context.Context, from string, targets []string, jobs int, coverage bool) (*Build, error) {
 	root, err := backend.InstallDir()
 	if err != nil {
 		return nil, err
 	}
-	b := &Build{Targets: targets, Jobs: jobs}
+	builds, err := buildRoot()
+	if err != nil {
+		return nil, err
+	}
+	b := &Build{Targets: targets, Jobs: jobs, Coverage: coverage}
 	var name string
 	if major, err := strconv.Atoi(from); err == nil || from == "" {
 		if b.major, err = sourceRelease(ctx, major); err != nil {
 			return nil, err
 		}
-		name = fmt.Sprintf("%d-asserts", b.major)
+		name = packageBuildName(b.major)
 	} else {
 		if b.source, err = checkout(from); err != nil {
 			return nil, err
@@ -62,13 +66,26 @@ func PlanBuild(ctx context.Context, from string, targets []string, jobs int) (*B
 		name = fmt.Sprintf("%s-%x-asserts", filepath.Base(filepath.Dir(b.source)), sum[:3])
 	}
 	b.LLC = filepath.Join(root, name, "bin", "llc")
-	b.Dir = filepath.Join(filepath.Dir(root), "build", name)
+	b.Dir = filepath.Join(builds, name)
+	if coverage {
+		// Outside InstallDir, this slower llc never becomes the default.
+		b.Dir += "-coverage"
+		b.LLC = filepath.Join(b.Dir, "bin", "llc")
+	}
 	if b.major != 0 {
 		b.source = filepath.Join(b.Dir, "src", "llvm")
 	}
 	b.findTools()
 	return b, nil
 }
+
+// buildRoot returns the folder of every build's source and objects.
+func buildRoot() (string, error) {
+	installed, err := backend.InstallDir()
+	return filepath.Join(filepath.Dir(installed), "build"), err
+}
+
+func packageBuildName(major int) string { return fmt.Sprintf("%d-asserts", major) }
 
 // checkout returns the "llvm" folder of the checkout at dir, which may be that folder itself.
 func checkout(dir string) (string, error) {
@@ -85,94 +102,81 @@ func checkout(dir string) (string, error) {
 }
 
 func (b *Build) findTools() {
-	b.cc, b.cxx = os.Getenv("CC"), os.Getenv("CXX")
+	b.cc, b.cxx = os.Getenv("CC"), compiler()
 	if b.cxx == "" {
-		if clang := newest("clang++"); clang != "" {
-			dir, name := filepath.Split(clang)
-			b.cc, b.cxx = dir+strings.Replace(name, "++", "", 1), clang
-			if runtime.GOOS == "linux" {
-				b.lld = newest("ld.lld")
-			}
-		} else if b.cxx = newest("c++"); b.cxx == "" {
-			b.missing = append(b.missing, "clang")
+		b.missing = append(b.missing, "clang")
+	} else if dir, name := filepath.Split(b.cxx); os.Getenv("CXX") == "" && strings.HasPrefix(name, "clang") {
+		b.cc = dir + strings.Replace(name, "++", "", 1)
+		if runtime.GOOS == "linux" {
+			b.lld = newest("ld.lld")
 		}
 	}
-	tools := []string{"cmake", "ninja", "python3"}
+	b.missing = append(b.missing, notOnPath("cmake", "ninja", "python3")...)
 	if b.major != 0 {
-		tools = append(tools, "tar", "xz")
+		b.missing = append(b.missing, notOnPath("tar", "xz")...)
 	}
-	for _, tool := range tools {
-		if !onPath(tool) {
-			b.missing = append(b.missing, tool)
-		}
-	}
-}
-
-// newest returns the path of a program under its plain name, else under the highest "-N" suffix, else "".
-func newest(name string) string {
-	if path, err := exec.LookPath(name); err == nil {
-		return path
-	}
-	for major := 40; major >= 11; major-- {
-		if path, err := exec.LookPath(fmt.Sprintf("%s-%d", name, major)); err == nil {
-			return path
-		}
-	}
-	return ""
 }
 
 // Describe says what the build will do and what it takes.
 func (b *Build) Describe() string {
 	source := b.source
 	if b.major != 0 {
-		source = fmt.Sprintf("the source package %s (a download of about 170 MB)", sourcePackage(b.major))
+		source = describePackage(b.major)
 	}
-	return fmt.Sprintf(`Building an llc with assertions for %s.
+	with := "assertions"
+	if b.Coverage {
+		with += " and coverage"
+	}
+	return fmt.Sprintf(`Building an llc with %s for %s.
   source    %s
   tools     cmake, ninja, python3 and a C++ compiler (%s)
   needs     about 90 core-minutes, shared by %d jobs; 1.5 GB of memory a job; 3 GB of disk
   works in  %s
   result    %s
 If it is interrupted, the same command goes on where it stopped.
-`, strings.Join(b.Targets, ", "), source, b.cxx, b.Jobs, b.Dir, b.LLC)
+`, with, strings.Join(b.Targets, ", "), source, b.cxx, b.Jobs, b.Dir, b.LLC)
 }
 
 // Check returns an error that says how to install the programs that the build lacks, if any.
-func (b *Build) Check() error {
-	if len(b.missing) == 0 {
-		return nil
+func (b *Build) Check(ctx context.Context) error {
+	if err := lacking(b.missing); err != nil || !b.Coverage {
+		return err
 	}
-	how := "brew install " + strings.NewReplacer("clang", "llvm").Replace(strings.Join(b.missing, " "))
-	if runtime.GOOS != "darwin" {
-		how = "sudo apt-get install " + strings.NewReplacer("ninja", "ninja-build", "xz", "xz-utils", "clang", "clang lld").Replace(strings.Join(b.missing, " "))
-	}
-	return fmt.Errorf("the build needs %s; try: %s", strings.Join(b.missing, ", "), how)
+	return checkCoverage(ctx, b.cxx)
 }
 
 // Progress is told of each stage of a build, and of each step of a stage that has several.
 type Progress func(stage string, done, total int)
 
+var errInterrupted = errors.New("interrupted; the same command goes on from here")
+
 // Run builds llc, doing only what an earlier run left undone.
-func (b *Build) Run(ctx context.Context, progress Progress) (err error) {
-	if err := b.Check(); err != nil {
+func (b *Build) Run(ctx context.Context, progress Progress) error {
+	if err := b.Check(ctx); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(b.Dir, 0o777); err != nil {
+	err := locked(b.Dir, func() error { return b.run(ctx, progress) })
+	if err != nil && ctx.Err() != nil {
+		return errInterrupted
+	}
+	return err
+}
+
+// locked runs work, unless another build is using dir.
+func locked(dir string, work func() error) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(b.Dir, "lock"))
+	lock := flock.New(filepath.Join(dir, "lock"))
 	if ok, err := lock.TryLock(); err != nil {
 		return err
 	} else if !ok {
-		return fmt.Errorf("another build is running in %s", b.Dir)
+		return fmt.Errorf("another build is running in %s", dir)
 	}
-	defer func() {
-		if err != nil && ctx.Err() != nil {
-			err = errors.New("interrupted; the same command goes on from here")
-		}
-		err = errors.Join(err, lock.Unlock())
-	}()
+	return errors.Join(work(), lock.Unlock())
+}
 
+func (b *Build) run(ctx context.Context, progress Progress) error {
 	if b.major != 0 && !exists(b.source) {
 		if err := fetchSource(ctx, b.major, b.Dir, progress); err != nil {
 			return err
@@ -209,6 +213,13 @@ func (b *Build) configure(ctx context.Context) error {
 		"-DCMAKE_CXX_VISIBILITY_PRESET=default",
 		"-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
 		"-DLLVM_ENABLE_ASSERTIONS=ON", "-DLLVM_TARGETS_TO_BUILD=" + strings.Join(b.Targets, ";"),
+	}
+	if b.Coverage {
+		flags, err := coverageArgs(filepath.Join(b.Dir, "coverage.list"), "*/lib/CodeGen/*", "*/lib/Target/*", "*/include/llvm/CodeGen/*")
+		if err != nil {
+			return err
+		}
+		args = append(args, `-DCMAKE_CXX_FLAGS="`+strings.Join(flags, `" "`)+`"`)
 	}
 	if b.cc != "" {
 		args = append(args, "-DCMAKE_C_COMPILER="+b.cc)
@@ -257,12 +268,8 @@ func (b *Build) precompile(ctx context.Context, progress Progress) error {
 				text = fmt.Appendf(text, "#include \"llvm/%s.h\"\n", h)
 			}
 		}
-		// A newer time on the header would have ninja compile everything again.
-		path := filepath.Join(b.Dir, name)
-		if old, _ := os.ReadFile(path); !bytes.Equal(old, text) {
-			if err := renameio.WriteFile(path, text, 0o666); err != nil {
-				return err
-			}
+		if err := writeIfChanged(filepath.Join(b.Dir, name), text); err != nil {
+			return err
 		}
 	}
 	const sample = "lib/CodeGen/CMakeFiles/LLVMCodeGen.dir/MachineFunctionPass.cpp.o"

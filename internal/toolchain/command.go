@@ -1,12 +1,16 @@
 package toolchain
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/google/renameio/v2"
 )
 
 // command prepares a program that speaks English, leaves nothing in a checkout, and gets a Ctrl-C
@@ -26,6 +30,34 @@ func output(cmd *exec.Cmd) (string, error) {
 		return "", fmt.Errorf("%s: %w\n%s", cmd.Args[0], err, lastLines(string(out)))
 	}
 	return string(out), nil
+}
+
+// produce runs a program with "-o", and moves its output to path once it is whole.
+func produce(ctx context.Context, path, program string, args ...string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(filepath.Dir(path), ".partial-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // scratch
+	partial := filepath.Join(dir, filepath.Base(path))
+	if _, err := output(command(ctx, program, append([]string{"-o", partial}, args...)...)); err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
+}
+
+// writeIfChanged spares a file that has the text already, since a newer time would have ninja compile everything again.
+func writeIfChanged(path string, text []byte) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, text) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, text, 0o666)
 }
 
 func lastLines(text string) string {

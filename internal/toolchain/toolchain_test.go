@@ -25,17 +25,17 @@ func TestSourceEntries(t *testing.T) {
 
 func TestPlanForCheckout(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "llvm-project")
-	if _, err := PlanBuild(t.Context(), dir, DefaultTargets, 1); err == nil || !strings.Contains(err.Error(), "nor a checkout") {
+	if _, err := PlanBuild(t.Context(), dir, DefaultTargets, 1, false); err == nil || !strings.Contains(err.Error(), "nor a checkout") {
 		t.Errorf("with no checkout: %v", err)
 	}
 	write(t, filepath.Join(dir, "llvm", "tools", "llc", "CMakeLists.txt"), "")
 	t.Setenv("PATH", t.TempDir())
 	t.Setenv("CXX", "")
-	root, err := PlanBuild(t.Context(), dir, DefaultTargets, 1)
+	root, err := PlanBuild(t.Context(), dir, DefaultTargets, 1, false)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if inner, err := PlanBuild(t.Context(), filepath.Join(dir, "llvm"), DefaultTargets, 1); err != nil || inner.LLC != root.LLC {
+	if inner, err := PlanBuild(t.Context(), filepath.Join(dir, "llvm"), DefaultTargets, 1, false); err != nil || inner.LLC != root.LLC {
 		t.Errorf("the llvm folder is another build: %+v, %v", inner, err)
 	}
 	if err := root.Run(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "needs clang, cmake, ninja, python3; try:") {
