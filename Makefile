@@ -1,6 +1,6 @@
 GO ?= go
 
-.PHONY: build run test lint bench bench-known bench-feedback bench-reduce
+.PHONY: build run test lint bench bench-known bench-feedback bench-planted bench-reduce
 
 build:
 	$(GO) build -o bin/ ./cmd/...
@@ -31,6 +31,10 @@ bench-known:
 
 bench-feedback:
 	$(GO) run ./tools/fuzzbench $(ARGS) feedback
+
+# Needs llvm-19-dev, libzstd-dev and clang. It takes about an hour, and wants two idle cores.
+bench-planted: build
+	$(GO) run ./tools/plantbench $(ARGS)
 
 # Needs MIR_CASES, llc and llvm-reduce 16 and 22, llc 19 and C-Vise.
 bench-reduce: build
