@@ -126,3 +126,18 @@ func wordSet(words string) map[string]bool {
 	}
 	return set
 }
+
+// Takes reports whether l has an option, and accepts its value if that is one of a list.
+func (l *LLC) Takes(ctx context.Context, arg string) (bool, error) {
+	b, err := l.current(ctx)
+	if err != nil {
+		return false, err
+	}
+	kinds, err := b.optionKinds(ctx)
+	if kind := kinds[ParseCommand([]string{arg})[0].Name]; err != nil || kind != takesListed {
+		return kind != unlisted, err
+	}
+	return inquire(ctx, b, job{args: []string{arg, noSuchOption}, bare: true}, func(e *exit) (bool, bool) {
+		return !strings.Contains(e.stderr, "Cannot find option named"), strings.Contains(e.stderr, noSuchOption)
+	})
+}

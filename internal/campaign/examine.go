@@ -54,6 +54,7 @@ func (e examiner) confirm(ctx context.Context, f failure) (check.Result, *corpus
 		}
 	}
 	draft.Pipeline, draft.Stock, draft.Source, draft.OriginalInstructions = f.pipeline.key, f.pipeline.Stock, f.path, draft.Instructions
+	draft.HiddenOptions = stillNeeded(f.options, c.Args)
 	text := render(c, result)
 	if err := e.compareLLCs(ctx, l, draft, text, text); err != nil {
 		return first, nil, err
@@ -182,6 +183,7 @@ func (e examiner) shrink(ctx context.Context, t *task, exhaustive bool) (*corpus
 	}
 	f.Found, f.Seconds, f.Reduced = t.Draft.Found, t.Draft.Seconds, finished
 	f.Pipeline, f.Stock, f.Source, f.OriginalInstructions = t.Draft.Pipeline, t.Draft.Stock, t.Draft.Source, t.Draft.OriginalInstructions
+	f.HiddenOptions = stillNeeded(t.Draft.HiddenOptions, f.Args)
 	if c, err = parse("the reduced test", text); err != nil {
 		return nil, "", err
 	}
@@ -192,6 +194,7 @@ func (e examiner) shrink(ctx context.Context, t *task, exhaustive bool) (*corpus
 		f.Others, f.Regression = t.Draft.Others, t.Draft.Regression
 		return f, text, nil
 	}
+	f.Stock = f.Stock && len(f.HiddenOptions) == 0
 	if isProgram(c) {
 		addProgramCause(f, c)
 		text = render(c, result) // the reason has changed with the test

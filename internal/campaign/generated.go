@@ -97,7 +97,7 @@ func (s *generated) newKit(ctx context.Context, t *track) (*gen.Kit, error) {
 func (s *generated) try(ctx context.Context, b *batch, inspect inspector) ([]*trial, error) {
 	if b.Form == target.IR {
 		trials := s.llcs.generatePrograms(b)
-		return trials, s.llcs.judgePrograms(ctx, trials, b.args(), failure{pipeline: b.pipeline}, inspect)
+		return trials, s.llcs.judgePrograms(ctx, trials, b.args(), failure{pipeline: b.pipeline, options: b.options}, inspect)
 	}
 	g, err := s.generator(ctx, b.track)
 	if err != nil || len(b.numbers) == 0 {
@@ -187,7 +187,7 @@ func (s *generated) judge(ctx context.Context, l *llc, b *batch, trials []*trial
 				}
 			}
 			reproducer := mir.Case{File: fileOf(needed), Args: c.Args}
-			if result, err = inspect(ctx, failure{trial: t, llc: l, pipeline: b.pipeline, reproducer: reproducer, failed: result}); err != nil {
+			if result, err = inspect(ctx, failure{trial: t, llc: l, pipeline: b.pipeline, options: b.options, reproducer: reproducer, failed: result}); err != nil {
 				return err
 			}
 		}
@@ -206,7 +206,7 @@ func fileOf(trials []*trial) *mir.File {
 	return gen.File(funcs...)
 }
 
-// args returns llc's arguments for a track's generated functions.
-func (t *track) args() []string {
-	return backend.WithVerifiers(backend.PipelineArgs(t.target, t.Pipeline, t.cpu))
+// args returns llc's arguments for a batch of generated functions.
+func (b *batch) args() []string {
+	return backend.WithVerifiers(append(backend.PipelineArgs(b.target, b.Pipeline, b.cpu), b.options...))
 }

@@ -23,10 +23,12 @@ import (
 type Config struct {
 	// LLCs all get the same functions. The counts are those of the newest.
 	LLCs []*backend.LLC
+	// Base, if set, is the build without the patch that the one llc in LLCs has.
+	Base *backend.LLC
 	// Target, Pipelines, CPU and Form narrow what is fuzzed, and Args are added to llc's.
 	Target, CPU, Form string
 	Pipelines, Args   []string
-	// Without names features that are never used.
+	// Without names features and hidden options that are never used.
 	Without []string
 	// The run ends at Time or Count, whichever comes first; 0 is no limit. Count is shared among the shards.
 	Time  time.Duration
@@ -54,6 +56,8 @@ type Plan struct {
 	source    source
 	pipelines []*pipeline
 	refusals  refusalLog
+	// minor are the targets that get only a small share, until they find something.
+	minor []*target.Target
 	// paths are those of the files in Corpus, and files has an entry for each of their commands.
 	paths []string
 	files []*userFile
@@ -68,6 +72,8 @@ type pipeline struct {
 	// key is "target/pipeline".
 	key    string
 	tracks []*track
+	// minor says that its target is known only from its description, and that the user has not named it.
+	minor bool
 	// features are the target's, in the order of a gen.Set's bits, and masked those that are never used.
 	features []gen.Feature
 	masked   gen.Set
@@ -148,6 +154,8 @@ func (cfg *Config) seed(state *corpus.State) uint64 {
 }
 
 // targets returns the one that is named, by itself or by a triple or a CPU, else all that every llc has.
+// Those that are known only from a description are left out of a count, which they would swamp, and
+// of a run with arguments for llc.
 func (plan *Plan) targets() ([]*target.Target, error) {
 	targets := target.All()
 	cpu := plan.cpu()
@@ -161,18 +169,26 @@ func (plan *Plan) targets() ([]*target.Target, error) {
 		return slices.ContainsFunc(t.CPUs, func(c target.CPU) bool { return c.Name == cpu })
 	}); i >= 0 {
 		targets = targets[i : i+1]
+	} else if plan.Count == 0 && cpu == "" && len(plan.Args) == 0 {
+		plan.minor = target.Inferred()
+		targets = append(targets, plan.minor...)
 	}
 	var present []*target.Target
 	var lacking error
 	for _, t := range targets {
 		if i := slices.IndexFunc(plan.llcs.all, func(l *llc) bool { return !l.LLC.HasTarget(t.Arches[0]) }); i >= 0 {
-			lacking = errors.Join(lacking, fmt.Errorf("%s was built without the %s target", plan.llcs.all[i].LLC.Path, t.Name))
+			if !slices.Contains(plan.minor, t) {
+				lacking = errors.Join(lacking, fmt.Errorf("%s was built without the %s target", plan.llcs.all[i].LLC.Path, t.Name))
+			}
 			continue
 		}
 		present = append(present, t)
 	}
 	if len(present) == 0 {
 		return nil, lacking
+	}
+	if slices.Contains(plan.minor, present[0]) {
+		plan.minor = nil // llc has no others
 	}
 	return present, nil
 }
@@ -185,16 +201,18 @@ func (plan *Plan) selectPipelines(targets []*target.Target) error {
 	}
 	for _, names := range requests {
 		var refusals []string
+		found := false
 		for _, t := range targets {
 			chosen, err := backend.SelectPipelines(t, names, plan.Form, plan.Args)
-			if err != nil {
+			if err != nil && !slices.Contains(plan.minor, t) {
 				refusals = append(refusals, err.Error())
 			}
 			for _, p := range chosen {
 				plan.add(t, p)
 			}
+			found = found || err == nil
 		}
-		if len(refusals) == len(targets) {
+		if !found {
 			return errors.New(strings.Join(slices.Compact(refusals), "\n"))
 		}
 	}
@@ -208,9 +226,11 @@ func (plan *Plan) selectPipelines(targets []*target.Target) error {
 		}
 	}
 	// The order decides which tracks get the odd functions of a count.
-	slices.SortStableFunc(plan.pipelines, func(a, b *pipeline) int {
-		return cmp.Or(cmp.Compare(placeOf(a), placeOf(b)), cmp.Compare(slices.Index(targets, a.target), slices.Index(targets, b.target)))
-	})
+	places := map[*pipeline]int{}
+	for _, p := range plan.pipelines {
+		places[p] = placeOf(p)*len(targets) + slices.Index(targets, p.target)
+	}
+	slices.SortStableFunc(plan.pipelines, func(a, b *pipeline) int { return cmp.Compare(places[a], places[b]) })
 	return nil
 }
 
@@ -219,7 +239,7 @@ func placeOf(p *pipeline) int {
 }
 
 func (plan *Plan) add(t *target.Target, chosen target.Pipeline) {
-	p := &pipeline{Pipeline: chosen, target: t, key: t.Name + "/" + chosen.Name, features: gen.Features(t)}
+	p := &pipeline{Pipeline: chosen, target: t, key: t.Name + "/" + chosen.Name, features: gen.Features(t), minor: slices.Contains(plan.minor, t)}
 	if p.Form == target.IR {
 		p.features = ir.Features()
 	}
@@ -236,13 +256,13 @@ func (plan *Plan) add(t *target.Target, chosen target.Pipeline) {
 	plan.pipelines = append(plan.pipelines, p)
 }
 
-// mask applies Without. A name must be a feature of one of the pipelines.
+// mask applies Without. A name must be a feature or a hidden option of one of the pipelines.
 func (plan *Plan) mask() error {
 	for _, name := range plan.Without {
 		found := false
 		for _, p := range plan.pipelines {
 			p.masked |= p.set(name)
-			found = found || p.set(name) != 0
+			found = found || p.set(name) != 0 || p.hasHiddenOption(name)
 		}
 		if first := plan.pipelines[0]; !found && first.Form == target.IR {
 			_, err := ir.Mask([]string{name})
@@ -291,13 +311,19 @@ func (p *pipeline) set(names ...string) gen.Set {
 // describe is the line with which a run starts.
 func (plan *Plan) describe(series *corpus.Series) string {
 	var llcs, targets []string
+	minor := map[*target.Target]bool{}
 	for _, l := range plan.llcs.all {
 		llcs = append(llcs, "llc "+l.about().Name())
 	}
 	for _, p := range plan.pipelines {
-		if !slices.Contains(targets, p.target.Name) {
+		if p.minor {
+			minor[p.target] = true
+		} else if !slices.Contains(targets, p.target.Name) {
 			targets = append(targets, p.target.Name)
 		}
+	}
+	if len(minor) > 0 {
+		targets = append(targets, fmt.Sprintf("and %d more", len(minor)))
 	}
 	text := fmt.Sprintf("fuzzing %s; targets: %s; pipelines: %d; workers: %d; seed: %d", strings.Join(llcs, " against "),
 		strings.Join(targets, ", "), len(plan.pipelines), plan.Jobs, series.Seed)

@@ -71,11 +71,12 @@ type refusalLog struct {
 	reasons []string
 }
 
-// add logs a refusal. It returns a note for the user, or "" if they have had one for that reason.
+// add logs a refusal. It returns a note for the user, or "" if they have had one for that reason
+// or never asked for the target.
 func (l *refusalLog) add(t *track, why error) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if slices.Contains(l.reasons, why.Error()) {
+	if t.minor || slices.Contains(l.reasons, why.Error()) {
 		return ""
 	}
 	l.reasons = append(l.reasons, why.Error())

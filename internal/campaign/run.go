@@ -30,6 +30,8 @@ type Summary struct {
 	Idle bool
 	// Stalled names the pipelines that had a long time and got through no batch, as when a pass hangs on every function.
 	Stalled []string
+	// Unreached names the pipelines that it did not get to, or is "".
+	Unreached string
 }
 
 // A run connects the parts of a campaign for one call of Run.
@@ -83,7 +85,8 @@ func Run(ctx context.Context, plan *Plan, store *corpus.Store) (Summary, error) 
 	if closing := r.close(); err == nil {
 		err = closing
 	}
-	return Summary{Counts: r.storage.counted(), Idle: plan.Count > 0 && r.schedule.goal == 0, Stalled: r.schedule.stalled()}, err
+	return Summary{Counts: r.storage.counted(), Idle: plan.Count > 0 && r.schedule.goal == 0, Stalled: r.schedule.stalled(),
+		Unreached: r.schedule.unreached()}, err
 }
 
 // resume sets up a run that goes on from what the store holds.
@@ -180,8 +183,16 @@ func (r *run) try(ctx context.Context, b *batch) (trials []*trial, err error) {
 		go afterTimeout(ctx, r.schedule.batchTimeout, giveUp)
 	}
 	err = contain(func() error {
-		if trials, err = r.plan.source.try(ctx, b, r.triager.inspect); err != nil {
+		parts, err := r.plan.split(ctx, b)
+		if err != nil {
 			return err
+		}
+		for _, part := range parts {
+			more, err := r.plan.source.try(ctx, part, r.triager.inspect)
+			if err != nil {
+				return err
+			}
+			trials = append(trials, more...)
 		}
 		return r.feedback.addStatistics(ctx, r.plan.llcs.newest(), b, trials)
 	})

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"mirfuzz/corpus"
-	"mirfuzz/target"
 )
 
 // A batch is a stretch of one track's functions.
@@ -19,8 +18,11 @@ type batch struct {
 	// numbers are the functions to run: those of the stretch that no series has run before.
 	numbers []int
 	// turn counts the batches of its pipeline.
-	turn int
-	mode mode
+	turn  int
+	mode  mode
+	class class
+	// options are the hidden options that its functions run with.
+	options []string
 	// advice is what had been learned when the batch was made.
 	advice
 
@@ -39,6 +41,8 @@ type schedule struct {
 	mu        sync.Mutex
 	state     scheduleState
 	pipelines []*scheduledPipeline
+	targets   []*scheduledTarget
+	spent     [classes]time.Duration
 }
 
 // scheduleState is what a schedule stores.
@@ -60,8 +64,10 @@ type scheduledPipeline struct {
 	*pipeline
 	tracks []*scheduledTrack
 	turn   int
-	// charged is the seconds that it has had, each divided by its weight at the time.
-	charged float64
+	group  *scheduledTarget
+	class  class
+	// charged is the seconds that it has had, each divided by its share and its weight at the time.
+	charged [classes]float64
 	// share is its weight before any reward.
 	share float64
 	// functions were judged in seconds, over all runs of the series.
@@ -82,10 +88,6 @@ type scheduledTrack struct {
 	size  int
 }
 
-// In a run with MIR too, a pipeline for IR gets irShare of the time that another does, until it finds something.
-// A first batch of IR is slow, so each such pipeline starts irStagger seconds behind the one before.
-const irShare, irStagger = 0.25, 0.1
-
 // newSchedule schedules a plan's tracks, going on from the series own.
 func newSchedule(plan *Plan, c *clock, own *corpus.Series, others []*corpus.Series) (*schedule, error) {
 	s := &schedule{clock: c, llcs: len(plan.llcs.all)}
@@ -102,14 +104,8 @@ func newSchedule(plan *Plan, c *clock, own *corpus.Series, others []*corpus.Seri
 			s.others = append(s.others, state)
 		}
 	}
-	mixed := slices.ContainsFunc(plan.pipelines, func(p *pipeline) bool { return p.Form != target.IR }) && len(plan.Pipelines) == 0
-	start := 0.0
 	for _, p := range plan.pipelines {
-		sp := &scheduledPipeline{pipeline: p, share: 1}
-		if mixed && p.Form == target.IR {
-			start += irStagger
-			sp.share, sp.charged = irShare, start
-		}
+		sp := &scheduledPipeline{pipeline: p}
 		if counts := own.Pipelines[p.key]; counts != nil {
 			sp.functions, sp.seconds = counts.Functions, counts.Seconds
 		}
@@ -122,6 +118,7 @@ func newSchedule(plan *Plan, c *clock, own *corpus.Series, others []*corpus.Seri
 		}
 		s.pipelines = append(s.pipelines, sp)
 	}
+	s.targets = shareOut(plan, s.pipelines)
 	// A run that was cut short finishes its count. Otherwise the count is of functions beyond those that have been run.
 	if plan.Count == 0 || plan.Count != s.state.Count || s.goal <= 0 {
 		s.deal(plan.Count)
@@ -161,27 +158,16 @@ func part(total, n, i int) int {
 	return total / n
 }
 
-// next returns a batch of the pipeline that has been charged least, or nil if the count is all handed out.
+// next returns a batch of the pipeline whose turn it is, or nil if the count is all handed out.
 func (s *schedule) next(advise func(*pipeline) advice) *batch {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var t *scheduledTrack
-	for _, p := range s.pipelines {
-		if t != nil && t.owner.charged <= p.charged {
-			continue
-		}
-		for i := range p.tracks {
-			if next := p.tracks[(p.turn+i)%len(p.tracks)]; s.room(next) > 0 {
-				t = next
-				break
-			}
-		}
-	}
+	t, c := s.nextTrack()
 	if t == nil {
 		return nil
 	}
 	p := t.owner
-	b := &batch{advice: advise(p.pipeline), turn: p.turn}
+	b := &batch{advice: advise(p.pipeline), turn: p.turn, class: c}
 	b.mode = p.nextMode(b.advice)
 	size := p.nextSize(b.mode, s.batchTime())
 	if t.file != nil {
@@ -202,7 +188,6 @@ func (s *schedule) next(advise func(*pipeline) advice) *batch {
 	}
 	t.running = append(t.running, b)
 	p.turn++
-	p.charged += 1e-6 // so that the next worker starts on another
 	return b
 }
 
@@ -247,7 +232,7 @@ func (s *schedule) finish(b *batch, trials []*trial, spent time.Duration, weight
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := b.scheduled
-	t.release(b, spent, weight)
+	s.release(b, spent, weight)
 	t.Done, t.Owed = t.Done.with(b.lo, b.hi), max(0, t.Owed-len(trials))
 	t.owner.finished = true
 	t.owner.functions += len(trials)
@@ -261,7 +246,7 @@ func (s *schedule) retrySmaller(b *batch, spent time.Duration, weight float64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := b.scheduled
-	t.release(b, spent, weight)
+	s.release(b, spent, weight)
 	t.owner.paces[b.mode].size, t.size = 1, 1
 }
 
@@ -287,10 +272,11 @@ func (s *schedule) drop(b *batch) {
 }
 
 // release ends a batch, judged or not, and charges its pipeline for the time.
-func (t *scheduledTrack) release(b *batch, spent time.Duration, weight float64) {
+func (s *schedule) release(b *batch, spent time.Duration, weight float64) {
+	t := b.scheduled
 	t.running = slices.DeleteFunc(t.running, func(other *batch) bool { return other == b })
 	t.spent += spent
-	t.owner.charged += spent.Seconds() / (weight * t.owner.share)
+	s.charge(b, spent, weight)
 	t.owner.paces[b.mode].spent += spent
 }
 

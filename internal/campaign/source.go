@@ -44,6 +44,8 @@ type failure struct {
 	pipeline *pipeline
 	// path is the user's file that it is a mutant of, or "".
 	path string
+	// options are the hidden options that were drawn for it.
+	options []string
 	// reproducer holds the function alone, or with the others that llc needs in order to fail.
 	reproducer mir.Case
 	failed     check.Result

@@ -143,7 +143,7 @@ func bareLLC(b *testing.B, m measured) float64 {
 	const size = 1000
 	llc := findLLC(b)
 	run := func(t *track, funcs []*mir.Func) time.Duration {
-		c, err := llc.Translate(b.Context(), mir.Case{File: gen.File(funcs...), Args: t.args()})
+		c, err := llc.Translate(b.Context(), mir.Case{File: gen.File(funcs...), Args: (&batch{track: t}).args()})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -67,7 +67,7 @@ func (own *runFlags) register(flags *pflag.FlagSet, cfg *campaign.Config) {
 	flags.StringSliceVar(&cfg.Pipelines, "pipeline", nil, "a `pipeline` to fuzz; see 'mirfuzz list' (repeatable; default all)")
 	flags.StringVar(&cfg.CPU, "mcpu", "", "the one CPU to fuzz (default several for each pipeline)")
 	flags.StringVar(&cfg.Form, "form", "", "fuzz only this form: ir, generic, ssa, virtual or physical")
-	flags.StringSliceVar(&cfg.Without, "without", nil, "a `feature` that is never to be generated, or with --corpus a mutation; see 'mirfuzz list'")
+	flags.StringSliceVar(&cfg.Without, "without", nil, "a `feature` that is never to be generated, or with --corpus a mutation (see 'mirfuzz list'); also a hidden option of llc's, or hidden-options for all")
 	flags.DurationVar(&cfg.Time, "time", 10*time.Minute, "how long to run, such as 60s or 10h; with --count, only if given")
 	flags.IntVar(&cfg.Count, "count", 0, "stop after `N` functions, over all shards")
 	flags.Uint64Var(&own.seed, "seed", 0, "the seed (default that of the campaign in --out, else random, or 0 with --no-feedback)")
@@ -149,6 +149,9 @@ func runCampaign(ctx context.Context, cfg campaign.Config) error {
 	}
 	printed := printFindings(r)
 	why := "this says why: " + backend.Quote("mirfuzz", "report", cfg.Out)
+	if summary.Unreached != "" && !summary.Idle {
+		note("pipelines that this run did not get to: " + summary.Unreached)
+	}
 	// Findings count for the whole folder. But only this run can show that this llc was tested.
 	switch {
 	case stopped != nil:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"mirfuzz/backend"
@@ -52,18 +53,29 @@ func ReduceGenerated(ctx context.Context, ck *check.Checker, c mir.Case, want ch
 		}
 		return nil
 	}
-	err := drop([]string{"verify-machineinstrs", "verify-coalescing", "verify-regalloc"}, []string{"verify-coalescing", "verify-regalloc"})
+	err := drop([]string{"verify-machineinstrs", "verify-coalescing", "verify-regalloc"}, []string{"verify-coalescing", "verify-regalloc"}, tuning(args))
 	if err == nil {
 		f, err = ir.Shrink(f, func(funcs []ir.Func) (int, error) { return firstToFail(funcs, args) })
 	}
 	if err == nil {
-		err = drop([]string{"global-isel-abort"})
+		err = drop(slices.Collect(slices.Chunk(append(tuning(args), "global-isel-abort"), 1))...)
 	}
 	// If GlobalISel must be allowed to give up, the fault may be SelectionDAG's.
 	if err == nil && backend.ParseCommand(args).Has("global-isel-abort") {
 		err = drop([]string{"global-isel", "global-isel-abort"})
 	}
 	return moduleCase(ir.Module(f), args), err
+}
+
+// tuning returns the names of the options that choose neither the target, the level, the selector nor a verifier.
+func tuning(args []string) (names []string) {
+	for _, o := range backend.ParseCommand(args) {
+		isLevel := strings.HasPrefix(o.Name, "O") && len(o.Name) <= 2
+		if !o.ChoosesTarget() && !isLevel && !strings.HasPrefix(o.Name, "global-isel") && !strings.HasPrefix(o.Name, "verify-") {
+			names = append(names, o.Name)
+		}
+	}
+	return names
 }
 
 func flagOnly(r check.Result) bool { return r.Mismatch != nil && r.Mismatch.FlagOnly }

@@ -1,0 +1,153 @@
+package campaign
+
+import (
+	"slices"
+	"time"
+
+	"mirfuzz/target"
+)
+
+// This file shares a run's time out: among the targets, and within each among its pipelines. Each is
+// charged for its time divided by its share and its weight, and the one that has been charged least goes next.
+
+// A class is a part of the run's time with charges of its own.
+type class int
+
+const (
+	// survey goes round the pipelines.
+	survey class = iota
+	// focus is for the pipelines in which a patch may change something.
+	focus
+	classes
+)
+
+const (
+	// focusShare is the part of the time that goes to the focus class, if it has a pipeline.
+	focusShare = 0.8
+	// In a run with MIR too, a pipeline for IR gets irShare of the time that another does, until it finds something.
+	// A first batch of IR is slow, so each such pipeline starts irStagger seconds behind the one before.
+	irShare, irStagger = 0.25, 0.1
+	// A minor target gets the time of minorShare pipelines. Its first batch is slow too, so it starts
+	// minorStagger behind the one before, which spreads their first turns over the first minute.
+	minorShare, minorStagger = 2, 0.005
+	// Against a base, a pipeline that runs a whole range of passes gets rangeShare, and goes early.
+	// llc takes longer to read and print a function than to run a pass on it.
+	rangeShare, rangeLead = 8, 0.01
+)
+
+// A scheduledTarget holds the pipelines of one target.
+type scheduledTarget struct {
+	pipelines []*scheduledPipeline
+	share     float64
+	charged   [classes]float64
+}
+
+// shareOut gives each pipeline its share and its target, and returns the targets.
+func shareOut(plan *Plan, pipelines []*scheduledPipeline) (targets []*scheduledTarget) {
+	mixed := slices.ContainsFunc(plan.pipelines, func(p *pipeline) bool { return p.Form != target.IR }) && len(plan.Pipelines) == 0
+	byTarget := map[*target.Target]*scheduledTarget{}
+	irStart, minorStart := 0.0, 0.0
+	for _, p := range pipelines {
+		t := byTarget[p.target]
+		if t == nil {
+			t = new(scheduledTarget)
+			byTarget[p.target], targets = t, append(targets, t)
+			if p.minor {
+				minorStart += minorStagger
+				t.share, t.charged[survey] = minorShare, minorStart
+			}
+		}
+		p.group, p.share, t.pipelines = t, 1, append(t.pipelines, p)
+		switch {
+		case plan.Base != nil:
+			p.share = shareAgainstBase(p.pipeline, mixed)
+			p.charged[survey] = rangeLead / max(p.share, rangeLead)
+		case mixed && p.Form == target.IR && !p.minor:
+			irStart += irStagger
+			p.share, p.charged[survey] = irShare, irStart
+		}
+		if !p.minor {
+			t.share += p.share
+		}
+	}
+	return targets
+}
+
+// shareAgainstBase is a pipeline's share of the survey that looks for what a patch changes.
+func shareAgainstBase(p *pipeline, mixed bool) float64 {
+	switch {
+	case p.Form == target.IR && p.Name == p.target.IRPipelines()[0].Name:
+		return rangeShare
+	case p.Form == target.IR:
+		return 2 * irShare
+	case p.minor && mixed:
+		return 0 // IR shows whether the patch touches the target, and needs no questions to llc first
+	case p.Passes() == nil:
+		return rangeShare
+	}
+	return 1 + float64(len(p.Passes())-1)/2
+}
+
+// nextTrack returns the track whose turn it is, or nil if none has room.
+func (s *schedule) nextTrack() (*scheduledTrack, class) {
+	order := [classes]class{survey, focus}
+	if s.spent[focus].Seconds() <= focusShare*(s.spent[focus]+s.spent[survey]).Seconds() {
+		order = [classes]class{focus, survey}
+	}
+	for _, c := range order {
+		var next *scheduledTrack
+		for _, t := range s.targets {
+			if next != nil && next.owner.group.charged[c] <= t.charged[c] {
+				continue
+			}
+			if track := s.nextTrackOf(t, c); track != nil {
+				next = track
+			}
+		}
+		if next != nil {
+			// The next worker is to start on another.
+			next.owner.charged[c] += 1e-6
+			next.owner.group.charged[c] += 1e-6
+			return next, c
+		}
+	}
+	return nil, survey
+}
+
+func (s *schedule) nextTrackOf(t *scheduledTarget, c class) (next *scheduledTrack) {
+	for _, p := range t.pipelines {
+		if p.class != c || c == survey && p.share == 0 || next != nil && next.owner.charged[c] <= p.charged[c] {
+			continue
+		}
+		for i := range p.tracks {
+			if track := p.tracks[(p.turn+i)%len(p.tracks)]; s.room(track) > 0 {
+				next = track
+				break
+			}
+		}
+	}
+	return next
+}
+
+// charge counts a batch's time against its pipeline and its target.
+func (s *schedule) charge(b *batch, spent time.Duration, weight float64) {
+	p, c := b.scheduled.owner, b.class
+	share := p.share
+	if c == focus {
+		share = 1
+	}
+	s.spent[c] += spent
+	p.charged[c] += spent.Seconds() / (weight * share)
+	p.group.charged[c] += spent.Seconds() / (weight * p.group.share)
+}
+
+// focusOn moves the pipelines that are wanted to the focus class.
+func (s *schedule) focusOn(wanted func(*pipeline) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, p := range s.pipelines {
+		if wanted(p.pipeline) {
+			p.class = focus
+		}
+	}
+}
