@@ -24,6 +24,7 @@ var commands = []func() *cobra.Command{
 	runCommand,
 	reportCommand,
 	replayCommand,
+	coverCommand,
 	mergeCommand,
 	fmtCommand,
 	bisectCommand,
