@@ -177,10 +177,12 @@ func (b *builder) liveIns() {
 	}
 	for range b.ch.Intn(4) {
 		if c := b.anyClass(); len(c.regs) > 0 {
-			b.addLiveIn(b.anyPhys(c))
+			if r := b.anyPhys(c); !b.frame || !target.Overlap(r.loc.Spans, b.calleeSaved) {
+				b.addLiveIn(r)
+			}
 		}
 	}
-	if b.form == target.Physical && len(b.target.Pressure) > 0 && b.use(pressure, 50) {
+	if b.form == target.Physical && len(b.target.Pressure) > 0 && !b.frame && b.use(pressure, 50) {
 		for _, name := range b.target.Pressure {
 			r := b.physRef(nil, name)
 			b.addLiveIn(r)

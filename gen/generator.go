@@ -16,8 +16,10 @@ type Generator struct {
 	rows   []row
 	usable Set
 	// leavesSSA rules out EXTRACT_SUBREG, which no pass lowers: selection has made it a COPY.
-	leavesSSA bool
-	header    []mir.Field
+	leavesSSA   bool
+	frame       bool          // the passes insert the prologue
+	calleeSaved []target.Span // by the masks of the calls
+	header      []mir.Field
 
 	classes     []*class
 	byKey       map[string]*class // by the name that shapes use
@@ -64,7 +66,7 @@ func New(t *target.Target, p target.Pipeline, cpu string, d target.Dialect) *Gen
 
 // newGenerator returns the part of a generator that does not depend on the passes.
 func newGenerator(t *target.Target, key kitKey, cpu string, d target.Dialect) *Generator {
-	g := &Generator{target: t, form: key.form, rows: rowsOf(t), byKey: map[string]*class{}, header: header(t, key.form)}
+	g := &Generator{target: t, form: key.form, rows: rowsOf(t), byKey: map[string]*class{}}
 	g.addClasses(key, cpu, d)
 	g.shapes = make([][]*shape, len(g.rows))
 	for _, row := range t.Shapes {
@@ -111,16 +113,20 @@ func (g *Generator) rowIndex(feature string) int {
 
 // header returns the fields after a function's name. It states the form, which llc would
 // otherwise guess from the body; an llc too old for those two fields is not given them.
-func header(t *target.Target, form target.Form) []mir.Field {
+func header(t *target.Target, p target.Pipeline) []mir.Field {
 	f := &mir.Func{}
 	f.Set("tracksRegLiveness", "true")
-	switch form {
+	switch p.Form {
 	case target.Virtual:
 		f.Set("isSSA", "false")
 	case target.SSA, target.Generic:
 		f.Set("noPhis", "false")
 	}
-	for _, field := range t.Header {
+	fields := t.Header
+	if p.Frame && t.FrameHeader != nil {
+		fields = t.FrameHeader
+	}
+	for _, field := range fields {
 		f.Set(field[0], field[1])
 	}
 	return f.Fields

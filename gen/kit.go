@@ -37,7 +37,10 @@ func (k *Kit) For(p target.Pipeline) *Generator {
 		k.shared[key] = newGenerator(k.target, key, k.cpu, k.dialect)
 	}
 	g := *k.shared[key]
-	g.leavesSSA = p.LeavesSSA
+	g.leavesSSA, g.frame, g.header = p.LeavesSSA, p.Frame, header(k.target, p)
+	if p.Frame {
+		g.usable &^= calls
+	}
 	for _, name := range p.Without {
 		g.usable &^= g.rows[g.rowIndex(name)].bit
 	}

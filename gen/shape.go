@@ -53,7 +53,8 @@ func (g *Generator) parseShape(text string) *shape {
 			}
 			switch o.Kind {
 			case mir.RegMask:
-				s.calls = true
+				mask, _ := g.target.Mask(o.Text)
+				s.calls, g.calleeSaved = true, append(g.calleeSaved, mask.Ever...)
 			case mir.Phys:
 				if r := g.physRef(nil, o.Text); g.target.Phys(o.Text).Role == target.Data {
 					s.fixed = append(s.fixed, r)

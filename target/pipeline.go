@@ -27,6 +27,9 @@ type Pipeline struct {
 	// NoKillFlags says that the passes do not accept every correct kill flag. The fast allocator
 	// expects only those of instruction selection, on values that cannot leave their block.
 	NoKillFlags bool
+	// Frame says that the passes insert the prologue. No argument may then be in a callee-saved
+	// register, and the frame must know of every call.
+	Frame bool
 }
 
 // Passes returns the passes of a pipeline whose Args come from [RunPass], and else nil.
@@ -43,6 +46,10 @@ const runPassPrefix = "-run-pass="
 // that each operand is a whole register with a def, and that a physical register lives only around
 // the instruction that needs it.
 var AsSelected = []string{"subregs", "phys-copies", "undef-uses"}
+
+// AsAllocated is the Without of a pass that runs after allocation and updates live-in lists. Such a pass
+// assumes that each register which is read is defined as a whole, and that nothing is bundled yet.
+var AsAllocated = []string{"undef-lanes", "implicit-super", "bundles"}
 
 // RunPass returns the Args of a pipeline that runs a comma-separated list of passes.
 func RunPass(passes string, flags ...string) []string {
@@ -82,6 +89,22 @@ func CommonPipelines(stress, lanes int) []Pipeline {
 		{Name: "machine-cp", Doc: "copy propagation", Form: Physical, Args: RunPass("machine-cp")},
 		{Name: "machine-cp-moves", Doc: "copy propagation that also looks through real moves", Form: Physical, Args: RunPass("machine-cp", "-mcp-use-is-copy-instr")},
 		{Name: "postrapseudos", Doc: "expansion of copies into moves", Form: Physical, Args: RunPass("postrapseudos")},
+	}
+}
+
+// WidePipelines returns the two pipelines that run llc's own sequence to its end: one from SSA, and one
+// from the end of allocation. Last is the target's last pass before emission.
+func WidePipelines(last string) []Pipeline {
+	stop := "-stop-after=" + last
+	return []Pipeline{
+		{
+			Name: "backend", Doc: "llc's own sequence from SSA to the last pass", Form: SSA, Stock: true, LeavesSSA: true,
+			Args: []string{"-start-after=finalize-isel", stop}, Without: AsSelected, Frame: true,
+		},
+		{
+			Name: "after-allocation", Doc: "llc's own sequence from the end of allocation to the last pass", Form: Physical,
+			Args: []string{"-start-before=machine-cp", stop}, Without: AsAllocated, Frame: true,
+		},
 	}
 }
 

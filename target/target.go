@@ -23,6 +23,8 @@ type Target struct {
 	Shapes []Shape
 	// Header holds the fields that each generated function needs, as key and YAML value.
 	Header [][2]string
+	// FrameHeader, if it is set, takes the place of Header where the passes insert the prologue.
+	FrameHeader [][2]string
 	// Pressure are physical registers outside the generator's classes. It may keep all of them live,
 	// so that a pass which needs a free register has few to choose from.
 	Pressure []string

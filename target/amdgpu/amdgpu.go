@@ -16,6 +16,7 @@ var snapshots embed.FS
 func New() *target.Target {
 	pipelines := append(target.CommonPipelines(10, 4),
 		target.Pipeline{Name: "fold-operands", Doc: "folding of immediates and copies into operands", Form: target.SSA, Args: target.RunPass("si-fold-operands")})
+	pipelines = append(pipelines, target.WidePipelines("branch-relaxation")...)
 	isa := semantics()
 	t := target.New(target.Target{
 		Name:   "amdgpu",
@@ -47,6 +48,11 @@ func New() *target.Target {
 		Header: [][2]string{{"machineFunctionInfo", `
   isEntryFunction: true
   scratchRSrcReg: '$sgpr96_sgpr97_sgpr98_sgpr99'
+  stackPtrOffsetReg: '$sgpr32'`}},
+		// A kernel's prologue needs arguments that only its IR can declare, so this one has a caller.
+		FrameHeader: [][2]string{{"machineFunctionInfo", `
+  scratchRSrcReg: '$sgpr96_sgpr97_sgpr98_sgpr99'
+  frameOffsetReg: '$sgpr33'
   stackPtrOffsetReg: '$sgpr32'`}},
 		Pressure: pressure(),
 		Flow: func(target.Form) target.Flow {

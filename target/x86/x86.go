@@ -61,6 +61,7 @@ func x86Pipelines() []target.Pipeline {
 			Args: target.RunPass("x86-cmov-conversion", "-x86-cmov-converter-force-all"), Without: target.AsSelected,
 		},
 		target.Pipeline{Name: "fixup-setcc", Doc: "zeroing of a register before SETCC", Form: target.SSA, Args: target.RunPass("x86-fixup-setcc"), Without: target.AsSelected})
+	pipelines = append(pipelines, target.WidePipelines("unpack-mi-bundles")...)
 	for i := range pipelines {
 		pipelines[i].MaxLanes = 1 // only four registers have a second byte
 	}
