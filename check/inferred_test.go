@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"mirfuzz/check"
+	"mirfuzz/gen"
 	"mirfuzz/internal/testenv"
-	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
@@ -35,7 +35,8 @@ func TestInferredTargets(t *testing.T) {
 
 func testInferred(t *testing.T, ck *check.Checker, tg *target.Target) {
 	t.Helper()
-	var all, rejected, failed, through, compared, dropped, caught int
+	var all, rejected, failed, through, compared int
+	var copies droppedCopies
 	for _, name := range movingPipelines {
 		c := sample(t, ck, tg, pipeline(t, tg, name), *inferredFunctions, "debug-values")
 		for i, r := range judge(t, ck, c) {
@@ -49,53 +50,25 @@ func testInferred(t *testing.T, ck *check.Checker, tg *target.Target) {
 					compared++
 				}
 			}
-			if r.Verdict != verdict.OK {
+			if r.Verdict == verdict.OK {
+				copies.try(t, tg, c.File.Funcs[i], r.Output, check.OptionsFor(c), gen.Seeded(1, uint64(all)))
+			} else {
 				t.Logf("%s, %s: %s: %.200s", name, r.Name, r.Verdict, r.Reason)
-			} else if damaged := withoutObservedCopy(tg, r.Output); damaged != nil {
-				dropped++
-				// It may be inconclusive, if the passes have also deleted an uninterpreted instruction.
-				switch check.Compare(tg, c.File.Funcs[i], damaged, check.OptionsFor(c)).Verdict {
-				case verdict.Miscompile:
-					caught++
-				case verdict.OK:
-					t.Errorf("%s, %s: it is ok with a COPY dropped", name, r.Name)
-				}
 			}
 		}
 	}
-	t.Logf("%d functions: %d rejected, %d failed in llc, %d through, %d compared; %d of %d dropped copies caught", all, rejected, failed, through, compared, caught, dropped)
-	if 100*rejected >= all || 100*failed >= 10*all || 100*compared < 90*through || dropped == 0 || 100*caught < 90*dropped {
-		t.Error("want under 1% rejected, under 10% failed, 90% of the rest compared, and 90% of the dropped copies caught")
+	t.Logf("%d functions: %d rejected, %d failed in llc, %d through, %d compared; dropped copies: %+v", all, rejected, failed, through, compared, copies)
+	if 100*rejected >= all || 100*failed >= 10*all || 100*compared < 90*through || copies.observed == 0 {
+		t.Error("want under 1% rejected, under 10% failed, 90% of the rest compared, and some copy that is observed")
 	}
 }
 
-// withoutObservedCopy returns f less a COPY of its first block that takes a new value from one asm to
-// another, or nil if it has none.
-func withoutObservedCopy(tg *target.Target, f *mir.Func) *mir.Func {
-	f = f.Clone()
-	instrs := tg.Resolve(f).Blocks[0].Instrs
-	touches := func(in target.Instr, loc *target.Loc) bool {
-		return slices.ContainsFunc(in.Operands, func(o target.Operand) bool {
-			return o.Kind == mir.RegMask || o.Loc != nil && o.IsReg() && (target.Overlap(o.Loc.Spans, loc.Spans) || o.Whole.Len > 0 && target.Overlap([]target.Span{o.Whole}, loc.Spans))
-		})
+// TestRISCVCopies does the same for RISC-V, which has semantics.
+func TestRISCVCopies(t *testing.T) {
+	ck := checkerFor(t, testenv.Version(t, 22))
+	for _, triple := range []string{"riscv64", "riscv32"} {
+		t.Run(triple, func(t *testing.T) { testInferred(t, ck, target.ForTriple(triple)) })
 	}
-	asmHas := func(in target.Instr, reg target.Operand, def bool) bool {
-		return in.Opcode == "INLINEASM" && slices.ContainsFunc(in.Ops, func(o mir.Operand) bool {
-			return o.Text == reg.Text && o.Sub == reg.Sub && o.IsDef() == def && !o.Has(mir.Undef|mir.Dead) && o.Tied == 0
-		})
-	}
-	for i := 1; i < len(instrs); i++ {
-		in := instrs[i]
-		if in.Opcode != "COPY" || in.Ops[1].Has(mir.Undef) || in.Ops[0].Text == in.Ops[1].Text || !asmHas(instrs[i-1], in.Operands[1], true) {
-			continue
-		}
-		next := slices.IndexFunc(instrs[i+1:], func(later target.Instr) bool { return touches(later, in.Operands[0].Loc) })
-		if next >= 0 && asmHas(instrs[i+1+next], in.Operands[0], false) {
-			f.Blocks[0].Instrs = slices.Delete(f.Blocks[0].Instrs, i, i+1)
-			return f
-		}
-	}
-	return nil
 }
 
 // TestTargetWithoutSnapshot does the same for a triple that no snapshot has, so that llc's own build must

@@ -12,6 +12,9 @@ type Module struct {
 	Triple string
 	// Funcs has the functions that the IR defines, by the name that their machine functions have.
 	Funcs map[string]IRFunc
+	// Results has, for each function that is declared or defined, the words before its name. They end
+	// with the attributes and the type of its result: "define dso_local signext i32".
+	Results map[string]string
 	// Constants has the global variables that are constant.
 	Constants map[string]bool
 	// Metadata has the text of each numbered node, by its name: "!3".
@@ -43,7 +46,7 @@ var (
 
 // ReadModule reads IR as llc prints it, with each declaration on one line. It passes over what it does not know.
 func ReadModule(ir string) *Module {
-	m := &Module{Funcs: map[string]IRFunc{}, Constants: map[string]bool{}, Metadata: map[string]string{}}
+	m := &Module{Funcs: map[string]IRFunc{}, Results: map[string]string{}, Constants: map[string]bool{}, Metadata: map[string]string{}}
 	groups, inside, narrowed := map[string]string{}, "", false
 	start, at := 0, 0
 	for line := range strings.Lines(ir) {
@@ -58,6 +61,9 @@ func ReadModule(ir string) *Module {
 			f.body = ir[start:at]
 			m.Funcs[inside], inside = f, ""
 		case strings.HasPrefix(line, "declare "):
+			if at := irSymbol.FindStringIndex(line); at != nil {
+				m.Results[SymbolName(line[at[0]:at[1]])] = strings.TrimSpace(line[:at[0]])
+			}
 			narrowed = narrowed || strings.Contains(line, " range(") && !strings.Contains(line, "@llvm.")
 		case name == "target triple":
 			m.Triple = strings.Trim(value, `"`)
@@ -100,7 +106,7 @@ func (m *Module) define(line string) string {
 		f.Convention = words[1]
 	}
 	name := SymbolName(line[at[0]:at[1]])
-	m.Funcs[name] = f
+	m.Funcs[name], m.Results[name] = f, strings.TrimSpace(head)
 	return name
 }
 

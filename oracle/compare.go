@@ -37,6 +37,7 @@ const minReached = 80
 // Compare reports whether after refines before. It writes addresses into the operands of both, so
 // neither may be in use elsewhere.
 func Compare(before, after *target.Code, opts Options) Result {
+	before.Module = opts.Module
 	before, after = target.Normalized(before, after)
 	r := compare(before, after, opts)
 	if m := r.Mismatch; m != nil && !opts.Final {
@@ -77,7 +78,9 @@ type comparison struct {
 	fromIR bool
 	// trustsOpaques says that the passes cannot have known what an uninterpreted instruction computes.
 	trustsOpaques bool
-	opaqueLoads   bool
+	// deletesOpaques says that they have deleted some all the same, as they do with one that is dead.
+	deletesOpaques bool
+	opaqueLoads    bool
 
 	linker              linker
 	programs            [2]program
@@ -183,7 +186,8 @@ func (c *comparison) load(before, after *target.Code, opts Options, askFirst boo
 	c.out.load(c, outputSide)
 	c.passes, c.insertsPrologue, c.opaqueLoads = c.guessPasses(), out.frame.laidOut && !in.frame.laidOut, in.opaqueLoads || out.opaqueLoads
 	c.fromIR = in.generic && !out.generic && opts.Module != nil
-	c.trustsOpaques = c.passes >= OnlyMoving && c.keepsOpaques()
+	c.deletesOpaques = !c.keepsOpaques()
+	c.trustsOpaques = c.passes >= OnlyMoving && (!c.deletesOpaques || c.onlyDeletesValues())
 	if call := c.addedCall(); call != nil {
 		return fmt.Errorf("the output gains %s, and calls are not followed", call.name)
 	}

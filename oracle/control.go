@@ -153,7 +153,7 @@ func (m *machine) decide(s *step) (taken bool, err error) {
 	}
 	m.branches++
 	unsure := own.Poison&1 != 0
-	if m.c.cautious && !m.c.trustsOpaques && unsure && (m.input || log.outputOpaque) {
+	if m.c.cautious && (!m.c.trustsOpaques || m.c.deletesOpaques) && unsure && (m.input || log.outputOpaque) {
 		return false, errGuessed
 	}
 	if m.input {

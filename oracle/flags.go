@@ -238,13 +238,9 @@ func (c *compiler) define(s *step, k int) {
 	}
 }
 
-// build notes the lanes that s writes. Where nothing is deleted for being dead, a later implicit-def
-// ends them only if a copy lies between, whose expansion may have taken them as a temporary.
+// build notes the lanes that a real instruction writes. Where nothing is deleted for being dead, a later
+// implicit-def ends them only if it is on a copy or follows one, whose expansion may take them as a temporary.
 func (c *compiler) build(s *step) {
-	if kind := s.in.Op.Kind; kind == target.Copy || kind == target.Pseudo {
-		c.built = c.built[:0]
-		return
-	}
 	for k, access := range s.access {
 		if o := &s.in.Operands[k]; access == write {
 			c.built = append(target.Without(c.built, o.Loc.Spans), o.Loc.Spans...)

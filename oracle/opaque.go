@@ -190,6 +190,9 @@ func (m *machine) apply(s *step) error {
 		}
 		return nil
 	}
+	if cautious && m.input && m.c.out.shapes[op.shape] < m.shapes[op.shape] {
+		return nil // the passes may have known another way to compute it
+	}
 	h, defined := m.hashUses(s, cautious)
 	log.opaqueReadPoison = log.opaqueReadPoison || m.input && !defined
 	for _, p := range op.defs {

@@ -157,8 +157,11 @@ func keepsThreadsApart(side *proofSide, s *step) bool {
 }
 
 // mayOnlyMove reports whether the labels can be believed for an opcode that computes. They can if it
-// reads no register, if LLVM calls it a move, or if it joins one register with the zero register.
+// reads no register, if LLVM or the target calls it a move, or if it joins one register with the zero register.
 func mayOnlyMove(s *step, t traits) bool {
+	if isMove := s.in.Op.IsMove; isMove != nil && isMove(s.in) {
+		return !s.perThread
+	}
 	registers, zeros := 0, 0
 	for k, access := range s.access {
 		if access == read && s.in.Operands[k].Role == target.Zero {

@@ -37,11 +37,7 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 			flagged = flagged || o.Has(mir.Undef|mir.Killed|mir.Dead|mir.EarlyClobber) || o.IsDef() && (o.Has(mir.Implicit) || len(o.Loc.Rest) > 0)
 			if c.input && o.Kind == mir.Phys && o.IsDef() && o.Role <= target.Status {
 				c.touch(o.Loc)
-				for i := range c.abi.Indivisible {
-					if whole := c.abi.Indivisible[i : i+1]; target.Overlap(whole, o.Loc.Spans) {
-						s.before = append(s.before, target.Without(slices.Clone(whole), o.Loc.Spans)...)
-					}
-				}
+				s.before = c.add(s.before, o.Loc.Lost)
 				if strings.Contains(in.Flags, "frame-setup") && o.Role == target.Data {
 					c.framed = append(c.framed, o.Loc.Spans...)
 				}
@@ -67,6 +63,9 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 	if s.opaque != nil && s.opaque.event {
 		c.observeOpaque(s)
 	}
+	if kind == target.Copy || kind == target.Pseudo {
+		c.built = c.built[:0]
+	}
 	if err == nil && (flagged || in.Opcode == "SUBREG_TO_REG" || in.Opcode == "INSERT_SUBREG") {
 		err = c.applyFlags(s, bundled)
 	}
@@ -76,7 +75,7 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 	if err == nil {
 		err = c.applyPromises(s)
 	}
-	if c.input && c.passes == KeepingDeadValues {
+	if c.input && c.passes == KeepingDeadValues && kind != target.Copy && kind != target.Pseudo {
 		c.build(s)
 	}
 	if c.abi.Mask != nil {

@@ -184,6 +184,29 @@ func (c *comparison) keepsOpaques() bool {
 	return len(c.in.shapes) == len(c.out.shapes)
 }
 
+// onlyDeletesValues reports whether the output has no new kind of uninterpreted instruction, and lacks
+// only some that do nothing but compute registers.
+func (c *comparison) onlyDeletesValues() bool {
+	in, out := c.in.program, c.out.program
+	computes := map[uint64]bool{}
+	for i := range in.steps {
+		if op := in.steps[i].opaque; op != nil {
+			computes[op.shape] = !op.event && !op.stores
+		}
+	}
+	for shape, n := range in.shapes {
+		if out.shapes[shape] < n && !computes[shape] {
+			return false
+		}
+	}
+	for shape := range out.shapes {
+		if in.shapes[shape] == 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // lostStore reports whether the passes have deleted an uninterpreted store, and put nothing in its place.
 // One to the stack may have been dead.
 func (c *comparison) lostStore(obs *observer) bool {

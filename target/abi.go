@@ -34,8 +34,6 @@ type ABI struct {
 	// and its frame starts at StackTop wherever the stack pointer is.
 	OwnsStack bool
 
-	// Indivisible are the registers in which a write to a part leaves the other bytes undefined.
-	Indivisible []Span
 	// Link holds the return address at the entry. If it is nil, that is in memory at StackTop.
 	Link *PhysReg
 	// Preserved names the register mask that the function must keep for its caller. It is "" if that is unknown.

@@ -21,6 +21,8 @@ type RegisterRules struct {
 	// ZeroExtending lists the subregister indices at which a real instruction's write zeroes the rest of
 	// the register that has it as a part.
 	ZeroExtending string
+	// Indivisible are the registers in which a write to a part leaves the other bytes undefined.
+	Indivisible string
 	// Spare are the registers that llc may reserve as temporaries, depending on a function's attributes.
 	Spare string
 	// Conventions lists the register masks of the calling conventions, beside C's, whose registers
@@ -54,6 +56,7 @@ type placement struct {
 	own             int32 // the offset of its own bytes
 	start           int32 // the offset of the whole, or -1 if it is not contiguous
 	extendsInto     int32 // the register whose rest a write to it zeroes, or 0
+	indivisible     int32 // the indivisible register that it is a part of, or 0
 	partBits        int32 // the size that a subregister index gives it, or -1 if that index has none
 	reservedIn      int32 // how many subtargets reserve it
 	sized, placed   bool
@@ -89,6 +92,9 @@ func newLayout(d *Description, rules RegisterRules) *layout {
 		l.place(reg, true)
 	}
 	l.assignRoles()
+	for _, reg := range l.named(rules.Indivisible) {
+		l.markIndivisible(reg, reg)
+	}
 	for _, bank := range rules.Banks {
 		set := NewByteSet(l.size)
 		for _, reg := range l.named(bank.Registers) {
@@ -129,6 +135,14 @@ func (l *layout) noteParts() (isPart []bool) {
 		}
 	}
 	return isPart
+}
+
+// markIndivisible records that the subregisters of reg lie in whole.
+func (l *layout) markIndivisible(reg, whole int) {
+	for _, part := range l.Parts(reg) {
+		l.regs[part].indivisible = int32(whole)
+		l.markIndivisible(part, whole)
+	}
 }
 
 // measure finds the size of a register and of its parts.
@@ -243,7 +257,7 @@ func (l *layout) rest(reg int) []Span {
 	visit = func(reg int) {
 		if wide := l.widest(reg); wide != reg {
 			zeroed = l.spans(zeroed, wide)
-		} else if l.Registers[reg].Tuple {
+		} else {
 			for _, part := range l.Parts(reg) {
 				visit(part)
 			}
@@ -317,6 +331,9 @@ func (l *layout) physReg(name string, regs ...int) *PhysReg {
 		}
 		r.Spans, r.Size = l.spans(r.Spans, reg), r.Size+int(l.regs[reg].bytes)
 		r.Rest, r.Reserved = append(r.Rest, l.rest(reg)...), r.Reserved || l.reserved(reg)
+		if whole := int(l.regs[reg].indivisible); whole != 0 {
+			r.Lost = slices.Clip(append(r.Lost, Without(l.spans(nil, whole), r.Spans)...))
+		}
 	}
 	if len(r.Spans) == 0 {
 		return nil

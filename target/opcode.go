@@ -12,6 +12,8 @@ type Opcode struct {
 	Operands int
 	// Compares says that the result turns on special values, which random inputs seldom hit.
 	Compares bool
+	// IsMove, unless it is nil, reports whether a Real instruction only copies a register, as an addition of 0 does.
+	IsMove func(*Instr) bool
 	// Reads and Writes name the registers, other than Status ones, that Eval reaches through implicit operands.
 	Reads, Writes []string
 	// AllImplicit says that it reaches every implicit operand, and KeepsStatus that it leaves the flags

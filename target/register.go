@@ -13,6 +13,9 @@ type Loc struct {
 	// Rest is what a real instruction zeroes when it writes there, such as the top half of an X
 	// register for a W. A COPY leaves it undefined.
 	Rest []Span
+	// Lost is what any write to a physical register leaves undefined, such as the top half of a RISC-V
+	// double for a float.
+	Lost []Span
 	// Size is the sum of the spans' lengths.
 	Size int
 }

@@ -17,6 +17,8 @@ type Code struct {
 	Size int
 	// HasVirtual says that there is at least one virtual register.
 	HasVirtual bool
+	// Module holds the facts of the function's IR, for [ISA.Normalize]. The oracle sets it, and it may be nil.
+	Module *mir.Module
 
 	// refusal says why an inferred target cannot compare this function with what the passes made of it.
 	refusal error
@@ -164,7 +166,7 @@ func (r *resolver) place(loc *Loc, base int) *Loc {
 	if len(r.locs) == cap(r.locs) {
 		r.locs = make([]Loc, 0, 48+2*len(r.locs))
 	}
-	r.locs = append(r.locs, Loc{r.shift(loc.Spans, base), r.shift(loc.Rest, base), loc.Size})
+	r.locs = append(r.locs, Loc{Spans: r.shift(loc.Spans, base), Rest: r.shift(loc.Rest, base), Size: loc.Size})
 	return &r.locs[len(r.locs)-1]
 }
 

@@ -28,7 +28,7 @@ type strictness uint8
 const (
 	everyPath  strictness = iota // if no path defines it; any implicit def counts as a def
 	somePath                     // if some path does not define it
-	strictRest                   // also if only the Rest of a COPY or another pseudo instruction covers it
+	strictRest                   // also if only the Rest of a COPY or another pseudo instruction covers it, or a def has lost it
 )
 
 // SurelyDefined reports whether every read is defined on every path, even if a pseudo instruction
@@ -146,6 +146,11 @@ func (c *Code) transfer(in *Instr, state ByteSet, mode strictness) {
 			state.Put(o.Loc.Spans, false)
 		case mode != everyPath && in.onlyDeclares(o) && !in.readsImplicitly(o):
 			state.Put(o.Loc.Spans, false)
+		}
+	}
+	for k := range in.Operands {
+		if o := &in.Operands[k]; mode == strictRest && o.IsDef() && o.Loc != nil {
+			state.Put(o.Loc.Lost, false)
 		}
 	}
 	for k := range in.Operands {

@@ -64,13 +64,13 @@ ARGS are added to the pipeline's. With --form, ARGS that name passes are a pipel
 // choose returns the first target of this llc that has the pipeline.
 func (o *genOptions) choose(l *backend.LLC, args []string) (*target.Target, target.Pipeline, error) {
 	arch := backend.ParseCommand(args).Arch()
-	name := cmp.Or(o.target, arch)
-	if t := target.ForTriple(arch); o.target == "" && t != nil {
-		name = t.Name // the triple "powerpc" is not that of the target of this name
-	}
-	targets, err := targetsNamed(name)
-	if err != nil {
-		return nil, target.Pipeline{}, err
+	targets := target.All()
+	if o.target != "" || arch != "" {
+		t, err := target.Select(o.target, arch)
+		if err != nil {
+			return nil, target.Pipeline{}, err
+		}
+		targets = []*target.Target{t}
 	}
 	if arch != "" && target.ForTriple(arch) != targets[0] {
 		return nil, target.Pipeline{}, fmt.Errorf("--target is %s, but the arguments after '--' name %s", o.target, arch)

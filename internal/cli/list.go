@@ -87,9 +87,9 @@ func listTargets(text *strings.Builder, targets []*target.Target) {
 		switch {
 		case slices.Contains(target.All(), t):
 		case len(t.Description().Usable) > 0:
-			judged = "copies and spills; only with --target"
+			judged = "copies and spills"
 		default:
-			judged = "no oracle; only with --target"
+			judged = "no oracle"
 		}
 		fmt.Fprintf(text, "  %s\t%s\t%s\n", t.Name, forms, judged)
 	}

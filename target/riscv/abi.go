@@ -1,9 +1,7 @@
 package riscv
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mirfuzz/mir"
@@ -13,8 +11,6 @@ import (
 
 // A variant is what the Evals need to know of the function.
 type variant struct {
-	// extended has bit N set if the caller may have promised that XN is sign-extended from 32 bits.
-	extended uint32
 	// addressFirst says that an atomic instruction lists its address before its value.
 	addressFirst bool
 	shadowStack  bool
@@ -31,16 +27,12 @@ func variantOf(x *target.Exec) (v variant) {
 const shadowStackPointer = "$x3"
 
 func abi(t *target.Target, xlen int, c target.Context) *target.ABI {
-	v := variant{extended: extendedArguments(c.Attributes), shadowStack: strings.Contains(c.Attributes, "shadowcallstack")}
+	v := variant{shadowStack: strings.Contains(c.Attributes, "shadowcallstack")}
 	a := &target.ABI{
 		PointerBytes: xlen / 8, StackPointerBytes: xlen / 8, StackPointer: t.Phys("$x2"), StackTop: target.StackTop & word.Ones(xlen),
 		Link: t.Phys("$x1"),
 		// With a thread pointer of 0, the offset of a thread-local variable is its address.
 		Presets: []target.Preset{{Reg: t.Phys("$x4")}},
-	}
-	for n := range 32 {
-		name := "$f" + strconv.Itoa(n)
-		a.Indivisible = append(a.Indivisible, cmp.Or(t.Phys(name+"_q"), t.Phys(name+"_d")).Spans...)
 	}
 	if v.shadowStack {
 		a.Presets = append(a.Presets, target.Preset{Reg: t.Phys(shadowStackPointer)})
@@ -62,12 +54,8 @@ var cMasks = []string{"csr_ilp32e_lp64e", "csr_ilp32_lp64", "csr_ilp32f_lp64f", 
 // MIR does not record, but which the function's own calls or its arguments show. If neither does, it
 // is the mask of the general registers alone.
 func preserved(c target.Context) string {
-	for in := range c.Func.Instrs {
-		for _, o := range in.Ops {
-			if o.Kind == mir.RegMask && slices.Contains(cMasks, o.Text) {
-				return o.Text
-			}
-		}
+	if mask := maskOfCalls(c.Func); mask != "" {
+		return mask
 	}
 	if slices.Contains(strings.Split(c.Features, ","), "+e") {
 		return cMasks[0]
@@ -78,4 +66,16 @@ func preserved(c target.Context) string {
 		return cMasks[3]
 	}
 	return cMasks[1]
+}
+
+// maskOfCalls returns the one of cMasks that a function's calls have, or "".
+func maskOfCalls(f *mir.Func) string {
+	for in := range f.Instrs {
+		for _, o := range in.Ops {
+			if o.Kind == mir.RegMask && slices.Contains(cMasks, o.Text) {
+				return o.Text
+			}
+		}
+	}
+	return ""
 }

@@ -111,6 +111,7 @@ func (i isa) addArithmetic(f format) {
 	} {
 		def(op.Name, result+a+b, func(x *target.Exec) word.Word { return op.F(x.Get(1), x.Get(2), n) })
 	}
+	i.Lookup("FSGNJ_" + f.letter).IsMove = readsOneValueTwice
 	def("FSGNJX", result+a+b, func(x *target.Exec) word.Word {
 		if p, q := &x.Instr.Ops[1], &x.Instr.Ops[2]; p.Text == q.Text && p.Sub == q.Sub { // even an unknown sign cancels itself
 			return word.FAbs(x.Get(1), n)
@@ -127,6 +128,14 @@ func (i isa) addArithmetic(f format) {
 		i.Lookup(name + "_" + f.letter).Compares = true
 	}
 	def("FCLASS", "%d:x = # "+a, func(x *target.Exec) word.Word { return classify(x.Get(1).Zext(n), n) })
+}
+
+func readsOneValueTwice(in *target.Instr) bool {
+	if len(in.Ops) < 3 {
+		return false
+	}
+	a, b := &in.Ops[1], &in.Ops[2]
+	return a.Text == b.Text && a.Sub == b.Sub && a.Has(mir.Undef) == b.Has(mir.Undef)
 }
 
 // ignoringNaN returns the operation that gives the other value if one is a NaN, and else f of both.

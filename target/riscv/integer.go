@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/target/word"
 )
@@ -133,6 +134,7 @@ func (i isa) addInteger() {
 	i.eachBinary(func(feature, name, sources string, f computation) {
 		i.compute(feature, name, "%d:x = # "+sources, func(x *target.Exec) word.Word { return f(x, 1) })
 	})
+	i.Lookup("ADDI").IsMove = func(in *target.Instr) bool { return len(in.Ops) > 2 && in.Ops[2].Kind == mir.Imm && in.Ops[2].Imm == 0 }
 	unary := func(name string, n int, f word.UnaryOp) {
 		i.compute("bit-ops", name, "%d:x = # %a:x", func(x *target.Exec) word.Word { return f(x.Get(1).Zext(n), n) })
 	}

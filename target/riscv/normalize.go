@@ -12,8 +12,8 @@ import (
 // normalize rewrites the instructions whose operands do not say what they read and write.
 func (i isa) normalize(before, after *target.Code) (b, a *mir.Func) {
 	b, a = i.spellOut(before.Func), withWholeCopies(i.spellOut(after.Func))
-	if i.xlen == 64 {
-		b = withAssumptions(b)
+	if i.xlen == 64 && before.Module != nil {
+		b = withAssumptions(b, a, before.Module)
 	}
 	if listsAddressFirst(before.Target, b, a) {
 		b = b.Clone()

@@ -70,5 +70,6 @@ var registerRules = target.RegisterRules{
 		target.Frame: "$x2 $x3",
 		target.Data:  "$x4",
 	},
+	Indivisible: "fpr128",
 	Conventions: "csr_ilp32d_lp64d csr_ilp32d_lp64d_v",
 }

@@ -18,7 +18,7 @@ type isa struct {
 // semantics returns the meanings of the opcodes, and the shapes in which the generator uses them.
 func semantics(xlen int) *target.ISA {
 	i := isa{new(target.ISA), xlen}
-	i.Normalize = i.normalize
+	i.Normalize, i.Refuse = i.normalize, refuse
 	for _, add := range []func(){i.addInteger, i.addSymbols, i.addConditional, i.addFlow, i.addMemory, i.addAtomics, i.addFloat, i.addAssumptions} {
 		add()
 	}

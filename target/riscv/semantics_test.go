@@ -49,14 +49,20 @@ func TestWhatQEMUDoesNotRun(t *testing.T) {
 }
 
 func TestExtendedArguments(t *testing.T) {
-	for parameters, want := range map[string]uint32{
-		"(ptr %p, i32 noundef signext range(i32 0, 2) %a, i32 %b) #0": 1 << 11,
-		"(i32 zeroext %a, i8 zeroext %b, i64 signext %c)":             1 << 11,
-		"(i32 %a, double %d, i32 signext %b)":                         ^uint32(1 << 10),
-		"(double %d, i32 %b)":                                         0,
+	for _, test := range []struct {
+		parameters        string
+		floatBits         int
+		extended, unknown uint32
+	}{
+		{"(ptr %p, i32 noundef signext range(i32 0, 2) %a, i32 %b) #0", 64, 1 << 11, 0},
+		{"(i32 zeroext %a, i8 zeroext %b, i64 signext %c)", 64, 1 << 11, 0},
+		{"(i32 %a, double %d, i32 signext %b)", 64, 1 << 11, 0},
+		{"(i32 %a, double %d, i32 signext %b)", 32, 1 << 12, 0},
+		{"(i32 signext %a, [2 x i64] %d, i32 signext %b)", 64, 1 << 10, ^uint32(1 << 10)},
+		{"(i128 %d, i32 %b)", 64, 0, 0},
 	} {
-		if got := extendedArguments(parameters); got != want {
-			t.Errorf("%s gives %#x, want %#x", parameters, got, want)
+		if extended, unknown := assignArguments(test.parameters, test.floatBits); extended != test.extended || unknown != test.unknown {
+			t.Errorf("%+v gives %#x and %#x", test, extended, unknown)
 		}
 	}
 }
