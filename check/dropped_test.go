@@ -3,6 +3,7 @@ package check_test
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"mirfuzz/check"
@@ -17,6 +18,8 @@ import (
 type droppedCopies struct {
 	// observed counts the copies that asmInputs shows to matter. The test fails unless each is caught.
 	observed int
+	// undefinedInput counts those in a function that has undefined behaviour, since a constant address wraps around.
+	undefinedInput int
 	// The rest count copies at random places, many of which move a dead or an undefined value.
 	random, caught, provedHarmless, testedHarmless, inconclusive int
 }
@@ -63,8 +66,13 @@ func (d *droppedCopies) try(t *testing.T, tg *target.Target, input, output *mir.
 			if right[use] != origin || got[use] == origin {
 				continue
 			}
+			r := check.Compare(tg, input, damaged, opts)
+			if r.Verdict == verdict.Inconclusive && strings.HasSuffix(r.Reason, "reaches past the end of memory") {
+				d.undefinedInput++
+				return
+			}
 			d.observed++
-			if r := check.Compare(tg, input, damaged, opts); r.Verdict != verdict.Miscompile {
+			if r.Verdict != verdict.Miscompile {
 				t.Errorf("without %s, which %s observes, it is %s: %s\n%s\n%s", output.Blocks[0].Instrs[place[1]], use.asm, r.Verdict, r.Reason, body(input), body(output))
 			}
 			return

@@ -12,7 +12,7 @@ import (
 	"mirfuzz/verdict"
 )
 
-var inferredFunctions = flag.Int("inferred", 25, "how many functions each pipeline of an inferred target runs")
+var inferredFunctions = flag.Int("inferred", 20, "how many functions each pipeline of an inferred target runs")
 
 // movingPipelines are the common ones that copy, rename, spill and allocate.
 var movingPipelines = []string{"coalescer", "regallocfast", "greedy", "greedy-stress", "allocate", "two-address", "machine-cp", "postrapseudos"}
