@@ -50,6 +50,25 @@ func (l *LLC) Each(ctx context.Context, c mir.Case, lim Limits, visit func(i int
 	return err
 }
 
+// Printed is an [Outcome] whose output has not been parsed.
+type Printed struct {
+	Text    string
+	Failure *Failure
+}
+
+// Print is [LLC.Batch] for a caller that only compares outputs.
+func (l *LLC) Print(ctx context.Context, c mir.Case, lim Limits) ([]Printed, error) {
+	b := &batch{llc: l, c: c, limits: lim}
+	outcomes, err := b.run(ctx)
+	printed := make([]Printed, len(outcomes))
+	for i, o := range outcomes {
+		if printed[i].Failure = o.Failure; o.Failure == nil {
+			printed[i].Text = b.printed[i]
+		}
+	}
+	return printed, err
+}
+
 // Rejects reports for each function of c whether l, after translation, refuses to read it or
 // crashes in trying. Of c.Args only the target counts. The answer is cached on disk.
 func (l *LLC) Rejects(ctx context.Context, c mir.Case) ([]bool, error) {

@@ -265,6 +265,17 @@ func WithVerifiers(args []string) []string {
 	return c.Args()
 }
 
+// WithoutVerifiers undoes [WithVerifiers]. That changes no code, and makes llc much faster.
+func WithoutVerifiers(args []string) []string {
+	return ParseCommand(args).Without("verify-machineinstrs", "verify-coalescing", "verify-regalloc").Args()
+}
+
+// UntilEmission returns args for a whole pipeline, changed so that llc prints the final MIR in place of assembly.
+// It names a stop that llc never reaches, since llc cannot stop after a pass that is not registered.
+func UntilEmission(args []string) []string {
+	return append(slices.Clone(args), "-stop-after=finalize-isel,9")
+}
+
 // Quiet returns args without the options that only make llc print more.
 func Quiet(args []string) []string { return ParseCommand(args).Without(printOptions...).Args() }
 

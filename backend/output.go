@@ -12,15 +12,7 @@ func (b *batch) readOutput(set []int, text string) {
 	if b.readOnly || !ParseCommand(b.c.Args).PrintsMIR() {
 		return
 	}
-	if strings.HasPrefix(text, "--- |") {
-		_, text, _ = strings.Cut(text, "\n...\n")
-	}
-	documents := make(map[string]string, len(set))
-	for text != "" {
-		document := text[:documentEnd(text)]
-		text = text[len(document):]
-		documents[mir.Entry(document).Get("name")] = document // llc prints the name first
-	}
+	documents := Documents(text)
 	for _, i := range set {
 		name := b.c.File.Funcs[i].Name()
 		b.outcomes[i] = Outcome{}
@@ -28,6 +20,20 @@ func (b *batch) readOutput(set []int, text string) {
 			b.outcomes[i] = unreadable(name, "llc's output lacks the function")
 		}
 	}
+}
+
+// Documents splits the MIR that llc has printed into each function's text, keyed by its name.
+func Documents(text string) map[string]string {
+	if strings.HasPrefix(text, "--- |") {
+		_, text, _ = strings.Cut(text, "\n...\n")
+	}
+	documents := map[string]string{}
+	for text != "" {
+		document := text[:documentEnd(text)]
+		text = text[len(document):]
+		documents[mir.Entry(document).Get("name")] = document // llc prints the name first
+	}
+	return documents
 }
 
 // documentEnd returns where the first YAML document of a text ends.

@@ -93,6 +93,9 @@ func (ck *Checker) Sift(ctx context.Context, c mir.Case, look func(i int, output
 	return results, ck.blameLonePass(ctx, c, results)
 }
 
+// Failed returns the result for a function that llc did not get through.
+func Failed(name string, f *backend.Failure) Result { return failed(name, backend.Outcome{Failure: f}) }
+
 func failed(name string, o backend.Outcome) Result {
 	r := Result{Name: name, Verdict: o.Failure.Kind, Reason: o.Failure.Title, Pass: o.Failure.Pass, Discarded: o.Failure.Discard, Failure: o.Failure}
 	if r.Verdict.Failed() {

@@ -44,9 +44,8 @@ func (cp *compilation) after(ctx context.Context, k int) (*dump, error) {
 	} else {
 		err = ctx.Err()
 	}
-	// llc cannot stop after a pass that is not registered. It does print MIR at the end if it never reaches its stop.
 	if d == nil && err == nil && k == cp.emission() && !backend.ParseCommand(cp.c.Args).Has("stop-before", "stop-after") {
-		d, err = cp.run(ctx, append(slices.Clone(cp.c.Args), "-stop-after=finalize-isel,9"))
+		d, err = cp.run(ctx, backend.UntilEmission(cp.c.Args))
 	}
 	cp.dumps[k] = d
 	return d, err

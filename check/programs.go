@@ -41,7 +41,7 @@ func (ck *Checker) judgeBatch(ctx context.Context, funcs []ir.Func, args []strin
 		return err
 	}
 	if !fails {
-		return ck.judgeCode(ctx, funcs, backend.ParseCommand(args).Without(verifiers...).Args(), results)
+		return ck.judgeCode(ctx, funcs, backend.WithoutVerifiers(args), results)
 	}
 	// A module pass splits the pipeline, so a function that came before a failure may yet fail.
 	rest := slices.DeleteFunc(slices.Clone(funcs), func(f ir.Func) bool { return results[f.Name].Failure != nil })
@@ -53,9 +53,6 @@ func (ck *Checker) judgeBatch(ctx context.Context, funcs []ir.Func, args []strin
 	}
 	return ck.judgeBatch(ctx, rest, args, results)
 }
-
-// verifiers are the options that slow llc down, and change no code.
-var verifiers = []string{"verify-machineinstrs", "verify-coalescing", "verify-regalloc"}
 
 // findFailures compiles functions, and reports whether llc fails. It adds to results each function that
 // llc says it fails on, and goes on after it.
@@ -146,7 +143,7 @@ func (ck *Checker) BlameProgram(ctx context.Context, c mir.Case) (Result, error)
 	if run.Failure != nil {
 		return failed(run.Failure.Func, backend.Outcome{Failure: run.Failure}), nil
 	}
-	c.Args = backend.ParseCommand(translated.Args).Without(verifiers...).Args()
+	c.Args = backend.WithoutVerifiers(translated.Args)
 	p := &program{compilation: compilation{ck: ck, c: c, dumps: map[int]*dump{}}}
 	results, err := p.judgeAll(ctx, false)
 	if err != nil || len(results) == 0 {

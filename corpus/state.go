@@ -34,6 +34,8 @@ type Series struct {
 	// Hits are keyed by the finding's ID or, while a signature waits for its first reduction, by that signature's.
 	Hits     map[string]*Hits `json:"hits"`
 	Timeline []Sample         `json:"timeline"`
+	// Patch is set if its latest run was against a base.
+	Patch *Patch `json:"patch,omitempty"`
 	// Scheduler holds all other members of the series' JSON object. They belong to whoever runs the campaign.
 	Scheduler Opaque `json:"-"`
 }
@@ -57,7 +59,7 @@ func (s *Series) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads what MarshalJSON writes.
 func (s *Series) UnmarshalJSON(text []byte) error {
 	fields := Opaque{}
-	if err := errors.Join(json.Unmarshal(text, (*seriesFields)(s)), json.Unmarshal(text, &s.Scheduler), fields.Set(seriesFields{})); err != nil {
+	if err := errors.Join(json.Unmarshal(text, (*seriesFields)(s)), json.Unmarshal(text, &s.Scheduler), fields.Set(seriesFields{Patch: new(Patch)})); err != nil {
 		return err
 	}
 	for name := range fields {

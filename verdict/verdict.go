@@ -16,6 +16,7 @@ const (
 	Lint         Kind = "lint"         // the code breaks a rule that the verifier does not check
 	Invalid      Kind = "invalid"      // llc rejects the input
 	Inconclusive Kind = "inconclusive" // the oracle cannot judge, and says why
+	Unchanged    Kind = "unchanged"    // a patched llc prints what its base does, so nothing was judged
 )
 
 // Failed reports whether k is a fault of llc's, as opposed to success, bad input or no answer.

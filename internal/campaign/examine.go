@@ -176,7 +176,12 @@ func (e examiner) shrink(ctx context.Context, t *task, exhaustive bool) (*corpus
 	case err != nil:
 		return nil, "", err
 	}
+	return e.describeReduced(ctx, l, &t.Suspect, text, finished)
+}
 
+// describeReduced returns the finding that a suspect's reduced test shows, and the text to store.
+// The finding is nil if the test does not fail as the suspect did.
+func (e examiner) describeReduced(ctx context.Context, l *llc, t *corpus.Suspect, text string, finished bool) (*corpus.Finding, string, error) {
 	f, result, err := e.examine(ctx, l, text)
 	if err != nil || result.Verdict != t.Draft.Kind || f.Kind != verdict.Miscompile && f.Family != t.Draft.Family {
 		return nil, "", err
@@ -184,7 +189,8 @@ func (e examiner) shrink(ctx context.Context, t *task, exhaustive bool) (*corpus
 	f.Found, f.Seconds, f.Reduced = t.Draft.Found, t.Draft.Seconds, finished
 	f.Pipeline, f.Stock, f.Source, f.OriginalInstructions = t.Draft.Pipeline, t.Draft.Stock, t.Draft.Source, t.Draft.OriginalInstructions
 	f.HiddenOptions = stillNeeded(t.Draft.HiddenOptions, f.Args)
-	if c, err = parse("the reduced test", text); err != nil {
+	c, err := parse("the reduced test", text)
+	if err != nil {
 		return nil, "", err
 	}
 	if f.Kind != verdict.Miscompile {

@@ -49,6 +49,9 @@ type advice struct {
 	backoffs     []backoff
 	inputs       []*corpus.Input
 	reward       float64
+	// Of four functions, imitating are to be like one of the favourites; see favourites.go.
+	favourites []favourite
+	imitating  int
 }
 
 // newFeedback goes on from what the series own has learned, or failing that, from the longest of the others.

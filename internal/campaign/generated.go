@@ -3,6 +3,7 @@ package campaign
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"mirfuzz/backend"
@@ -97,17 +98,22 @@ func (s *generated) newKit(ctx context.Context, t *track) (*gen.Kit, error) {
 func (s *generated) try(ctx context.Context, b *batch, inspect inspector) ([]*trial, error) {
 	if b.Form == target.IR {
 		trials := s.llcs.generatePrograms(b)
-		return trials, s.llcs.judgePrograms(ctx, trials, b.args(), failure{pipeline: b.pipeline, options: b.options}, inspect)
+		return trials, s.llcs.judgePrograms(ctx, b, trials, b.args(), failure{pipeline: b.pipeline}, inspect)
 	}
 	g, err := s.generator(ctx, b.track)
 	if err != nil || len(b.numbers) == 0 {
 		return nil, err
 	}
 	trials := generate(g, b)
-	for _, l := range s.llcs.all {
-		if err := s.judge(ctx, l, b, trials, inspect); err != nil {
-			return nil, err
-		}
+	chosen, err := b.toJudge(ctx, mir.Case{File: fileOf(trials), Args: b.args()}, trials)
+	for i := 0; err == nil && len(chosen) > 0 && i < len(s.llcs.all); i++ {
+		err = s.judge(ctx, s.llcs.all[i], b, pick(trials, chosen), inspect)
+	}
+	if err == nil && len(chosen) == 0 {
+		err = s.afterRun(ctx, b.track, slices.ContainsFunc(trials, func(t *trial) bool { return t.result.Failure == nil }))
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, t := range trials {
 		if !t.passed() {
@@ -132,20 +138,22 @@ func generate(g *gen.Generator, b *batch) []*trial {
 	debug := b.set("debug-values")
 	trials := make([]*trial, len(b.numbers))
 	for i, number := range b.numbers {
-		t := new(trial)
+		t := &trial{options: b.options}
 		ch := gen.Seeded(b.seed, hash+uint64(number))
-		var script gen.Recording
-		if len(b.inputs) > 0 && ch.Intn(mutantEvery) == 0 {
-			parent, other := b.inputs[ch.Intn(len(b.inputs))], b.inputs[ch.Intn(len(b.inputs))]
-			t.allowed, script = b.set(parent.Features...)&g.Usable(), gen.Mutate(parent.Choices, other.Choices, ch)
-		} else {
-			t.allowed = g.Swarm(ch)
+		script := b.imitate(t, g.Swarm, ch)
+		if !t.imitates {
+			if len(b.inputs) > 0 && ch.Intn(mutantEvery) == 0 {
+				parent, other := b.inputs[ch.Intn(len(b.inputs))], b.inputs[ch.Intn(len(b.inputs))]
+				t.allowed, script = b.set(parent.Features...)&g.Usable(), gen.Mutate(parent.Choices, other.Choices, ch)
+			} else {
+				t.allowed = g.Swarm(ch)
+			}
+			t.allowed &^= debug
+			if (hash+uint64(number/debugStretch))%debugEvery == 0 && ch.Intn(3) == 0 {
+				t.allowed |= debug & g.Usable()
+			}
+			t.allowed = backOff(t.allowed&^b.masked, b.backoffs, b.mode, ch)
 		}
-		t.allowed &^= debug
-		if (hash+uint64(number/debugStretch))%debugEvery == 0 && ch.Intn(3) == 0 {
-			t.allowed |= debug & g.Usable()
-		}
-		t.allowed = backOff(t.allowed&^b.masked, b.backoffs, b.mode, ch)
 		recorder := gen.Record(script, ch)
 		t.f, t.used = g.Func(fmt.Sprintf("f%d", number), t.allowed, recorder)
 		t.choices, trials[i] = recorder.Recording(), t
@@ -168,13 +176,8 @@ func (s *generated) judge(ctx context.Context, l *llc, b *batch, trials []*trial
 	if err != nil {
 		return err
 	}
-	if err := s.llcs.noticeRebuilds(ctx); err != nil {
+	if err := s.afterRun(ctx, b.track, printed); err != nil {
 		return err
-	}
-	if !printed {
-		if err := s.probe(ctx, b.track); err != nil {
-			return err
-		}
 	}
 	for i, t := range trials {
 		result := results[i]
@@ -187,7 +190,7 @@ func (s *generated) judge(ctx context.Context, l *llc, b *batch, trials []*trial
 				}
 			}
 			reproducer := mir.Case{File: fileOf(needed), Args: c.Args}
-			if result, err = inspect(ctx, failure{trial: t, llc: l, pipeline: b.pipeline, options: b.options, reproducer: reproducer, failed: result}); err != nil {
+			if result, err = inspect(ctx, failure{trial: t, llc: l, pipeline: b.pipeline, reproducer: reproducer, failed: result}); err != nil {
 				return err
 			}
 		}
@@ -196,6 +199,14 @@ func (s *generated) judge(ctx context.Context, l *llc, b *batch, trials []*trial
 		}
 	}
 	return nil
+}
+
+// afterRun notices an llc that has been rebuilt. If llc printed nothing, it makes sure that llc can run the track at all.
+func (s *generated) afterRun(ctx context.Context, t *track, printed bool) error {
+	if err := s.llcs.noticeRebuilds(ctx); err != nil || printed {
+		return err
+	}
+	return s.probe(ctx, t)
 }
 
 func fileOf(trials []*trial) *mir.File {

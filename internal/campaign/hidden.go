@@ -23,7 +23,7 @@ const (
 
 // split returns a batch's parts, each with the hidden options for its functions. A track's first functions get none.
 func (plan *Plan) split(ctx context.Context, b *batch) (parts []*batch, err error) {
-	if b.file != nil || len(b.numbers) == 0 || b.options != nil {
+	if b.file != nil || len(b.numbers) == 0 {
 		return []*batch{b}, nil
 	}
 	draw := func(number int) int {
@@ -37,7 +37,9 @@ func (plan *Plan) split(ctx context.Context, b *batch) (parts []*batch, err erro
 		for n < len(rest) && draw(rest[n]) == draw(rest[0]) {
 			n++
 		}
-		if stream := draw(rest[0]); stream > 0 {
+		if len(b.favourites) > 0 && b.turn%2 == 0 {
+			part.options = b.favourites[b.turn/2%len(b.favourites)].options
+		} else if stream := draw(rest[0]); stream > 0 {
 			if part.options, err = plan.drawOptions(ctx, b.pipeline, gen.Seeded(b.seed, ^(b.hash()+uint64(stream)))); err != nil {
 				return nil, err
 			}

@@ -58,20 +58,25 @@ func stopsRun(err error) bool {
 // An llcSet holds the llcs under test. It is safe for concurrent use.
 type llcSet struct {
 	// all are in order of version, the newest first. Of two with one version, the one named last is the newer: a patch after its base.
-	all  []*llc
-	note func(string)
+	// With hasBase they are the patched one and its base, whatever their versions.
+	all     []*llc
+	hasBase bool
+	note    func(string)
 
 	mu sync.Mutex
 	// seen describes each llc as it was at first, and again after each rebuild.
 	seen []corpus.LLC
 }
 
-func newLLCSet(found []*backend.LLC, note func(string)) *llcSet {
-	s := &llcSet{note: note}
+func newLLCSet(found []*backend.LLC, base *backend.LLC, note func(string)) *llcSet {
+	s := &llcSet{note: note, hasBase: base != nil}
 	for _, f := range slices.Backward(found) {
 		s.all = append(s.all, newLLC(f))
 	}
 	slices.SortStableFunc(s.all, func(a, b *llc) int { return slices.Compare(versionOf(b.LLC), versionOf(a.LLC)) })
+	if base != nil {
+		s.all = append(s.all, newLLC(base))
+	}
 	for _, l := range s.all {
 		s.seen = append(s.seen, l.about())
 	}
@@ -79,6 +84,19 @@ func newLLCSet(found []*backend.LLC, note func(string)) *llcSet {
 }
 
 func (s *llcSet) newest() *llc { return s.all[0] }
+
+func (s *llcSet) oldestMajor() int {
+	return slices.MinFunc(s.all, func(a, b *llc) int { return a.LLC.Major - b.LLC.Major }).LLC.Major
+}
+
+// trusted returns the llcs that must get through a function of the user's for it to be worth mutating.
+// A patched one need not: its failure is what the run looks for.
+func (s *llcSet) trusted() []*llc {
+	if s.hasBase {
+		return s.all[1:]
+	}
+	return s.all
+}
 
 // withPath returns the llc with this path, else the newest. The path comes from a stored finding, so
 // it only chooses among the llcs that the user has named.

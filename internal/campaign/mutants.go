@@ -53,7 +53,7 @@ func (s *mutated) try(ctx context.Context, b *batch, inspect inspector) (trials 
 		for n < len(mutants) && mutants[0].seed.combinesWith(mutants[n].seed) {
 			n++
 		}
-		if err := s.judge(ctx, b.file, mutants[:n], inspect); err != nil {
+		if err := s.judge(ctx, b, mutants[:n], inspect); err != nil {
 			return nil, err
 		}
 		mutants = mutants[n:]
@@ -65,15 +65,29 @@ func (s *seed) combinesWith(other *seed) bool {
 	return s.combines && other.combines && (s == other || s.file.IR == "")
 }
 
+// combined returns one case with all the mutants, and their trials.
+func combined(mutants []mutant, args []string) (mir.Case, []*trial) {
+	cases, trials := make([]mir.Case, len(mutants)), make([]*trial, len(mutants))
+	for i, m := range mutants {
+		cases[i].File, trials[i] = m.file, m.trial
+	}
+	if len(mutants) == 1 {
+		return mir.Case{File: mutants[0].file, Args: args}, trials
+	}
+	return mir.Case{File: reduce.Combine(cases), Args: args}, trials
+}
+
 // judge runs mutants that can share a file on each llc, and has their failures inspected.
-func (s *mutated) judge(ctx context.Context, from *userFile, mutants []mutant, inspect inspector) error {
-	c := mir.Case{File: mutants[0].file, Args: from.Args}
-	if len(mutants) > 1 {
-		cases := make([]mir.Case, len(mutants))
-		for i, m := range mutants {
-			cases[i].File = m.file
-		}
-		c.File = reduce.Combine(cases)
+func (s *mutated) judge(ctx context.Context, b *batch, mutants []mutant, inspect inspector) error {
+	from := b.file
+	c, trials := combined(mutants, from.Args)
+	chosen, err := b.toJudge(ctx, c, trials)
+	if err != nil || len(chosen) == 0 {
+		return err
+	}
+	if len(chosen) < len(mutants) {
+		mutants = pick(mutants, chosen)
+		c, _ = combined(mutants, from.Args)
 	}
 	for _, l := range s.llcs.all {
 		results, err := l.Sift(ctx, c, func(int, *mir.Func) {})

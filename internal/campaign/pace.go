@@ -47,7 +47,10 @@ func (p *scheduledPipeline) nextSize(m mode, batchTime time.Duration) int {
 
 // batchTime is what a batch is sized to take: long enough that llc's start-up hardly counts, and short
 // enough that feedback comes quickly and little is lost at the end.
-func (s *schedule) batchTime() time.Duration {
+func (s *schedule) batchTime(c class) time.Duration {
+	if s.againstBase && c == survey { // it has hundreds of pipelines to go round
+		return max(min(time.Second/3+s.clock.elapsed()/200, 4*time.Second), 8*s.clock.latency())
+	}
 	if s.clock.endsWithin(5 * time.Second) {
 		return time.Second
 	}

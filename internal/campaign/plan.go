@@ -104,7 +104,7 @@ func NewPlan(cfg Config) (*Plan, error) {
 	if err := cfg.checkArgs(); err != nil {
 		return nil, err
 	}
-	plan := &Plan{Config: cfg, llcs: newLLCSet(cfg.LLCs, cfg.Display.Note)}
+	plan := &Plan{Config: cfg, llcs: newLLCSet(cfg.LLCs, cfg.Base, cfg.Display.Note)}
 	if plan.Corpus != "" {
 		plan.source = &mutated{llcs: plan.llcs, without: plan.Without}
 		return plan, plan.planCorpus()
@@ -314,6 +314,9 @@ func (plan *Plan) describe(series *corpus.Series) string {
 	minor := map[*target.Target]bool{}
 	for _, l := range plan.llcs.all {
 		llcs = append(llcs, "llc "+l.about().Name())
+	}
+	if plan.Base != nil {
+		llcs[1] = "its base, " + llcs[1]
 	}
 	for _, p := range plan.pipelines {
 		if p.minor {

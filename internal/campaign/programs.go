@@ -21,23 +21,33 @@ func isProgram(c mir.Case) bool { return len(c.File.Funcs) == 0 }
 
 // generatePrograms makes the trials of a batch, in IR that the oldest llc reads.
 func (s *llcSet) generatePrograms(b *batch) []*trial {
-	g := ir.New(b.target, b.cpu, s.all[len(s.all)-1].LLC.Major)
+	g := ir.New(b.target, b.cpu, s.oldestMajor())
 	trials := make([]*trial, len(b.numbers))
 	for i, number := range b.numbers {
 		ch := gen.Seeded(b.seed, b.hash()+uint64(number))
-		t := &trial{allowed: backOff(g.Swarm(ch)&^b.masked, b.backoffs, b.mode, ch)}
-		t.program, t.used = g.Func(fmt.Sprintf("f%d", number), t.allowed, ch)
-		trials[i] = t
+		t := &trial{options: b.options}
+		script := b.imitate(t, g.Swarm, ch)
+		if !t.imitates {
+			t.allowed = backOff(g.Swarm(ch)&^b.masked, b.backoffs, b.mode, ch)
+		}
+		recorder := gen.Record(script, ch)
+		t.program, t.used = g.Func(fmt.Sprintf("f%d", number), t.allowed, recorder)
+		t.choices, trials[i] = recorder.Recording(), t
 	}
 	return trials
 }
 
 // judgePrograms runs trials of IR on each llc, and has their failures inspected. From says where they come from.
-func (s *llcSet) judgePrograms(ctx context.Context, trials []*trial, args []string, from failure, inspect inspector) error {
+func (s *llcSet) judgePrograms(ctx context.Context, b *batch, trials []*trial, args []string, from failure, inspect inspector) error {
 	funcs := make([]ir.Func, len(trials))
 	for i, t := range trials {
 		funcs[i] = t.program
 	}
+	chosen, err := b.toJudge(ctx, mir.Case{File: &mir.File{IR: ir.Module(funcs...)}, Args: args}, trials)
+	if err != nil {
+		return err
+	}
+	trials, funcs = pick(trials, chosen), pick(funcs, chosen)
 	for _, l := range s.all {
 		bulk := l.Checker
 		bulk.Limits.Roomy = true

@@ -32,6 +32,8 @@ type Summary struct {
 	Stalled []string
 	// Unreached names the pipelines that it did not get to, or is "".
 	Unreached string
+	// Patch is set after a run against a base.
+	Patch *corpus.Patch
 }
 
 // A run connects the parts of a campaign for one call of Run.
@@ -44,6 +46,8 @@ type run struct {
 	witnesser *witnesser
 	storage   *storage
 	jobs      *dispatcher
+	// patch is nil unless the run is against a base. Then the triager and the witnesser only keep what they had.
+	patch *patchTest
 
 	// checkpoint is held to count a batch and to save, so that a save has all of a batch or none of it.
 	checkpoint sync.Mutex
@@ -58,9 +62,16 @@ func Run(ctx context.Context, plan *Plan, store *corpus.Store) (Summary, error) 
 	}
 	collector := paceCollector(plan.Jobs)
 	defer collector.restore()
+	end := plan.Time + grace
+	if r.patch != nil {
+		end = plan.Time + overtime
+		if err := r.patch.retry(ctx); err != nil {
+			return Summary{}, err
+		}
+	}
 	if plan.Time > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, r.clock.start.Add(plan.Time+grace))
+		ctx, cancel = context.WithDeadline(ctx, r.clock.start.Add(end))
 		defer cancel()
 	}
 
@@ -85,8 +96,12 @@ func Run(ctx context.Context, plan *Plan, store *corpus.Store) (Summary, error) 
 	if closing := r.close(); err == nil {
 		err = closing
 	}
-	return Summary{Counts: r.storage.counted(), Idle: plan.Count > 0 && r.schedule.goal == 0, Stalled: r.schedule.stalled(),
-		Unreached: r.schedule.unreached()}, err
+	summary := Summary{Counts: r.storage.counted(), Idle: plan.Count > 0 && r.schedule.goal == 0}
+	summary.Stalled, summary.Unreached = r.schedule.stalled(), r.schedule.unreached()
+	if r.patch != nil {
+		summary.Patch = r.patch.summary()
+	}
+	return summary, err
 }
 
 // resume sets up a run that goes on from what the store holds.
@@ -109,7 +124,10 @@ func resume(plan *Plan, store *corpus.Store) (_ *run, err error) {
 		r.jobs.wake()
 		return r.save()
 	}
-	if plan.Feedback {
+	if plan.Base != nil {
+		r.patch = newPatchTest(r)
+		r.jobs = newDispatcher(func() bool { return false }, r.nextJobAgainstBase)
+	} else if plan.Feedback {
 		inputs, damaged := store.Inputs()
 		for _, d := range damaged {
 			plan.Display.Note(fmt.Sprintf("damaged, and left alone: %v", d.Err))
@@ -137,6 +155,20 @@ func (r *run) nextJob() job {
 		return nil
 	}
 	return func(ctx context.Context) error { return r.triager.reduce(ctx, t) }
+}
+
+// nextJobAgainstBase returns a failure to look into, else a batch while there is time, else nil.
+func (r *run) nextJobAgainstBase() job {
+	if j := r.patch.next(); j != nil || r.clock.expired() {
+		return j
+	}
+	b := r.schedule.next(r.feedback.advise)
+	if b == nil {
+		return nil
+	}
+	r.patch.advise(b)
+	b.seed, b.patch = r.storage.series.Seed, r.patch
+	return func(ctx context.Context) error { return r.search(ctx, b) }
 }
 
 // search runs a batch and counts it. A batch that does not end is not counted at all.
@@ -182,17 +214,27 @@ func (r *run) try(ctx context.Context, b *batch) (trials []*trial, err error) {
 	if len(b.numbers) > 1 {
 		go afterTimeout(ctx, r.schedule.batchTimeout, giveUp)
 	}
+	inspect := r.triager.inspect
+	if r.patch != nil {
+		inspect = keep
+	}
+	if r.patch != nil && r.clock.limit > 0 { // the overtime is not for batches
+		defer time.AfterFunc(r.clock.limit+grace-r.clock.elapsed(), giveUp).Stop()
+	}
 	err = contain(func() error {
 		parts, err := r.plan.split(ctx, b)
 		if err != nil {
 			return err
 		}
 		for _, part := range parts {
-			more, err := r.plan.source.try(ctx, part, r.triager.inspect)
+			more, err := r.plan.source.try(ctx, part, inspect)
 			if err != nil {
 				return err
 			}
 			trials = append(trials, more...)
+		}
+		if r.patch != nil {
+			return r.patch.blame(ctx, trials)
 		}
 		return r.feedback.addStatistics(ctx, r.plan.llcs.newest(), b, trials)
 	})
@@ -204,7 +246,11 @@ func (r *run) commit(b *batch, trials []*trial, spent time.Duration, weight floa
 	r.checkpoint.Lock()
 	defer r.checkpoint.Unlock()
 	r.storage.count(b.pipeline.key, trials, spent)
-	r.triager.count(trials)
+	if r.patch != nil {
+		weight = r.patch.learn(b, trials, spent)
+	} else {
+		r.triager.count(trials)
+	}
 	r.schedule.finish(b, trials, spent, weight)
 	if r.plan.counted != nil {
 		r.plan.counted(b.track, trials)
@@ -224,6 +270,11 @@ func (r *run) watch(done <-chan struct{}, collector *collector) error {
 		}
 		r.plan.Display.Update(r.status())
 		collector.leaveRoom()
+		if r.patch != nil {
+			if err := r.patch.release(false); err != nil {
+				return err
+			}
+		}
 		if time.Since(saved) >= min(max(minSave, r.clock.elapsed()/100), maxSave) {
 			saved = time.Now()
 			if err := r.save(); err != nil {
@@ -250,6 +301,9 @@ func (r *run) save() error {
 	r.checkpoint.Lock()
 	defer r.checkpoint.Unlock()
 	s := &snapshot{seconds: r.clock.seconds(), llcs: r.plan.llcs.builds()}
+	if r.patch != nil {
+		s.patch = r.patch.summary()
+	}
 	if err := errors.Join(r.schedule.save(s), r.feedback.save(s), r.triager.save(s), r.witnesser.save(s)); err != nil {
 		return err
 	}
@@ -258,7 +312,12 @@ func (r *run) save() error {
 
 // close saves all that the workers have left.
 func (r *run) close() error {
-	stored := r.triager.storeUnreduced()
+	var stored error
+	if r.patch != nil {
+		stored = r.patch.release(true)
+	} else {
+		stored = r.triager.storeUnreduced()
+	}
 	if err := r.save(); err != nil {
 		return err
 	}

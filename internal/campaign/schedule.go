@@ -23,6 +23,8 @@ type batch struct {
 	class class
 	// options are the hidden options that its functions run with.
 	options []string
+	// patch is set in a run against a base.
+	patch *patchTest
 	// advice is what had been learned when the batch was made.
 	advice
 
@@ -33,6 +35,8 @@ type batch struct {
 type schedule struct {
 	clock *clock
 	llcs  int
+	// againstBase says that the survey looks for what a patch changes.
+	againstBase bool
 	// goal is how many functions the run's count asks of this shard.
 	goal int
 	// others are the folder's other series with this seed.
@@ -90,7 +94,7 @@ type scheduledTrack struct {
 
 // newSchedule schedules a plan's tracks, going on from the series own.
 func newSchedule(plan *Plan, c *clock, own *corpus.Series, others []*corpus.Series) (*schedule, error) {
-	s := &schedule{clock: c, llcs: len(plan.llcs.all)}
+	s := &schedule{clock: c, llcs: len(plan.llcs.all), againstBase: plan.Base != nil}
 	if err := own.Scheduler.Get(&s.state); err != nil {
 		return nil, err
 	}
@@ -169,7 +173,7 @@ func (s *schedule) next(advise func(*pipeline) advice) *batch {
 	p := t.owner
 	b := &batch{advice: advise(p.pipeline), turn: p.turn, class: c}
 	b.mode = p.nextMode(b.advice)
-	size := p.nextSize(b.mode, s.batchTime())
+	size := p.nextSize(b.mode, s.batchTime(c))
 	if t.file != nil {
 		t = s.leastServedFile(p)
 		size = t.nextFileSize()
@@ -237,7 +241,7 @@ func (s *schedule) finish(b *batch, trials []*trial, spent time.Duration, weight
 	t.owner.finished = true
 	t.owner.functions += len(trials)
 	t.owner.seconds += spent.Seconds()
-	t.owner.paces[b.mode].resize(trials, spent, s.batchTime(), s.batchTimeout())
+	t.owner.paces[b.mode].resize(trials, spent, s.batchTime(t.owner.class), s.batchTimeout())
 	t.resizeFile(len(trials), spent, s.clock.latency())
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 
 	"mirfuzz/backend"
@@ -13,6 +12,7 @@ import (
 	"mirfuzz/gen/ir"
 	"mirfuzz/gen/mutate"
 	"mirfuzz/internal/lit"
+	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
 	"mirfuzz/reduce"
 	"mirfuzz/target"
@@ -90,7 +90,7 @@ func (src *mutated) prepare(ctx context.Context, t *track) error {
 // screen returns for each function of a file a seed that still has the whole file, or the reason to skip it.
 func (src *mutated) screen(ctx context.Context, s *userFile) (seeds []*seed, reasons []string, err error) {
 	seeds, reasons = make([]*seed, len(s.File.Funcs)), make([]string, len(s.File.Funcs))
-	for _, l := range src.llcs.all {
+	for _, l := range src.llcs.trusted() {
 		results, err := l.ownResults(ctx, s.Case)
 		if err != nil {
 			return nil, nil, err
@@ -103,24 +103,18 @@ func (src *mutated) screen(ctx context.Context, s *userFile) (seeds []*seed, rea
 		return seeds, reasons, nil
 	}
 	l := src.llcs.newest()
-	c, err := l.withSuccessors(ctx, s.Case)
+	c, mutators, unfit, err := triage.Mutators(ctx, &l.Checker, s.Case, src.without)
 	if err != nil {
 		return nil, nil, err
 	}
-	passes, err := l.commonPasses(ctx, c)
-	if err != nil {
-		return nil, nil, err
-	}
-	command := backend.CommandOf(c)
-	options := mutate.Options{Target: backend.TargetOf(c), Arch: command.Arch(), CPU: command.CPU(), Passes: passes, Without: src.without}
 	var virtual []int
-	for i, f := range c.File.Funcs {
+	for i, m := range mutators {
 		if reasons[i] != "" {
 			continue
 		}
-		switch m, err := mutate.New(c.File, f, options); {
-		case err != nil:
-			reasons[i] = err.Error()
+		switch {
+		case unfit[i] != nil:
+			reasons[i] = unfit[i].Error()
 		case m.Form()&s.form == 0:
 			reasons[i] = "it has another form"
 		default:
@@ -191,53 +185,13 @@ func (l *llc) batch(ctx context.Context, c mir.Case) ([]backend.Outcome, error) 
 	return l.LLC.Batch(ctx, c, l.Limits)
 }
 
-// commonPasses returns the passes that a case runs, by the names that they have in every release.
-func (l *llc) commonPasses(ctx context.Context, c mir.Case) ([]string, error) {
-	c, err := l.LLC.Translate(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	passes, err := l.LLC.Passes(ctx, c)
-	for i, pass := range passes {
-		name, _, _ := strings.Cut(pass, ",")
-		passes[i] = backend.CommonName(name)
-	}
-	return passes, err
-}
-
-// withSuccessors returns c with the successors that llc infers for the blocks that list none.
-// Only llc knows which opcodes of every target end a block.
-func (l *llc) withSuccessors(ctx context.Context, c mir.Case) (mir.Case, error) {
-	unlisted := func(b *mir.Block) bool { return !b.ListsSuccs && len(b.Succs) == 0 }
-	if !slices.ContainsFunc(c.File.Funcs, func(f *mir.Func) bool { return len(f.Blocks) > 1 && slices.ContainsFunc(f.Blocks, unlisted) }) {
-		return c, nil
-	}
-	outcomes, err := l.batch(ctx, mir.Case{File: c.File, Args: backend.Override(backend.WithPasses(c.Args), []string{"-simplify-mir=false"})})
-	c.File = c.File.Clone()
-	for k, o := range outcomes {
-		f := c.File.Funcs[k]
-		for i, b := range f.Blocks {
-			if o.Output == nil || len(o.Output.Blocks) != len(f.Blocks) || !unlisted(b) {
-				continue
-			}
-			b.ListsSuccs = i+1 < len(f.Blocks)
-			for _, succ := range o.Output.Blocks[i].Succs {
-				if succ.ID < len(f.Blocks) { // llc numbers blocks by their place
-					b.Succs, b.ListsSuccs = append(b.Succs, mir.Succ{ID: f.Blocks[succ.ID].ID}), true
-				}
-			}
-		}
-	}
-	return c, err
-}
-
 // failsAlone reports whether a seed fails as it stands, now that it is without the rest of its file.
 func (src *mutated) failsAlone(ctx context.Context, s *seed, args []string) (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.failsAlone == nil {
 		fails := false
-		for _, l := range src.llcs.all {
+		for _, l := range src.llcs.trusted() {
 			results, err := l.ownResults(ctx, mir.Case{File: s.file, Args: args})
 			if err != nil {
 				return false, err

@@ -20,6 +20,27 @@ type source interface {
 	try(ctx context.Context, b *batch, inspect inspector) ([]*trial, error)
 }
 
+// toJudge returns the indexes of the trials of a case that need a verdict: all, or against a base those that differ.
+func (b *batch) toJudge(ctx context.Context, c mir.Case, trials []*trial) ([]int, error) {
+	if b.patch != nil {
+		return b.patch.screen(ctx, b, c, trials)
+	}
+	all := make([]int, len(trials))
+	for i := range all {
+		all[i] = i
+	}
+	return all, nil
+}
+
+// pick returns the items with these indexes.
+func pick[T any](items []T, indexes []int) []T {
+	picked := make([]T, len(indexes))
+	for k, i := range indexes {
+		picked[k] = items[i]
+	}
+	return picked
+}
+
 // A refusal says why an llc cannot run a track.
 type refusal struct{ error }
 
@@ -31,10 +52,18 @@ type trial struct {
 	// allowed holds the features that the generator could use, and used those that it did.
 	allowed, used gen.Set
 	choices       gen.Recording
+	// options are the hidden options that were drawn for it.
+	options []string
 	// result is the newest llc's.
 	result  check.Result
 	hits    []*hit
 	effects []uint32
+
+	// The rest is for a run against a base. Surplus says that only the patched build dies on it, and that
+	// it was not looked at again. Imitates says that it has a favourite's features, and mutant its choices too.
+	differs, surplus, imitates, mutant bool
+	firstToDiffer                      string
+	failures                           []failure
 }
 
 // A failure is a trial that has failed on one llc.
@@ -44,8 +73,6 @@ type failure struct {
 	pipeline *pipeline
 	// path is the user's file that it is a mutant of, or "".
 	path string
-	// options are the hidden options that were drawn for it.
-	options []string
 	// reproducer holds the function alone, or with the others that llc needs in order to fail.
 	reproducer mir.Case
 	failed     check.Result

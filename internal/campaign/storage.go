@@ -34,6 +34,7 @@ type snapshot struct {
 	hits      map[string]*corpus.Hits
 	suspects  []*corpus.Suspect
 	scheduler corpus.Opaque
+	patch     *corpus.Patch
 }
 
 func newStorage(store *corpus.Store, seed uint64, shard Shard) *storage {
@@ -157,7 +158,7 @@ func (s *storage) save(now *snapshot) error {
 	series := s.series
 	series.Revision++
 	series.Seconds, series.Hits, series.Scheduler = now.seconds-series.Start, now.hits, now.scheduler
-	s.store.State.Suspects = now.suspects
+	series.Patch, s.store.State.Suspects = now.patch, now.suspects
 	for _, l := range now.llcs {
 		if !slices.Contains(series.LLCs, l) {
 			series.LLCs = append(series.LLCs, l)

@@ -45,8 +45,7 @@ func (plan *Plan) programCommands(cases []mir.Case, extra []string) (files []*us
 func (src *mutated) prepareProgram(ctx context.Context, s *userFile) error {
 	if !s.prepared {
 		prelude := reduce.ExtractIR(s.File.IR, func(string) bool { return false })
-		oldest := src.llcs.all[len(src.llcs.all)-1].LLC
-		s.mutator = ir.NewMutator(s.File.IR, prelude, backend.TargetOf(s.Case), backend.CommandOf(s.Case).CPU(), oldest.Major, src.without)
+		s.mutator = ir.NewMutator(s.File.IR, prelude, backend.TargetOf(s.Case), backend.CommandOf(s.Case).CPU(), src.llcs.oldestMajor(), src.without)
 		s.unfit, s.prepared = map[int]string{}, true
 	}
 	if s.mutator == nil {
@@ -62,7 +61,7 @@ func (src *mutated) fitFunction(ctx context.Context, s *userFile, i int) (int, e
 	for k := range s.mutator.Len() {
 		n := (i + k) % s.mutator.Len()
 		reason, tried := s.unfit[n]
-		for _, l := range src.llcs.all {
+		for _, l := range src.llcs.trusted() {
 			if tried {
 				break
 			}
@@ -96,5 +95,5 @@ func (src *mutated) tryPrograms(ctx context.Context, b *batch, inspect inspector
 		trials = append(trials, &trial{program: mutator.Mutant(i, fmt.Sprint("mutant", number), gen.Seeded(b.seed, b.hash()+uint64(number)))})
 	}
 	from := failure{path: b.file.path, pipeline: &pipeline{Pipeline: target.Pipeline{Form: target.IR, Stock: true}, key: corpusKey}}
-	return trials, src.llcs.judgePrograms(ctx, trials, b.file.Args, from, inspect)
+	return trials, src.llcs.judgePrograms(ctx, b, trials, b.file.Args, from, inspect)
 }

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -24,10 +27,10 @@ import (
 
 // runFlags are the flags of "run" that are not fields of a campaign.Config as they stand.
 type runFlags struct {
-	llcs         []string
-	shard, known string
-	seed         uint64
-	noFeedback   bool
+	llcs               []string
+	base, shard, known string
+	seed               uint64
+	noFeedback         bool
 }
 
 func runCommand() *cobra.Command {
@@ -42,10 +45,13 @@ The same --out resumes a campaign, and Ctrl-C ends one with its summary.
 ARGS are added to each pipeline's. With --form, ARGS that name passes are a pipeline of your own.
 With --corpus, mutants of your own files run under their RUN lines, or under --pipeline or ARGS that name passes.
 The exit status is 1 if the campaign has a finding that --known does not list, and 3 if nothing
-failed and nothing could be compared.`,
+failed and nothing could be compared.
+
+With --base, both builds get the same functions, and most of the time goes where their outputs differ.
+Only a regression, a bug that the base lacks, gives status 1.`,
 		Example: `  mirfuzz run --time 60s
   mirfuzz run --llc build/bin/llc --target amdgpu --pipeline coalescer --time 10h --out night
-  mirfuzz run --llc base/bin/llc --llc patched/bin/llc
+  mirfuzz run --llc patched/bin/llc --base base/bin/llc --time 60s
   mirfuzz run --corpus llvm/test/CodeGen/AMDGPU --pass register-coalescer
   mirfuzz run --target aarch64 --form ssa -- -run-pass=aarch64-mi-peephole-opt`,
 		Args: operands(0, 0, "no file (--out names the campaign's folder, and --corpus one to mutate)"),
@@ -53,9 +59,13 @@ failed and nothing could be compared.`,
 			if err := own.apply(cmd, args, &cfg); err != nil {
 				return err
 			}
+			if err := own.findBase(cmd, &cfg); err != nil {
+				return err
+			}
 			return runCampaign(cmd.Context(), cfg)
 		},
 	}
+	cmd.Flags().StringVar(&own.base, "base", "", baseHelp)
 	own.register(cmd.Flags(), &cfg)
 	return cmd
 }
@@ -116,6 +126,43 @@ func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Conf
 	return err
 }
 
+const baseHelp = "the `llc` without your patch; only a failure that it lacks counts"
+
+func (own *runFlags) findBase(cmd *cobra.Command, cfg *campaign.Config) (err error) {
+	switch {
+	case !cmd.Flags().Changed("base"):
+		return nil
+	case len(cfg.LLCs) > 1:
+		return errors.New("--base goes with one --llc, the patched build")
+	case cfg.Execute:
+		return errors.New("--execute changes nothing with --base, which runs no witness; leave it out")
+	}
+	cfg.Base, err = findBase(cmd.Context(), own.base)
+	return err
+}
+
+// findBase finds the llc that --base names. An empty name, as from an unset variable, must not stand for the default llc.
+func findBase(ctx context.Context, name string) (*backend.LLC, error) {
+	if name == "" {
+		return nil, errors.New("--base is empty; it needs the llc without your patch")
+	}
+	l, err := backend.Find(ctx, name)
+	if err != nil {
+		return nil, fmt.Errorf("--base: %w", err)
+	}
+	return l, nil
+}
+
+// regressionsOf returns the findings that a run against a base has shown to be regressions.
+func regressionsOf(p *corpus.Patch, c *corpus.Campaign) (findings []*corpus.Finding) {
+	for _, family := range slices.Sorted(maps.Keys(p.Failures)) {
+		if f := c.Findings[p.Failures[family].Finding]; f != nil {
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
 func runCampaign(ctx context.Context, cfg campaign.Config) error {
 	// When a terminal closes, the other end of "| tee log" dies with it. A write to it must fail, and not kill us.
 	brokenPipe := make(chan os.Signal, 1)
@@ -147,7 +194,23 @@ func runCampaign(ctx context.Context, cfg campaign.Config) error {
 	if err != nil {
 		return errors.Join(stopped, err)
 	}
-	printed := printFindings(r)
+	var printed error
+	unknown := r.Unknown()
+	if summary.Patch == nil {
+		printed = printFindings(r)
+	} else {
+		savePage(r)
+		text := report.PatchSummary(summary.Patch)
+		unknown = 0
+		for _, f := range regressionsOf(summary.Patch, store.Campaign) {
+			word := "known"
+			if !cfg.Known.Covers(f) {
+				word, unknown = "test", unknown+1
+			}
+			text += fmt.Sprintf("\n%s in %s, %s: %s\n", f.Kind, f.Pass, word, filepath.Join(cfg.Out, "findings", f.ID, corpus.Reduced))
+		}
+		printed = printText(text)
+	}
 	why := "this says why: " + backend.Quote("mirfuzz", "report", cfg.Out)
 	if summary.Unreached != "" && !summary.Idle {
 		note("pipelines that this run did not get to: " + summary.Unreached)
@@ -158,15 +221,29 @@ func runCampaign(ctx context.Context, cfg campaign.Config) error {
 		return fmt.Errorf("%w\nThe campaign stopped early. What it had stored is safe, and the same command resumes it", stopped)
 	case printed != nil && ctx.Err() == nil: // after a signal, the terminal may be gone
 		return printed
-	case r.Unknown() > 0:
+	case unknown > 0:
 		return exitFailure
 	case summary.Functions > 0 && summary.Rejected == summary.Functions:
 		return errors.New("llc rejected every function; " + why)
 	case len(summary.Stalled) > 0:
 		note("llc got through no batch of " + strings.Join(summary.Stalled, ", ") + "; a pass may hang, which a longer run would show")
 		return exitInconclusive
+	case summary.Patch != nil:
+		return patchStatus(summary.Patch, summary.Idle)
 	case summary.Compared == 0 && summary.Failed == 0 && !summary.Idle:
 		note("llc did not fail, but no output was compared, so wrong code would have gone unseen; " + why)
+		return exitInconclusive
+	}
+	return nil
+}
+
+// patchStatus is the exit status of a test of a patch that has shown no regression.
+func patchStatus(p *corpus.Patch, idle bool) error {
+	switch {
+	case slices.ContainsFunc(slices.Collect(maps.Values(p.Failures)), (*corpus.PatchFailure).Undecided):
+		return exitInconclusive
+	case p.Functions == 0 && !idle, p.Differed > 0 && p.Unjudged == p.Differed:
+		note("no output that the patch has changed was judged, so wrong code would have gone unseen")
 		return exitInconclusive
 	}
 	return nil

@@ -118,6 +118,8 @@ func (s *reduction) learn(ctx context.Context, c mir.Case) error {
 	}
 	if s.Fixed != nil {
 		s.references = []*reference{{llc: s.Fixed, limits: s.Limits}}
+	} else if s.Base != nil {
+		s.references = []*reference{{llc: s.Base, limits: s.Limits, reads: true}}
 	}
 	if ok, err := s.referencesPass(ctx, c); err != nil {
 		return err
@@ -128,6 +130,9 @@ func (s *reduction) learn(ctx context.Context, c mir.Case) error {
 }
 
 func (s *reduction) fixedFailsToo() error {
+	if s.Fixed == nil {
+		return &InputError{Kind: verdict.Inconclusive, Msg: "the base does not get through the function either"}
+	}
 	return &InputError{Kind: verdict.Inconclusive, Msg: fmt.Sprintf("the fixed llc, %v, fails on the input too", s.Fixed)}
 }
 

@@ -14,6 +14,25 @@ import (
 	"mirfuzz/target"
 )
 
+// Narrow returns the pass at fault in a case of MIR or IR as a case of its own, with the MIR just before it
+// as the input. If that does not show the failure, it keeps as few more passes as it can, or the case as it is.
+func Narrow(ctx context.Context, opts Options, c mir.Case) (Result, error) {
+	s := &reduction{Options: opts}
+	translated, err := s.LLC.Translate(ctx, c)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := s.learn(ctx, translated); err != nil {
+		return Result{}, err
+	}
+	if isModule(c.File) {
+		err = s.narrowFrom(ctx, s.best, []byte(c.File.IR), backend.IR)
+	} else {
+		err = s.narrow(ctx)
+	}
+	return s.result(s.best), err
+}
+
 // narrow cuts the command down to the pass at fault, with the MIR just before it as the input.
 func (s *reduction) narrow(ctx context.Context) error {
 	input := s.best.File

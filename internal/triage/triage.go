@@ -24,6 +24,8 @@ type Options struct {
 	// Fixed is an llc without the bug. It must survive each candidate from the first that it can
 	// read, and the result is a regression test with CHECK lines from its output.
 	Fixed *backend.LLC
+	// Base is the llc that a patch was made from. It must pass every candidate. It is not used with Fixed.
+	Base *backend.LLC
 	// Others lists other releases, oldest first. One that passes the input must pass the result too,
 	// which tells apart two bugs that fail alike. Leave it nil for a result that is the same on every
 	// host. It is not used with Fixed.
@@ -46,6 +48,8 @@ type Result struct {
 	Kind verdict.Kind
 	// Pass, Title, Signature and Reason are those of a check.Result.
 	Pass, Title, Signature, Reason string
+	// Family is what other builds agree on if they fail in the same way.
+	Family string
 	// Text is the finished file, with its RUN line.
 	Text []byte
 	// Notes are what the user should know of the result.
@@ -89,6 +93,14 @@ func Reduce(ctx context.Context, opts Options, c mir.Case) (Result, error) {
 		return Result{}, err
 	}
 	return s.reduce(ctx, true)
+}
+
+// ReduceCase is [Reduce] for a case of MIR, and [ReduceModule] for one of IR.
+func ReduceCase(ctx context.Context, opts Options, c mir.Case) (Result, error) {
+	if isModule(c.File) {
+		return ReduceModule(ctx, opts, c.File.IR, c.Args)
+	}
+	return Reduce(ctx, opts, c)
 }
 
 // A reduction is the state of one call of Reduce.
@@ -402,7 +414,7 @@ func (s *reduction) result(c mir.Case) Result {
 		c.File.Respell()
 	}
 	r := s.seen
-	return Result{Case: c, Kind: r.Verdict, Pass: r.Pass, Title: r.Title, Signature: r.Signature, Reason: r.Reason, Text: Render(c, r)}
+	return Result{Case: c, Kind: r.Verdict, Pass: r.Pass, Title: r.Title, Signature: r.Signature, Reason: r.Reason, Family: Family(r), Text: Render(c, r)}
 }
 
 func (s *reduction) note(format string, args ...any) {

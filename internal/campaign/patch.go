@@ -1,0 +1,230 @@
+package campaign
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"mirfuzz/backend"
+	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/internal/baseline"
+	"mirfuzz/internal/triage"
+	"mirfuzz/mir"
+	"mirfuzz/verdict"
+)
+
+// A patchTest is the part of a run against a base that finds where the two builds differ, and steers the
+// run there. It takes the place of the triager. It is safe for concurrent use.
+type patchTest struct {
+	examiner
+	pair     baseline.Pair
+	plan     *Plan
+	schedule *schedule
+	storage  *storage
+	// countHits adds hits to a finding.
+	countHits func(id string, hits corpus.Hits)
+
+	mu        sync.Mutex
+	tally     baseline.Tally
+	pipelines map[*pipeline]*differences
+	// suspects are keyed by family; see regression.go.
+	suspects map[string]*suspect
+	// tracing is the part of searching that has gone to finding the first pass to differ.
+	searching, tracing time.Duration
+}
+
+func newPatchTest(r *run) *patchTest {
+	patched, base := r.plan.llcs.newest(), r.plan.llcs.all[1]
+	pt := &patchTest{
+		examiner: examiner{llcs: r.plan.llcs, clock: r.clock}, pair: baseline.Pair{Patched: patched.Checker, Base: base.Checker},
+		plan: r.plan, schedule: r.schedule, storage: r.storage, pipelines: map[*pipeline]*differences{}, suspects: map[string]*suspect{},
+	}
+	pt.countHits = func(id string, hits corpus.Hits) {
+		r.triager.mu.Lock()
+		defer r.triager.mu.Unlock()
+		r.triager.hits.add(id, hits)
+	}
+	pt.tally.Base = base.about()
+	return pt
+}
+
+const (
+	// One batch in verifyEvery is compared with the verifiers on. They show a broken analysis even if the
+	// output is the same, but they take much of llc's time, and lose batches to the base's own bugs.
+	verifyEvery = 5
+	// maxDeaths is how many of a batch's functions that kill only the patched build are looked at again. Each costs processes.
+	maxDeaths = 4
+	// traceShare bounds the time that goes to tracing, once some pass is known to differ.
+	traceShare = 0.15
+)
+
+// screen compares the builds on the trials of a case, and returns the indexes of those that need the oracle.
+func (pt *patchTest) screen(ctx context.Context, b *batch, c mir.Case, trials []*trial) (differing []int, err error) {
+	if b.turn%verifyEvery != verifyEvery-1 {
+		c.Args = backend.WithoutVerifiers(c.Args)
+	}
+	bulk := pt.pair
+	bulk.Patched.Limits.Roomy, bulk.Base.Limits.Roomy = true, true
+	comparisons, err := bulk.Compare(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	var places []int // of the differing trials among the comparisons
+	deaths := 0
+	for i, t := range trials {
+		k := i
+		if t.f == nil { // a module of IR may define other functions too
+			k = slices.IndexFunc(comparisons, func(one baseline.Comparison) bool { return one.Name == t.program.Name })
+		}
+		one := comparisons[k]
+		t.differs, t.result = one.Differs, check.Result{Name: one.Name, Verdict: verdict.Unchanged}
+		if one.Patched != nil {
+			t.result = check.Failed(one.Name, one.Patched)
+		}
+		dies := t.result.Verdict.Failed()
+		switch {
+		case !one.Differs && dies:
+			t.hits = []*hit{{kind: one.Patched.Kind, signature: one.Patched.Signature, family: one.Patched.Family, pipeline: b.pipeline}}
+		case !one.Differs:
+		case dies && (deaths >= maxDeaths || deaths > 0 && one.Patched.Kind == verdict.Hang):
+			t.surplus = one.Base == nil
+		default:
+			differing, places = append(differing, i), append(places, k)
+			if dies {
+				deaths++
+			}
+		}
+	}
+	first, err := pt.trace(ctx, bulk, c, places)
+	for n, i := range differing {
+		trials[i].firstToDiffer = first[places[n]]
+	}
+	return differing, err
+}
+
+// trace is baseline.Pair.Trace, if there is time for it.
+func (pt *patchTest) trace(ctx context.Context, pair baseline.Pair, c mir.Case, differing []int) (map[int]string, error) {
+	pt.mu.Lock()
+	likely, inTime := pt.tally.Changed(), pt.tracing.Seconds() <= traceShare*pt.searching.Seconds()
+	pt.mu.Unlock()
+	if len(differing) == 0 || len(likely) > 0 && !inTime && len(backend.ParseCommand(c.Args).ListedPasses()) != 1 {
+		return nil, nil
+	}
+	start := time.Now()
+	first, err := pair.Trace(ctx, c, differing, likely)
+	pt.mu.Lock()
+	defer pt.mu.Unlock()
+	pt.tracing += time.Since(start)
+	return first, err
+}
+
+// keep is the inspector of a run against a base. It only keeps a failure with its trial.
+func keep(_ context.Context, f failure) (check.Result, error) {
+	f.failures = append(f.failures, f)
+	return f.failed, nil
+}
+
+// blame names the pass at fault in each failure that only one build has. That takes a bisection for
+// wrong code, so once a few in a row on one build agree, the rest of the batch is taken to agree too.
+func (pt *patchTest) blame(ctx context.Context, trials []*trial) error {
+	const enough = 3
+	blamed := map[*llc][]string{}
+	for _, t := range trials {
+		if len(t.failures) != 1 || t.failures[0].failed.Failure != nil {
+			continue
+		}
+		f := &t.failures[0]
+		if passes := blamed[f.llc]; len(passes) >= enough && len(slices.Compact(slices.Clone(passes[len(passes)-enough:]))) == 1 {
+			f.failed.Pass = passes[len(passes)-1]
+			continue
+		}
+		result, err := f.blame(ctx)
+		if err != nil {
+			return err
+		}
+		if f.failed = result; !result.Verdict.Failed() {
+			t.failures = nil
+		}
+		blamed[f.llc] = append(blamed[f.llc], result.Pass)
+	}
+	return nil
+}
+
+// learn counts a batch that has been judged. It returns the weight that its pipeline has now.
+func (pt *patchTest) learn(b *batch, trials []*trial, spent time.Duration) (weight float64) {
+	pt.mu.Lock()
+	defer pt.mu.Unlock()
+	var firstToDiffer []string
+	for _, t := range trials {
+		pt.countFailures(t)
+		if t.differs {
+			firstToDiffer = append(firstToDiffer, t.firstToDiffer)
+		}
+	}
+	pt.searching += spent
+	pt.tally.Count(len(trials), firstToDiffer)
+	if pt.pipelines[b.pipeline] == nil {
+		pt.pipelines[b.pipeline] = new(differences)
+	}
+	own := pt.pipelines[b.pipeline]
+	own.add(b, trials, spent)
+	if own.differed == 0 {
+		return 1
+	}
+	if len(firstToDiffer) > 0 {
+		pt.focus(b.pipeline)
+	}
+	best := 0.0
+	for _, d := range pt.pipelines {
+		best = max(best, d.rate())
+	}
+	return 1 + (maxWeight-1)*math.Sqrt(own.rate()/best)
+}
+
+func (pt *patchTest) countFailures(t *trial) {
+	if t.differs && len(t.failures) == 0 && !t.surplus && t.result.Verdict != verdict.OK {
+		pt.tally.Unjudged++
+	}
+	family := triage.Family(t.result)
+	switch {
+	case len(t.hits) > 0, len(t.failures) == 2 && t.result.Failure != nil && triage.Family(t.failures[1].failed) == family:
+		pt.tally.Family(family).Both++
+	case t.surplus && pt.suspects[family] != nil:
+		pt.tally.Family(family).OnlyPatched++
+	case len(t.failures) != 1:
+	case t.failures[0].llc == pt.llcs.newest():
+		pt.addSuspect(t.failures[0])
+	case t.result.Failure == nil:
+		pt.tally.Family(triage.Family(t.failures[0].failed)).OnlyBase++
+	}
+}
+
+// focus gives most of the time to a pipeline in which the builds differ, and to those that list a pass
+// which has changed. Of the minor targets, it takes only the pipeline's own.
+func (pt *patchTest) focus(differing *pipeline) {
+	changed := pt.tally.Changed()
+	pt.schedule.focusOn(func(p *pipeline) bool {
+		lists := slices.ContainsFunc(p.Passes(), func(pass string) bool { return slices.Contains(changed, backend.CommonName(pass)) })
+		return p == differing || lists && (!p.minor || p.target == differing.target)
+	})
+}
+
+// advise gives a batch the functions on which the builds have differed. Those matter here, and not what is new.
+func (pt *patchTest) advise(b *batch) {
+	pt.mu.Lock()
+	defer pt.mu.Unlock()
+	b.wantsEffects, b.inputs = false, nil
+	if d := pt.pipelines[b.pipeline]; d != nil && pt.plan.Feedback {
+		b.favourites, b.imitating = d.favourites, d.imitating()
+	}
+}
+
+// summary returns how the builds have differed so far.
+func (pt *patchTest) summary() *corpus.Patch {
+	pt.mu.Lock()
+	defer pt.mu.Unlock()
+	return pt.tally.Snapshot()
+}
