@@ -34,6 +34,9 @@ func (o Option) String() string {
 // ChoosesTarget reports whether o is -mtriple, -march, -mcpu or -mattr.
 func (o Option) ChoosesTarget() bool { return slices.Contains(targetOptions, o.Name) }
 
+// IsLevel reports whether o sets the level of optimization, as -O2 does.
+func (o Option) IsLevel() bool { return strings.HasPrefix(o.Name, "O") && len(o.Name) <= 2 }
+
 // ChoosesPasses reports whether o lists passes, or says where llc's own pipeline starts or stops.
 func (o Option) ChoosesPasses() bool { return slices.Contains(passOptions, o.Name) }
 

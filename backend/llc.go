@@ -85,6 +85,8 @@ type build struct {
 	files  []string // the program, a script that wraps it, and the folder of their libraries
 	stamp  string   // their sizes and times
 	about  about
+	// registered holds the names of the passes that llc is known to have.
+	registered sync.Map
 
 	inUserFolder bool          // the script needs the user's working folder
 	launchCPU    time.Duration // what the script takes to start llc

@@ -96,7 +96,6 @@ func customPipeline(t *target.Target, form target.Form, args, cpus []string) tar
 		return slices.ContainsFunc(c.ListedPasses(), func(name string) bool { return LookupPass(name).Name == pass })
 	}
 	p.LeavesSSA = c.Has(startOptions...) || runs("twoaddressinstruction")
-	p.Frame = runs("prologepilog") || c.Has(startOptions...) && !c.Has(stopOptions...)
 	p.NoKillFlags = runs("regallocfast") || slices.ContainsFunc(c, func(o Option) bool { return o.ChoosesPasses() && strings.Contains(o.Value, "regallocfast") })
 	if cpu := c.CPU(); cpu != "" {
 		p.CPUs = []string{cpu}
@@ -112,13 +111,12 @@ func customPipeline(t *target.Target, form target.Form, args, cpus []string) tar
 // irPipelines returns a target's pipelines for IR, with args added. A level or a selector in args replaces
 // a pipeline's own, and with distinct only the first of those that then agree is kept.
 func irPipelines(t *target.Target, args []string, distinct bool) (pipelines []target.Pipeline) {
-	isLevel := func(o Option) bool { return strings.HasPrefix(o.Name, "O") && len(o.Name) <= 2 }
 	isSelector := func(o Option) bool { return o.Name == "global-isel" || o.Name == "fast-isel" }
 	given := ParseCommand(args)
 	for _, p := range t.IRPipelines() {
 		own := ParseCommand(p.Args)
-		if slices.ContainsFunc(given, isLevel) {
-			own = slices.DeleteFunc(own, isLevel)
+		if slices.ContainsFunc(given, Option.IsLevel) {
+			own = slices.DeleteFunc(own, Option.IsLevel)
 		}
 		if slices.ContainsFunc(given, isSelector) {
 			own = own.Without("global-isel", "global-isel-abort")

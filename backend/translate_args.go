@@ -34,7 +34,7 @@ var (
 // translateArgs has llc try c's arguments, and respells what it refuses until nothing more can be respelled.
 func (b *build) translateArgs(ctx context.Context, c mir.Case) ([]string, error) {
 	command, whole := ParseCommand(c.Args), CommandOf(c)
-	t := argTranslator{llc: b.llc, ctx: ctx, triple: whole[:len(whole)-len(command)]}
+	t := argTranslator{build: b, ctx: ctx, triple: whole[:len(whole)-len(command)]}
 	question := fmt.Sprintf("args %q %q %q", t.triple.Args(), c.Args, trusted(ctx).Args())
 	args, err := ask(b.cache, question, func() ([]string, bool, error) {
 		for range 4 * len(c.Args) {
@@ -52,7 +52,7 @@ func (b *build) translateArgs(ctx context.Context, c mir.Case) ([]string, error)
 
 // An argTranslator is one call of translateArgs. After its first error it runs nothing more.
 type argTranslator struct {
-	llc    *LLC
+	build *build
 	ctx    context.Context
 	triple Command // that of the IR section, if the arguments have none
 	err    error
@@ -61,7 +61,7 @@ type argTranslator struct {
 func (t *argTranslator) pipeline(c Command) pipeline {
 	var p pipeline
 	if t.err == nil {
-		p, t.err = t.llc.pipeline(t.ctx, t.triple.With(c...))
+		p, t.err = t.build.llc.pipeline(t.ctx, t.triple.With(c...))
 	}
 	return p
 }
@@ -74,10 +74,45 @@ func (t *argTranslator) refusal(c Command) string {
 			c[i] = NewOption(o.Name, name)
 		}
 	}
-	if p := t.pipeline(c); !p.unsafe {
-		return p.Refusal
+	if t.isFamiliar(c) {
+		return ""
 	}
-	return "" // no other spelling is any safer
+	p := t.pipeline(c)
+	if p.unsafe {
+		return "" // no other spelling is any safer
+	}
+	if p.Refusal == "" && len(p.Steps) > 0 && !slices.ContainsFunc(trusted(t.ctx), Option.loadsMore) {
+		for _, pass := range namedPasses(c) {
+			t.build.registered.Store(pass, true)
+		}
+	}
+	return p.Refusal
+}
+
+// isFamiliar reports whether llc's help lists each option of c, and llc has accepted each of its passes
+// before. Nothing in c can then need another spelling, which saves a process for each new command.
+func (t *argTranslator) isFamiliar(c Command) bool {
+	if t.err != nil || c.Has("passes") {
+		return false
+	}
+	for _, pass := range namedPasses(c) {
+		if _, ok := t.build.registered.Load(pass); !ok {
+			return false
+		}
+	}
+	var kinds map[string]optionKind
+	kinds, t.err = t.build.optionKinds(t.ctx)
+	return !slices.ContainsFunc(c, func(o Option) bool { return kinds[o.Name] == unlisted && !o.IsLevel() })
+}
+
+// namedPasses returns the passes that c lists, starts at or stops at.
+func namedPasses(c Command) (passes []string) {
+	for _, o := range c {
+		if o.ChoosesPasses() {
+			passes = append(passes, strings.Split(o.Value, ",")...)
+		}
+	}
+	return passes
 }
 
 // respell returns c without the cause of a refusal, if it knows a way.

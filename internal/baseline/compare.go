@@ -25,20 +25,12 @@ type Comparison struct {
 // IR goes through the whole pipeline, as far as emission.
 func (p Pair) Compare(ctx context.Context, c mir.Case) ([]Comparison, error) {
 	m := moduleOf(c.File)
-	return p.compare(ctx, m, m.all(), untilEmission(c))
-}
-
-// untilEmission returns arguments under which llc runs a case's passes and prints MIR.
-func untilEmission(c mir.Case) []string {
-	if backend.ParseCommand(c.Args).PrintsMIR() {
-		return c.Args
-	}
-	return backend.UntilEmission(c.Args)
+	return p.compare(ctx, m, m.all(), c.Args)
 }
 
 // compare is Compare for some of a module's functions.
 func (p Pair) compare(ctx context.Context, m module, set []int, args []string) ([]Comparison, error) {
-	before, err := m.print(ctx, p.Base, set, args)
+	before, err := m.print(ctx, p.Base, p.Base.LLC, set, args)
 	if err != nil {
 		return nil, err
 	}
@@ -51,9 +43,14 @@ func (p Pair) compare(ctx context.Context, m module, set []int, args []string) (
 			parts[0] = append(parts[0], i)
 		}
 	}
+	// Asking how a build spells things takes many processes, and the base's answers are more often cached.
+	spelling := p.Patched.LLC
+	if p.Patched.LLC.Version == p.Base.LLC.Version {
+		spelling = p.Base.LLC
+	}
 	comparisons := make([]Comparison, len(m.names))
 	for _, part := range parts {
-		after, err := m.print(ctx, p.Patched, part, args)
+		after, err := m.print(ctx, p.Patched, spelling, part, args)
 		if err != nil {
 			return nil, err
 		}
@@ -114,15 +111,18 @@ func (m module) subset(set []int) *mir.File {
 	return &mir.File{IR: reduce.ExtractIR(m.file.IR, func(name string) bool { return kept[name] })}
 }
 
-// print returns what an llc prints of each function of a set. The others have the zero value.
-func (m module) print(ctx context.Context, ck check.Checker, set []int, args []string) ([]backend.Printed, error) {
+// print returns what an llc prints of each function of a set, given in the spelling of another. The others have the zero value.
+func (m module) print(ctx context.Context, ck check.Checker, spelling *backend.LLC, set []int, args []string) ([]backend.Printed, error) {
 	printed := make([]backend.Printed, len(m.names))
 	if len(set) == 0 {
 		return printed, nil
 	}
-	c, err := ck.LLC.Translate(ctx, mir.Case{File: m.subset(set), Args: args})
+	c, err := spelling.Translate(ctx, mir.Case{File: m.subset(set), Args: args})
 	if err != nil {
 		return nil, err
+	}
+	if !backend.ParseCommand(c.Args).PrintsMIR() {
+		c.Args = backend.UntilEmission(c.Args)
 	}
 	if m.isIR() {
 		return printed, m.printIR(ctx, ck, set, c.Args, printed)

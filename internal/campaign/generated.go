@@ -33,7 +33,7 @@ func (s *generated) probe(ctx context.Context, t *track) error {
 	if _, ok := s.probed.Load(t); ok {
 		return nil
 	}
-	for _, l := range s.llcs.all {
+	for _, l := range s.llcs.asked() {
 		switch err := l.Supports(ctx, t.target, t.Pipeline, t.cpu); {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -82,7 +82,7 @@ func memoize[V any](m *sync.Map, key buildKey, build func() (V, error)) (V, erro
 
 func (s *generated) newKit(ctx context.Context, t *track) (*gen.Kit, error) {
 	var all target.Dialect
-	for i, l := range s.llcs.all {
+	for i, l := range s.llcs.asked() {
 		d, err := l.Dialect(ctx, t.target, t.cpu)
 		if err != nil {
 			return nil, err

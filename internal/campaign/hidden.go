@@ -59,8 +59,8 @@ func (plan *Plan) drawOptions(ctx context.Context, p *pipeline, ch gen.Choices) 
 	for _, o := range options {
 		choice, drawn := o.Choices[ch.Intn(len(o.Choices))], ch.Intn(max(len(options), 2*optionsEach)) < optionsEach
 		drawn = drawn && !slices.Contains(plan.Without, optionName(choice))
-		for i := 0; drawn && i < len(plan.llcs.all); i++ {
-			if drawn, err = plan.llcs.all[i].LLC.Takes(ctx, choice); err != nil {
+		for i := 0; drawn && i < len(plan.llcs.asked()); i++ {
+			if drawn, err = plan.llcs.asked()[i].LLC.Takes(ctx, choice); err != nil {
 				return nil, err
 			}
 		}

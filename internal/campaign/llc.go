@@ -98,6 +98,14 @@ func (s *llcSet) trusted() []*llc {
 	return s.all
 }
 
+// asked returns the llcs that are asked what they can read and run. A base speaks for a patched build of its version.
+func (s *llcSet) asked() []*llc {
+	if s.hasBase && s.all[0].LLC.Version == s.all[1].LLC.Version {
+		return s.all[1:]
+	}
+	return s.all
+}
+
 // withPath returns the llc with this path, else the newest. The path comes from a stored finding, so
 // it only chooses among the llcs that the user has named.
 func (s *llcSet) withPath(path string) *llc {

@@ -70,8 +70,7 @@ func ReduceGenerated(ctx context.Context, ck *check.Checker, c mir.Case, want ch
 // tuning returns the names of the options that choose neither the target, the level, the selector nor a verifier.
 func tuning(args []string) (names []string) {
 	for _, o := range backend.ParseCommand(args) {
-		isLevel := strings.HasPrefix(o.Name, "O") && len(o.Name) <= 2
-		if !o.ChoosesTarget() && !isLevel && !strings.HasPrefix(o.Name, "global-isel") && !strings.HasPrefix(o.Name, "verify-") {
+		if !o.ChoosesTarget() && !o.IsLevel() && !strings.HasPrefix(o.Name, "global-isel") && !strings.HasPrefix(o.Name, "verify-") {
 			names = append(names, o.Name)
 		}
 	}
