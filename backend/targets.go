@@ -96,6 +96,7 @@ func customPipeline(t *target.Target, form target.Form, args, cpus []string) tar
 		return slices.ContainsFunc(c.ListedPasses(), func(name string) bool { return LookupPass(name).Name == pass })
 	}
 	p.LeavesSSA = c.Has(startOptions...) || runs("twoaddressinstruction")
+	p.Frame = runs("prologepilog") || c.Has(startOptions...) && !c.Has(stopOptions...)
 	p.NoKillFlags = runs("regallocfast") || slices.ContainsFunc(c, func(o Option) bool { return o.ChoosesPasses() && strings.Contains(o.Value, "regallocfast") })
 	if cpu := c.CPU(); cpu != "" {
 		p.CPUs = []string{cpu}

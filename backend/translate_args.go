@@ -52,7 +52,7 @@ func (b *build) translateArgs(ctx context.Context, c mir.Case) ([]string, error)
 
 // An argTranslator is one call of translateArgs. After its first error it runs nothing more.
 type argTranslator struct {
-	build *build
+	build  *build
 	ctx    context.Context
 	triple Command // that of the IR section, if the arguments have none
 	err    error

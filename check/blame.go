@@ -78,8 +78,11 @@ func (ck *Checker) firstPass(ctx context.Context, c mir.Case, i int, r Result) (
 
 // unblamed reports whether r is the fault of a pass that llc did not name.
 func (r *Result) unblamed() bool {
-	return r.Verdict.Failed() && r.Failure == nil && !strings.HasPrefix(r.Title, inInput)
+	return r.Verdict.Failed() && r.Failure == nil && !r.InInput()
 }
+
+// InInput reports whether r is a lint that the function had before any pass ran.
+func (r *Result) InInput() bool { return strings.HasPrefix(r.Title, inInput) }
 
 // blameLonePass names the pass where only one ran.
 func (ck *Checker) blameLonePass(ctx context.Context, c mir.Case, results []Result) error {

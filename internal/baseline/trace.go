@@ -15,6 +15,9 @@ import (
 //
 // What an allocator has assigned shows only when the rewriter has run, so those two are named together.
 func (p Pair) Trace(ctx context.Context, c mir.Case, differing []int, likely []string) (map[int]string, error) {
+	if len(differing) == 0 {
+		return nil, nil
+	}
 	m := moduleOf(c.File)
 	translated, err := p.Patched.LLC.Translate(ctx, mir.Case{File: m.subset(differing), Args: c.Args})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/mir"
 	"mirfuzz/reduce"
+	"mirfuzz/target"
 )
 
 // A pace is how a pipeline's batches of one mode have lately gone.
@@ -20,6 +21,15 @@ type pace struct {
 }
 
 const firstBatch, maxBatch = 48, 1000
+
+// firstSize is the size of a pipeline's first batch. Against a base, functions cost less and failures
+// are rarer, so it is larger. A minor target gets only a glance.
+func (s *schedule) firstSize(p *scheduledPipeline) int {
+	if s.againstBase && !p.minor && p.Form != target.IR {
+		return 4 * firstBatch
+	}
+	return firstBatch
+}
 
 // The share of a pipeline's time that goes to exploring. It is least if the pipeline has found nothing for long.
 const leastExploring, mostExploring = 0.45, 0.75
@@ -35,14 +45,14 @@ func (p *scheduledPipeline) nextMode(a advice) mode {
 }
 
 // nextSize returns the size of a pipeline's next batch. A resumed run starts at the speed that it had.
-func (p *scheduledPipeline) nextSize(m mode, batchTime time.Duration) int {
+func (p *scheduledPipeline) nextSize(m mode, batchTime time.Duration, first int) int {
 	if size := p.paces[m].size; size > 0 {
 		return size
 	}
 	if p.seconds > 0 {
-		return min(max(int(float64(p.functions)/p.seconds*batchTime.Seconds()), firstBatch), maxBatch)
+		return min(max(int(float64(p.functions)/p.seconds*batchTime.Seconds()), first), maxBatch)
 	}
-	return firstBatch
+	return first
 }
 
 // batchTime is what a batch is sized to take: long enough that llc's start-up hardly counts, and short

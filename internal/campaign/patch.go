@@ -158,14 +158,18 @@ func (pt *patchTest) learn(b *batch, trials []*trial, spent time.Duration) (weig
 	pt.mu.Lock()
 	defer pt.mu.Unlock()
 	var firstToDiffer []string
+	functions := 0
 	for _, t := range trials {
+		if t.differs || t.result.Verdict != verdict.Invalid {
+			functions++
+		}
 		pt.countFailures(t)
 		if t.differs {
 			firstToDiffer = append(firstToDiffer, t.firstToDiffer)
 		}
 	}
 	pt.searching += spent
-	pt.tally.Count(len(trials), firstToDiffer)
+	pt.tally.Count(functions, firstToDiffer)
 	if pt.pipelines[b.pipeline] == nil {
 		pt.pipelines[b.pipeline] = new(differences)
 	}

@@ -72,7 +72,7 @@ func (pt *patchTest) next() job {
 	var best string
 	for _, family := range slices.Sorted(maps.Keys(pt.suspects)) {
 		s, counts := pt.suspects[family], pt.tally.Family(family)
-		if s.waiting == nil || s.running || s.held != nil || counts.Regression || counts.OnlyPatched < s.due || baseline.Moved(counts) {
+		if s.waiting == nil || s.running || s.held != nil || counts.Regression || counts.OnlyPatched < s.due {
 			continue
 		}
 		if best == "" || counts.OnlyPatched > pt.tally.Family(best).OnlyPatched {

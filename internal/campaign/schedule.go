@@ -173,7 +173,7 @@ func (s *schedule) next(advise func(*pipeline) advice) *batch {
 	p := t.owner
 	b := &batch{advice: advise(p.pipeline), turn: p.turn, class: c}
 	b.mode = p.nextMode(b.advice)
-	size := p.nextSize(b.mode, s.batchTime(c))
+	size := p.nextSize(b.mode, s.batchTime(c), s.firstSize(p))
 	if t.file != nil {
 		t = s.leastServedFile(p)
 		size = t.nextFileSize()

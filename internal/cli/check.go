@@ -14,7 +14,10 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/internal/baseline"
 	"mirfuzz/internal/lit"
+	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
@@ -28,7 +31,7 @@ const treeTimeout = time.Minute
 func checkCommand() *cobra.Command {
 	var c checking
 	var out verdictPrinter
-	var llc, targetName string
+	var llc, base, known, targetName string
 	cmd := &cobra.Command{
 		Use:   "check [flags] FILE|DIR... [-- ARGS]",
 		Short: "Run llc on MIR or IR files, and judge each function",
@@ -39,10 +42,12 @@ each function computes before and after. A function that several RUN lines run g
 Of a folder it checks every .mir, .ll and .bc file, leaves out the commands that are expected to fail, and ends with counts.
 Of LLVM IR it judges llc's whole pipeline, and names the first pass whose output is wrong.
 
-The exit status is 1 for a failure of llc, else 2 for bad input, else 3 if a function is inconclusive.`,
+The exit status is 1 for a failure of llc, else 2 for bad input, else 3 if a function is inconclusive.
+With --base it judges only the functions on which the two builds differ, and only a regression gives status 1.`,
 		Example: `  mirfuzz check their.mir -- -mtriple=amdgcn -run-pass=machine-cp
   mirfuzz check --pass register-coalescer,machine-cp llvm/test/CodeGen
-  mirfuzz check kernel.ll -- -mtriple=amdgcn -mcpu=gfx908`,
+  mirfuzz check kernel.ll -- -mtriple=amdgcn -mcpu=gfx908
+  mirfuzz check --llc patched/bin/llc --base base/bin/llc llvm/test/CodeGen/X86`,
 		Args: operands(1, many, "a file or folder"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			args, c.selection.Args = splitArgs(cmd, args)
@@ -69,6 +74,17 @@ The exit status is 1 for a failure of llc, else 2 for bad input, else 3 if a fun
 			if out.summary && c.checker.Limits.Time == 0 {
 				c.checker.Limits.Time = treeTimeout
 			}
+			if c.known, err = readKnown(known); err != nil {
+				return err
+			}
+			if cmd.Flags().Changed("base") {
+				l, err := findBase(cmd.Context(), base)
+				if err != nil {
+					return err
+				}
+				c.gate = &baseline.Gate{Pair: baseline.Pair{Patched: c.checker, Base: check.Checker{LLC: l, Limits: c.checker.Limits}}}
+				out.gate = c.gate
+			}
 			if err := c.all(cmd.Context(), inputs, out.add); err != nil {
 				return err
 			}
@@ -77,6 +93,8 @@ The exit status is 1 for a failure of llc, else 2 for bad input, else 3 if a fun
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&llc, "llc", "", llcHelp)
+	flags.StringVar(&base, "base", "", baseHelp)
+	flags.StringVar(&known, "known", "", knownHelp)
 	flags.BoolVar(&out.asJSON, "json", false, "print the verdicts as JSON")
 	flags.BoolVarP(&out.verbose, "verbose", "v", false, "of a folder, also print what is ok, inconclusive or skipped")
 	flags.IntVarP(&c.jobs, "jobs", "j", runtime.GOMAXPROCS(0), "how many files to check at once")
@@ -118,6 +136,9 @@ func expand(paths []string) (inputs []input, err error) {
 type checking struct {
 	checker   check.Checker
 	selection lit.Selection
+	// gate is set under --base, and known under --known.
+	gate  *baseline.Gate
+	known corpus.Known
 	// jobs is how many files are checked at once, and jobsInFile how many functions of one file of IR.
 	jobs, jobsInFile int
 	// listUnchecked asks which passes were not judged, which costs a compilation.
@@ -212,17 +233,43 @@ func (c *checking) load(ctx context.Context, in input) ([]mir.Case, error) {
 	return selection.Filter(ctx, cases)
 }
 
-// command judges each function of a case, and finds the pass at fault.
-func (c *checking) command(ctx context.Context, each mir.Case, progress *fileProgress) ([]check.Result, error) {
+// command returns the result of each function of a case, as it counts for the exit status.
+func (c *checking) command(ctx context.Context, each mir.Case, progress *fileProgress) (judged []judgedFunc, err error) {
+	judge := func(ck *check.Checker, some mir.Case) ([]check.Result, error) {
+		return c.judge(ctx, ck, some, progress)
+	}
+	var results []baseline.Result
+	if c.gate != nil {
+		results, err = c.gate.Check(ctx, each, judge)
+	} else {
+		var plain []check.Result
+		plain, err = judge(&c.checker, each)
+		for _, r := range plain {
+			results = append(results, baseline.Result{Result: r})
+		}
+	}
+	for _, r := range results {
+		judged = append(judged, judgedFunc{Result: r, known: c.isKnown(r.Result)})
+	}
+	return judged, err
+}
+
+// isKnown reports whether --known excuses a failure. It also excuses a lint that is in the file itself, and so no news.
+func (c *checking) isKnown(r check.Result) bool {
+	return c.known != nil && r.Verdict.Failed() && (r.InInput() || c.known.Covers(&corpus.Finding{Signature: r.Signature, Family: triage.Family(r), Kind: r.Verdict}))
+}
+
+// judge gives one llc's verdict on each function of a case, and finds the pass at fault.
+func (c *checking) judge(ctx context.Context, ck *check.Checker, each mir.Case, progress *fileProgress) ([]check.Result, error) {
 	if isIR(each.File) {
-		return c.checker.Program(ctx, each, check.ProgramOptions{
+		return ck.Program(ctx, each, check.ProgramOptions{
 			Passes: c.selection.Passes, Unchecked: c.listUnchecked, Jobs: c.jobsInFile, Progress: progress.function,
 		})
 	}
-	results, err := c.checker.Case(ctx, each)
+	results, err := ck.Case(ctx, each)
 	for i := 0; i < len(results) && err == nil; i++ {
 		progress.function(results[i].Name, i, len(results))
-		results[i], err = c.checker.BlameFunc(ctx, each, i, results[i])
+		results[i], err = ck.BlameFunc(ctx, each, i, results[i])
 		results[i].Output = nil
 		if results[i].Verdict == verdict.Invalid && !results[i].Failure.Refused() {
 			results[i].Reason += hostHint(each)
@@ -232,12 +279,12 @@ func (c *checking) command(ctx context.Context, each mir.Case, progress *filePro
 }
 
 // merge gives each function the worse of the verdict that it has and that of another command.
-func (file *judgedFile) merge(results []check.Result) {
+func (file *judgedFile) merge(results []judgedFunc) {
 	known := len(file.results)
 	for i, r := range results {
 		// Of IR, a command on which llc fails may get to fewer functions.
 		if i >= known || file.results[i].Name != r.Name {
-			i = slices.IndexFunc(file.results[:known], func(old check.Result) bool { return old.Name == r.Name })
+			i = slices.IndexFunc(file.results[:known], func(old judgedFunc) bool { return old.Name == r.Name })
 		}
 		if i < 0 {
 			file.results = append(file.results, r)
@@ -248,10 +295,14 @@ func (file *judgedFile) merge(results []check.Result) {
 }
 
 // severity orders results as the exit status does, with an ok that is only tested above one that is proved.
-func severity(r check.Result) int {
+func severity(r judgedFunc) int {
 	switch {
-	case r.Verdict.Failed():
+	case r.Verdict.Failed() && r.excused():
 		return 3
+	case r.Verdict.Failed():
+		return 4
+	case r.Verdict == verdict.Unchanged:
+		return -2
 	case r.Verdict == verdict.OK && r.Proved:
 		return -1
 	}

@@ -7,6 +7,7 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
+	"mirfuzz/internal/baseline"
 	"mirfuzz/internal/lit"
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -46,7 +47,7 @@ func diffCommand() *cobra.Command {
 				if out := outputs[f.Name()]; out != nil {
 					r = check.Compare(t, f, out, opts)
 				}
-				judged.results = append(judged.results, r)
+				judged.results = append(judged.results, judgedFunc{Result: baseline.Result{Result: r}})
 			}
 			out := verdictPrinter{cmd: cmd, asJSON: asJSON}
 			out.add(judged)

@@ -88,7 +88,7 @@ func (own *runFlags) register(flags *pflag.FlagSet, cfg *campaign.Config) {
 	flags.StringVar(&own.shard, "shard", "0/1", "run part `I/N` of the seed's functions")
 	flags.BoolVar(&own.noFeedback, "no-feedback", false, "learn nothing, so that the seed alone decides the functions")
 	flags.BoolVar(&cfg.Execute, "execute", false, "also run the witnesses of wrong code that come from --corpus, or that were in --out before")
-	flags.StringVar(&own.known, "known", "", "a `FILE` of signatures that do not change the exit status")
+	flags.StringVar(&own.known, "known", "", knownHelp)
 }
 
 // apply checks the command line, and completes cfg from it.
@@ -125,6 +125,8 @@ func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Conf
 	cfg.LLCs, err = findLLCs(cmd.Context(), own.llcs)
 	return err
 }
+
+const knownHelp = "a `FILE` of signatures that do not change the exit status"
 
 const baseHelp = "the `llc` without your patch; only a failure that it lacks counts"
 
@@ -242,7 +244,10 @@ func patchStatus(p *corpus.Patch, idle bool) error {
 	switch {
 	case slices.ContainsFunc(slices.Collect(maps.Values(p.Failures)), (*corpus.PatchFailure).Undecided):
 		return exitInconclusive
-	case p.Functions == 0 && !idle, p.Differed > 0 && p.Unjudged == p.Differed:
+	case p.Functions == 0 && !idle:
+		note("llc compiled no function, so the patch was not tested")
+		return exitInconclusive
+	case p.Differed > 0 && p.Unjudged == p.Differed:
 		note("no output that the patch has changed was judged, so wrong code would have gone unseen")
 		return exitInconclusive
 	}

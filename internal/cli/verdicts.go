@@ -9,19 +9,33 @@ import (
 	"github.com/spf13/cobra"
 
 	"mirfuzz/check"
+	"mirfuzz/corpus"
+	"mirfuzz/internal/baseline"
 	"mirfuzz/internal/escape"
 	"mirfuzz/internal/lit"
+	"mirfuzz/internal/report"
 	"mirfuzz/verdict"
 )
 
 // A judgedFile is what check or diff found in one file.
 type judgedFile struct {
 	path     string
-	results  []check.Result
+	results  []judgedFunc
 	warnings []string
 	err      error      // why it could not be read, or a lit.Skip
 	refused  []skipJSON // the commands that were skipped, if others ran
 	walked   bool       // it was found in a folder
+}
+
+// A judgedFunc is the result for one function. Known says that --known lists its failure.
+type judgedFunc struct {
+	baseline.Result
+	known bool
+}
+
+// excused reports whether a failure is no news, and so does not count for the exit status.
+func (f judgedFunc) excused() bool {
+	return f.known || f.Standing == baseline.Shared || f.Standing == baseline.Reached
 }
 
 type verdictJSON struct {
@@ -40,11 +54,18 @@ type verdictJSON struct {
 	Source    string   `json:"source,omitempty"`
 	Inputs    []string `json:"inputs,omitempty"`
 	Culprit   string   `json:"culprit,omitempty"`
+
+	Signature  string            `json:"signature,omitempty"`
+	Known      bool              `json:"known,omitempty"`
+	Base       baseline.Standing `json:"base,omitempty"`
+	BaseReason string            `json:"base_reason,omitempty"`
 }
 
-func rowOf(path string, r check.Result) verdictJSON {
+func rowOf(path string, f judgedFunc) verdictJSON {
+	r := f.Result.Result
 	row := verdictJSON{File: path, Name: r.Name, Verdict: r.Verdict, Reason: r.Reason, Pass: r.Pass, Source: r.Source,
 		Proved: r.Proved && r.Verdict == verdict.OK, Blocks: r.Blocks, Reached: r.Reached, Unchecked: append([]string{}, r.Unchecked...)}
+	row.Signature, row.Known, row.Base, row.BaseReason = r.Signature, f.known, f.Standing, f.Why
 	if r.Range != (check.Range{}) {
 		row.Range = r.Range.String()
 	}
@@ -88,14 +109,19 @@ type verdictPrinter struct {
 	cmd *cobra.Command
 	// summary says to end with counts, and verbose to print every line of a folder's files.
 	asJSON, summary, verbose bool
+	// gate is set under --base.
+	gate *baseline.Gate
 
 	report struct {
 		Functions []verdictJSON `json:"functions"`
 		Skipped   []skipJSON    `json:"skipped,omitempty"`
 		Refused   []skipJSON    `json:"skipped_commands,omitempty"`
+		Patch     *corpus.Patch `json:"patch,omitempty"`
 	}
-	files int
-	err   error // the first in writing
+	// counted are the verdicts that decide the exit status.
+	counted []verdict.Kind
+	files   int
+	err     error // the first in writing
 }
 
 // add takes the next file, and prints its lines at once.
@@ -119,13 +145,20 @@ func (p *verdictPrinter) add(file judgedFile) {
 	}
 	if file.err != nil && lit.AsSkip(file.err) == "" {
 		complain(p.cmd, file.err)
-		p.report.Functions = append(p.report.Functions, rowOf(file.path, check.Result{Verdict: verdict.Invalid, Reason: file.err.Error()}))
+		p.report.Functions = append(p.report.Functions, verdictJSON{File: file.path, Verdict: verdict.Invalid, Reason: file.err.Error(), Unchecked: []string{}})
+		if p.gate == nil || !file.walked {
+			p.counted = append(p.counted, verdict.Invalid)
+		}
 	}
 	for _, r := range file.results {
 		row := rowOf(file.path, r)
 		p.report.Functions = append(p.report.Functions, row)
-		if all || r.Verdict.Failed() || r.Verdict == verdict.Invalid {
-			writeVerdict(&text, row, r)
+		if all || (r.Verdict.Failed() || r.Verdict == verdict.Invalid) && r.Standing != baseline.Shared {
+			writeVerdict(&text, row, r.Result.Result)
+		}
+		// A file that the user has named, and that no build reads, has tested nothing.
+		if r.Verdict == verdict.Invalid && !file.walked || !r.excused() && (p.gate == nil || r.Verdict != verdict.Inconclusive) {
+			p.counted = append(p.counted, r.Verdict)
 		}
 	}
 	if !p.asJSON && p.err == nil {
@@ -136,6 +169,9 @@ func (p *verdictPrinter) add(file judgedFile) {
 // finish prints what is left, and returns the exit status.
 func (p *verdictPrinter) finish() error {
 	summary := stdout
+	if p.gate != nil {
+		p.report.Patch = p.gate.Summary()
+	}
 	if p.asJSON {
 		if summary = stderr; p.report.Functions == nil {
 			p.report.Functions = []verdictJSON{}
@@ -145,17 +181,19 @@ func (p *verdictPrinter) finish() error {
 	if p.summary && p.err == nil {
 		_, p.err = io.WriteString(summary, p.counts())
 	}
+	if p.gate != nil && p.err == nil && p.files > 0 {
+		_, p.err = io.WriteString(summary, "\n"+report.PatchSummary(p.report.Patch))
+	}
 	if p.err != nil {
 		return p.err
 	}
 	if p.files == 0 {
 		return errors.New("nothing was checked: every file was skipped")
 	}
-	kinds := make([]verdict.Kind, len(p.report.Functions))
-	for i, row := range p.report.Functions {
-		kinds[i] = row.Verdict
+	if status := statusOf(p.counted); status != nil || p.gate == nil {
+		return status
 	}
-	return statusOf(kinds)
+	return patchStatus(p.report.Patch, false)
 }
 
 // shownReasons is how many reasons a summary gives for each count.
@@ -188,6 +226,14 @@ func countSkips(heading string, skips []skipJSON) string {
 	return fmt.Sprintf("%s: %d\n%s", heading, len(skips), reasons.Top(shownReasons))
 }
 
+// standings are what a line says under --base.
+var standings = map[baseline.Standing]string{
+	baseline.Regression: "a regression",
+	baseline.Reached:    "an old bug, newly reached: ",
+	baseline.Shared:     "as on the base",
+	baseline.Fixed:      "fixed by the patch",
+}
+
 func writeVerdict(w *strings.Builder, row verdictJSON, r check.Result) {
 	w.WriteString(escape.Line(row.File))
 	if row.Line > 0 {
@@ -205,6 +251,12 @@ func writeVerdict(w *strings.Builder, row verdictJSON, r check.Result) {
 	}
 	if row.Reason != "" {
 		w.WriteString(": " + row.Reason)
+	}
+	if row.Known {
+		w.WriteString(" (known)")
+	}
+	if text := standings[row.Base]; text != "" {
+		w.WriteString(" (" + text + row.BaseReason + ")")
 	}
 	w.WriteString("\n")
 	if m := r.Mismatch; m != nil && m.Before != nil && m.After != nil {
