@@ -240,7 +240,7 @@ files, and takes the rest from the static libraries of llvm-N-dev.`,
 	f.BoolVar(&quick, "quick", false, "compile only a few files, and take the rest from llvm-N-dev")
 	f.StringVar(&o.Patch, "patch", "", "make a quick build with the diff in `FILE`, which may change only .cpp files")
 	f.StringSliceVar(&o.Files, "files", nil, "make a quick build that compiles these files, such as SplitKit or lib/Target/X86/X86InstrInfo.cpp")
-	f.BoolVar(&o.Coverage, "coverage", false, "count the lines that run, which needs clang; a quick build counts those of --patch and --files, or else of nine passes")
+	f.BoolVar(&o.Coverage, "coverage", false, "count the lines that run, which needs clang; a quick build counts those of --patch and --files, or else of nine files of lib/CodeGen")
 	f.StringVar(&targets, "targets", strings.Join(toolchain.DefaultTargets, ","), "LLVM's names of the targets of a full build")
 	f.IntVarP(&o.Jobs, "jobs", "j", runtime.NumCPU(), "how many compilers to run at once")
 	f.BoolVarP(&dryRun, "dry-run", "n", false, "only say what the build needs")

@@ -215,7 +215,8 @@ func (b *Build) configure(ctx context.Context) error {
 		"-DLLVM_ENABLE_ASSERTIONS=ON", "-DLLVM_TARGETS_TO_BUILD=" + strings.Join(b.Targets, ";"),
 	}
 	if b.Coverage {
-		flags, err := coverageArgs(filepath.Join(b.Dir, "coverage.list"), "*/lib/CodeGen/*", "*/lib/Target/*", "*/include/llvm/CodeGen/*")
+		flags, err := coverageArgs(filepath.Join(b.Dir, "coverage.list"),
+			"src:*/lib/CodeGen/*", "src:*/lib/Target/*", "!src:*/include/llvm/ADT/*", "!src:*/include/llvm/Support/*", "!src:*.inc")
 		if err != nil {
 			return err
 		}

@@ -64,8 +64,9 @@ func checkCoverage(ctx context.Context, cxx string) error {
 	return nil
 }
 
-// coverageArgs returns clang's flags to count the lines of the files that match a pattern. It keeps the patterns in list.
-func coverageArgs(list string, patterns ...string) ([]string, error) {
-	text := "src:" + strings.Join(patterns, "\nsrc:") + "\n"
+// coverageArgs returns clang's flags for coverage, and keeps the rules for -fprofile-list in the file list.
+// A rule that lets a .cpp file in also lets in the headers that it includes, unless another keeps them out.
+func coverageArgs(list string, rules ...string) ([]string, error) {
+	text := strings.Join(rules, "\n") + "\n"
 	return []string{"-fprofile-instr-generate", "-fcoverage-mapping", "-fprofile-list=" + list}, writeIfChanged(list, []byte(text))
 }

@@ -51,7 +51,9 @@ func (q *Quick) compile(ctx context.Context, u unit) (string, error) {
 	}
 	if u.coverage {
 		// Counting the headers' inline functions would slow all of llc, since the libraries would share them.
-		flags, err := coverageArgs(filepath.Join(q.Dir, "coverage.list"), "*.cpp")
+		rules := []string{"!src:*.h", "!src:*.inc"}
+		key = append(key, rules...)
+		flags, err := coverageArgs(filepath.Join(q.Dir, "coverage.list"), rules...)
 		if err != nil {
 			return "", err
 		}
