@@ -58,7 +58,9 @@ func (c *comparison) operandsApart(x, y *mir.MemOperand) bool {
 	if p.Base == q.Base {
 		return (p.Indexed || q.Indexed) && p.Path != q.Path
 	}
-	return p.Object && q.Object
+	// A constant offset from a pointer cannot reach the start of an object, since the pointer would lie before it.
+	atOffset := func(p mir.Pointer) bool { return p.Path != "" && !p.Indexed }
+	return p.Object && (q.Object || atOffset(q)) || q.Object && atOffset(p)
 }
 
 // pointerOf says where the value of a memory operand comes from.
