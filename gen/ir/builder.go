@@ -30,10 +30,16 @@ type builder struct {
 	args, values []*value
 	// depth counts the branches and loops around that place, and fuel the steps that are left.
 	depth, fuel int
+	// counter is that of the innermost loop, or nil. It is at most 3.
+	counter *value
+	// selector is the argument that decides free conditions, and selections counts them.
+	selector   *value
+	selections int
 
 	names, asms, written int
 	objects              []region
-	unwinds, pressed     bool
+	pressed              int
+	unwinds              bool
 }
 
 const (
@@ -76,6 +82,9 @@ func (b *builder) function(name string) Func {
 		}
 	}
 	b.fuel = 2 + b.ch.Intn(maxSteps)
+	if b.may(longFunctions, 1) {
+		b.fuel += maxSteps + b.ch.Intn(maxSteps)
+	}
 	b.steps(b.fuel)
 	b.leave(0)
 
@@ -113,7 +122,7 @@ func (b *builder) steps(n int) {
 				continue
 			}
 			if k -= r.weight; k < 0 {
-				b.used |= r.bit
+				b.used |= r.bit | builtOn[r.bit]
 				r.step(b)
 				break
 			}

@@ -58,7 +58,7 @@ func (b *builder) callStep() {
 
 // invokeStep builds two ways that each end in an invoke, with one landing pad that goes on to a return.
 func (b *builder) invokeStep() {
-	if b.depth >= maxDepth || b.unwinds {
+	if !b.canNest() || b.unwinds {
 		return
 	}
 	b.unwinds = true
@@ -66,7 +66,7 @@ func (b *builder) invokeStep() {
 	b.branch(b.condition(), labels[0], labels[1])
 	var edges []edge
 	for _, label := range labels[:2] {
-		edges = append(edges, b.arm(label, types))
+		edges = append(edges, b.arm(label, types, b.anyArm))
 		first := len(b.values)
 		callee, args := b.callee(typ{})
 		b.call("invoke", typ{}, callee, args)
@@ -78,8 +78,7 @@ func (b *builder) invokeStep() {
 		b.local("landingpad { %s, i32 } cleanup", b.pointerTo("i8", 0))
 		first := len(b.values)
 		b.depth += maxDepth
-		b.fuel++
-		b.steps(1 + b.ch.Intn(2))
+		b.nested(2)
 		b.depth -= maxDepth
 		b.observeFrom(first)
 	})

@@ -2,6 +2,7 @@
 //
 // A function is built front to back, as nested diamonds, switches and loops. Each thing that the
 // builder can do is a feature, with a row in one table, and each function has its own set of them.
+// Some features build a whole pattern that one machine pass looks for, or a near miss of it (motion.go).
 // Choice 0 is always the simplest, so a short or zeroed stream gives a small function.
 //
 // # Why it is defined
@@ -16,6 +17,6 @@
 //
 // # Limits
 //
-// There are no globals, scalable vectors, aggregates in memory or variadic functions. Floating-point
+// There are no scalable vectors, aggregates in memory or variadic functions. Floating-point
 // arithmetic sees no NaN. What is known of a target comes from [target.IRFacts].
 package ir

@@ -51,7 +51,28 @@ const (
 	threads
 	conventions
 	attributes
+	longFunctions
+	branchWeights
+	breaks
+	arrays
+	globals
+	pointerAttributes
+	memoryRuns
+	lifetimes
+	lateUses
+	invariants
+	repeats
+	commonCode
+	compares
+	guardedCalls
+	chains
 )
+
+// builtOn holds the features that some others cannot do without. A swarm that has one of these gets them too.
+var builtOn = map[gen.Set]gen.Set{
+	memoryRuns: memory, lifetimes: allocas, lateUses: diamonds, invariants: loops | diamonds,
+	repeats: diamonds, commonCode: diamonds, compares: diamonds, guardedCalls: calls | diamonds,
+}
 
 // A row is a feature and how it is generated. One with no step changes how others' steps choose.
 type row struct {
@@ -98,7 +119,7 @@ func table() []row {
 		{manyArguments, "many-arguments", "so many arguments that some are on the stack", 12, 0, nil, nil},
 		{tailCalls, "tail-calls", "returns of what a tail call returns", 8, 0, nil, nil},
 		{invokes, "invokes", "invoke, with PHIs in the landing pad", 8, 3, (*builder).invokeStep, func(g *Generator) bool { return g.facts.Exceptions }},
-		{pressure, "pressure", "many values live at once", 6, 2, (*builder).pressureStep, nil},
+		{pressure, "pressure", "many values live at once", 8, 4, (*builder).pressureStep, nil},
 		{asm, "asm", "inline asm that defines and reads registers", 30, 9, (*builder).asmStep, hasAsm},
 		{tied, "tied", "inline asm with tied operands", 20, 5, (*builder).tiedStep, hasAsm},
 		{earlyClobber, "early-clobber", "inline asm with early-clobber outputs", 15, 4, (*builder).earlyClobberStep, hasAsm},
@@ -108,6 +129,21 @@ func table() []row {
 		{threads, "threads", "values that are the same in all threads of a GPU, and values that differ", 50, 3, (*builder).threadStep, func(g *Generator) bool { return len(g.threadIntrinsics) > 0 }},
 		{conventions, "conventions", "other calling conventions, such as a kernel's", 30, 0, nil, func(g *Generator) bool { return len(g.facts.Conventions) > 0 }},
 		{attributes, "attributes", "attributes that change the code, such as minsize and frame-pointer", 30, 0, nil, nil},
+		{longFunctions, "long-functions", "about three times as many steps", 6, 0, nil, nil},
+		{branchWeights, "branch-weights", "branches that are likely or unlikely", 30, 0, nil, nil},
+		{breaks, "breaks", "a second way out of a loop", 25, 0, nil, nil},
+		{arrays, "arrays", "addresses that a loop's counter decides", 35, 0, nil, nil},
+		{globals, "globals", "a global variable, and a constant one", 20, 0, nil, func(g *Generator) bool { return g.dialect.opaquePointers }},
+		{pointerAttributes, "pointer-attributes", "noalias and dereferenceable", 25, 0, nil, nil},
+		{memoryRuns, "memory-runs", "accesses in a row, and loads with a store or a call before their use", 12, 8, (*builder).memoryRunStep, nil},
+		{lifetimes, "lifetimes", "stack objects with lifetime markers", 10, 8, (*builder).lifetimeStep, nil},
+		{lateUses, "late-uses", "values that only a later block uses, to be sunk", 12, 9, (*builder).lateUseStep, nil},
+		{invariants, "invariants", "loops with invariant loads and arithmetic, to be hoisted", 10, 9, (*builder).invariantStep, nil},
+		{repeats, "repeats", "values that a later block computes again, for CSE", 10, 9, (*builder).repeatStep, nil},
+		{commonCode, "common-code", "arms that end or start alike, to be merged", 10, 9, (*builder).commonCodeStep, nil},
+		{compares, "compares", "compares that earlier flags may answer, also across blocks", 12, 9, (*builder).compareStep, nil},
+		{guardedCalls, "guarded-calls", "calls and frames on only some ways, for shrink-wrapping", 8, 10, (*builder).guardedCallStep, nil},
+		{chains, "chains", "chains of one associative operation", 10, 6, (*builder).chainStep, nil},
 	}
 }
 
@@ -142,7 +178,7 @@ func (g *Generator) Swarm(ch gen.Choices) gen.Set {
 	var set gen.Set
 	for _, r := range g.rows {
 		if ch.Intn(100) >= 100-r.share {
-			set |= r.bit
+			set |= r.bit | builtOn[r.bit]
 		}
 	}
 	return set & g.usable

@@ -22,7 +22,11 @@ func (b *builder) startBlock(label string) {
 
 func (b *builder) branch(c *value, ifTrue, ifFalse string) {
 	c.used = true
-	b.line("br %v, label %%%s, label %%%s", c, ifTrue, ifFalse)
+	odds := ""
+	if b.may(branchWeights, 2) {
+		odds = `, !prof !{!"branch_weights", ` + pick(b, []string{"i32 1, i32 2000", "i32 2000, i32 1", "i32 1, i32 9", "i32 9, i32 1"}) + "}"
+	}
+	b.line("br %v, label %%%s, label %%%s%s", c, ifTrue, ifFalse, odds)
 }
 
 // An edge is a way into a block, with a value for each of its PHIs.
@@ -54,13 +58,22 @@ func (b *builder) edgeFromHere(types []typ) edge {
 	return edge{b.block, values}
 }
 
-// arm builds a block and some steps, whose values go out of scope at its end. The caller adds the terminator.
-func (b *builder) arm(label string, types []typ) edge {
+func (b *builder) canNest() bool { return b.depth < maxDepth }
+
+// nested takes from one to n steps inside a branch or a loop.
+func (b *builder) nested(n int) {
+	b.fuel++
+	b.steps(1 + b.ch.Intn(n))
+}
+
+func (b *builder) anyArm() { b.nested(3) }
+
+// arm builds a block and a body, whose values go out of scope at its end. The caller adds the terminator.
+func (b *builder) arm(label string, types []typ, body func()) edge {
 	b.startBlock(label)
 	first := len(b.values)
 	b.depth++
-	b.fuel++
-	b.steps(1 + b.ch.Intn(3))
+	body()
 	b.depth--
 	e := b.edgeFromHere(types)
 	b.observeFrom(first)
@@ -85,28 +98,60 @@ func (b *builder) phis(edges []edge) {
 }
 
 func (b *builder) diamondStep() {
-	if b.depth >= maxDepth {
+	if !b.canNest() {
 		return
 	}
-	labels, types := b.newLabels("join", "then", "else"), b.joinTypes()
-	c := b.condition()
-	c.used = true
-	var edges []edge
+	var otherwise func()
 	if b.oneIn(2) {
-		b.branch(c, labels[1], labels[2])
-	} else {
+		otherwise = b.anyArm
+	}
+	b.fork(b.condition(), b.joinTypes(), b.anyArm, otherwise)
+}
+
+// fork builds if-then-else, or with a nil otherwise if-then. The join has PHIs of the types.
+func (b *builder) fork(c *value, types []typ, then, otherwise func()) {
+	c.used = true
+	labels := b.newLabels("join", "then", "else")
+	var edges []edge
+	if otherwise == nil {
 		edges, labels = append(edges, b.edgeFromHere(types)), labels[:2]
 		b.branch(c, labels[1], labels[0])
+	} else {
+		b.branch(c, labels[1], labels[2])
 	}
-	for _, label := range labels[1:] {
-		edges = append(edges, b.arm(label, types))
+	for i, label := range labels[1:] {
+		edges = append(edges, b.arm(label, types, []func(){then, otherwise}[i]))
 		b.line("br label %%%s", labels[0])
 	}
 	b.join(labels[0], edges)
 }
 
+func (b *builder) ifThen(body func()) { b.fork(b.freeCondition(), nil, body, nil) }
+
+// freeCondition returns a boolean that can go either way wherever it is, so that tests reach every block.
+func (b *builder) freeCondition() *value {
+	if b.selector == nil {
+		b.selector = b.argument(i32)
+		b.selector.used = true
+	}
+	// Each condition looks at two bits of its own.
+	at := 2 * b.selections % 30
+	b.selections++
+	field := b.binary("and", b.selector, splat(i32, 3<<at))
+	bound := splat(i32, 0)
+	predicate := pick(b, []string{"eq", "ne", "ugt", "slt", "eq", "ne"})
+	if predicate == "ugt" || predicate == "slt" || b.oneIn(3) {
+		bound = splat(i32, int64(1+b.ch.Intn(2))<<at)
+	}
+	c := b.emit(i1, "icmp %s %v, %v", predicate, field, untyped{bound})
+	b.hide(field)
+	b.hide(c)
+	return c
+}
+
+
 func (b *builder) switchStep() {
-	if b.depth >= maxDepth {
+	if !b.canNest() {
 		return
 	}
 	labels, types := b.newLabels("join", "first", "second", "third"), b.joinTypes()
@@ -121,18 +166,34 @@ func (b *builder) switchStep() {
 	}
 	b.line("switch %v, label %%%s [ %s ]", x, labels[0], strings.Join(cases, " "))
 	for _, label := range labels[1:] {
-		edges = append(edges, b.arm(label, types))
+		edges = append(edges, b.arm(label, types, b.anyArm))
 		b.line("br label %%%s", labels[0])
 	}
 	b.join(labels[0], edges)
 }
 
-// loopStep builds a loop that tests at its end. All its values stay in scope after it.
 func (b *builder) loopStep() {
-	if b.depth >= maxDepth {
+	if !b.canNest() {
 		return
 	}
-	labels, types := b.newLabels("loop", "exit"), b.joinTypes()
+	b.loop(b.joinTypes(), func(phis []*value) (round []*value) {
+		b.nested(4)
+		for _, phi := range phis {
+			v := b.find(func(v *value) bool { return v.typ == phi.typ && v != phi && v.poison&^phi.poison == 0 })
+			if v == nil {
+				v = b.binary("add", phi, b.constant(phi.typ))
+			}
+			v.used = true
+			round = append(round, v)
+		}
+		return round
+	})
+}
+
+// loop builds a loop that tests at its end, with PHIs of the types. Body returns the values that
+// come round to them. Its values stay in scope after the loop.
+func (b *builder) loop(types []typ, body func(phis []*value) []*value) {
+	labels := b.newLabels("loop", "exit", "rest")
 	last := b.binary("and", b.defined(i32), splat(i32, 3))
 	last.used = true
 	in := b.edgeFromHere(types)
@@ -147,29 +208,43 @@ func (b *builder) loopStep() {
 		phi.poison = v.poison
 	}
 	phis := slices.Clone(b.values[firstValue:])
-	counter := phis[len(types)]
-	counter.used = true
+	counter, outer := phis[len(types)], b.counter
+	counter.used, b.counter = true, counter
 	b.depth++
-	b.fuel++
-	b.steps(1 + b.ch.Intn(4))
-	b.depth--
-	var round []*value
-	for _, phi := range phis[:len(types)] {
-		v := b.find(func(v *value) bool { return v.typ == phi.typ && v != phi && v.poison&^phi.poison == 0 })
-		if v == nil {
-			v = b.binary("add", phi, b.constant(phi.typ))
-		}
+	round := body(phis[:len(types)])
+	for _, v := range round {
 		v.used = true
-		round = append(round, v)
 	}
+
+	// What follows a break is out of scope after the loop.
+	var exits []edge
+	if b.may(breaks, 2) {
+		c := b.condition()
+		exits = append(exits, b.edgeFromHere(types))
+		b.branch(c, labels[1], labels[2])
+		exits = append(exits, b.arm(labels[2], types, func() { b.nested(2) }))
+	}
+	b.depth--
+	b.counter = outer
 	next := b.binary("add", counter, splat(i32, 1))
-	next.used = true
-	for i, v := range append(round, next) {
+	for i, v := range append(slices.Clip(round), next) {
 		b.lines[firstLine+i] += fmt.Sprintf(", [ %s, %%%s ]", v.name, b.block)
 	}
-	b.branch(b.emit(i1, "icmp ult %v, %v", counter, untyped{last}), labels[0], labels[1])
+	again := b.emit(i1, "icmp ult %v, %v", counter, untyped{last})
+	b.branch(again, labels[0], labels[1])
+	next.used = true
 	b.startBlock(labels[1])
-	round[0].used = false
+	for _, v := range b.values[firstValue:] {
+		v.bank = "" // threads leave the loop at different times, so its values are no longer the same in all
+	}
+	if exits != nil {
+		b.hide(next)
+		b.hide(again)
+		b.phis(exits)
+	}
+	if len(round) > 0 {
+		round[0].used = false
+	}
 }
 
 func (b *builder) returnStep() {

@@ -81,6 +81,11 @@ type Func struct {
 // Func returns a function made with the features of on, and those of them that it uses.
 func (g *Generator) Func(name string, on gen.Set, ch gen.Choices) (f Func, used gen.Set) {
 	b := &builder{Generator: g, on: on & g.usable, ch: ch}
+	for feature, base := range builtOn {
+		if on&base != base {
+			b.on &^= feature
+		}
+	}
 	return b.function(name), b.used
 }
 

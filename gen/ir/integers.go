@@ -203,6 +203,9 @@ func (b *builder) condition() *value {
 	if c := b.find(func(v *value) bool { return v.typ == i1 && v.poison == 0 }); c != nil && (!c.used || b.oneIn(4)) {
 		return c
 	}
+	if b.oneIn(4) {
+		return b.freeCondition()
+	}
 	if c := b.compare(b.defined(b.scalar().typ)); c.poison == 0 {
 		return c
 	}

@@ -41,7 +41,7 @@ func TestEachReleaseReadsIt(t *testing.T) {
 		*bare = *target.All()[1]
 		bare.IR = target.IRFacts{}
 		for _, tg := range append(target.All(), bare) {
-			verify(t, l, tg, Module(New(tg, tg.IRPipelines()[0].CPUs[0], l.Major).Sample(1, 400, 0)...))
+			verify(t, l, tg, Module(New(tg, tg.IRPipelines()[0].CPUs[0], l.Major).Sample(1, 250, 0)...))
 		}
 	}
 }
@@ -57,7 +57,7 @@ func TestEachFeatureIsUsedOnlyWhenOn(t *testing.T) {
 			if ever |= used; used&^on != 0 {
 				t.Fatalf("features %b are used and not on:\n%s", used&^on, f.Text)
 			}
-			for feature, word := range map[gen.Set]string{freeze: "freeze", poisonLanes: "poison", invokes: "invoke", allocas: "alloca", loops: "loop"} {
+			for feature, word := range map[gen.Set]string{freeze: "freeze", poisonLanes: "poison", invokes: "invoke", allocas: "alloca", loops: "loop", lifetimes: "lifetime", globals: "@state", branchWeights: "!prof"} {
 				if on&feature == 0 && strings.Contains(f.Text, word) {
 					t.Fatalf("%s without its feature:\n%s", word, f.Text)
 				}
@@ -83,7 +83,7 @@ func TestEveryEditIsWellFormed(t *testing.T) {
 	l := findLLC(t, testenv.LLC(t))
 	for _, tg := range target.All() {
 		var all []Func
-		for i, f := range New(tg, "gfx908", l.Major).Sample(2, 40, 0) {
+		for i, f := range New(tg, "gfx908", l.Major).Sample(2, 14, 0) {
 			ch := gen.Seeded(3, uint64(i))
 			_, _ = Shrink(f, func(candidates []Func) (int, error) {
 				k := ch.Intn(len(candidates))

@@ -31,13 +31,48 @@ func (b *builder) pointerTo(element string, space int) string {
 	return element + qualifier + "*"
 }
 
+// mangledPointer is a pointer to bytes as it stands in the name of an intrinsic.
+func (b *builder) mangledPointer(space int) string {
+	if b.dialect.opaquePointers {
+		return fmt.Sprint("p", space)
+	}
+	return fmt.Sprintf("p%di8", space)
+}
+
 // buffer returns what a pointer argument points to, and adds the argument if it is new.
 func (b *builder) buffer(name string) region {
 	if !slices.ContainsFunc(b.params, func(param string) bool { return strings.HasSuffix(param, " "+name) }) {
-		b.params = append(b.params, b.pointerTo("i8", b.facts.DataSpace)+" "+name)
+		promise := ""
+		if b.may(pointerAttributes, 1) {
+			readable := fmt.Sprintf(" align 16 dereferenceable(%d)", BufferSize)
+			promise = pick(b, []string{readable, " noalias", " noalias" + readable})
+		}
+		b.params = append(b.params, b.pointerTo("i8", b.facts.DataSpace)+promise+" "+name)
 	}
 	// Accesses are kept close together, so that they overlap and can be merged.
 	return region{name, b.facts.DataSpace, 64}
+}
+
+// global returns @table, which is constant, or @state.
+func (b *builder) global(name string) region {
+	const size = 64
+	kind, content := "global", "zeroinitializer"
+	if name == "@table" {
+		kind, content = "constant", `c"`+strings.Repeat(`\01\80\FF\7Fmirfuzz\00\10\C3\5A\FE`, size/16)+`"`
+	}
+	if b.facts.DataSpace != 0 {
+		kind = fmt.Sprintf("addrspace(%d) %s", b.facts.DataSpace, kind)
+	}
+	b.declare(fmt.Sprintf("%s = dso_local %s [%d x i8] %s, align 16", name, kind, size, content))
+	return region{name, b.facts.DataSpace, size}
+}
+
+// writable returns memory outside the stack that holds no poison.
+func (b *builder) writable() region {
+	if b.may(globals, 3) {
+		return b.global("@state")
+	}
+	return b.buffer("%p")
 }
 
 // alignmentOf returns the greatest power of two that divides the size of t, up to 16.
@@ -64,6 +99,13 @@ func (b *builder) typed(name string, space int, t typ, align int) address {
 // within returns the address of a value somewhere in a region.
 func (b *builder) within(r region, t typ) address {
 	size, align := t.size()/8, alignmentOf(t)
+	if b.counter != nil && 4*align+size <= r.size && b.may(arrays, 2) {
+		index := b.local("mul %v, %d", b.counter, align)
+		if b.oneIn(3) {
+			index = b.local("add i32 %s, %d", index, align)
+		}
+		return b.typed(b.local("getelementptr inbounds i8, %s %s, i32 %s", b.pointerTo("i8", r.space), r.name, index), r.space, t, align)
+	}
 	if b.oneIn(5) && 3*align+size <= r.size {
 		index := b.binary("and", b.defined(b.pointer), splat(b.pointer, int64(3*align)))
 		index.used = true
@@ -84,7 +126,25 @@ func (b *builder) store(volatile string, v *value, to address) {
 	b.line("store %s%v, %s, align %d", volatile, v, to.operand, to.align)
 }
 
-func (b *builder) memoryStep() { b.access(b.buffer("%p")) }
+func (b *builder) memoryStep() { b.access(b.writable()) }
+
+// memoryRunStep puts accesses close together, for the schedulers and the passes that pair or fold them.
+func (b *builder) memoryRunStep() {
+	t := b.anyType()
+	for range 2 + b.ch.Intn(3) {
+		r := b.loadRecipe(t)
+		switch v := b.follow(r); {
+		case b.oneIn(3):
+			b.access(b.writable())
+		case b.oneIn(2) && !r.constant:
+			b.store("", b.combine(v, b.defined(t)), r.from)
+		default:
+			b.hide(v)
+			b.obstacle(r)
+			b.combine(b.variable(t), v)
+		}
+	}
+}
 
 // access loads from a region or stores to it, often through an extension or a truncation.
 func (b *builder) access(r region) {
@@ -144,6 +204,22 @@ func (b *builder) atomicStep() {
 	b.emit(i1, "extractvalue { %v, i1 } %s, 1", t, both)
 }
 
+func (b *builder) inPrologue(add func()) {
+	body := b.lines
+	b.lines = b.prologue
+	add()
+	b.prologue, b.lines = b.lines, body
+}
+
+func (b *builder) alloca(size, align int) region {
+	r, qualifier := region{space: b.facts.StackSpace, size: size}, ""
+	if r.space != 0 {
+		qualifier = fmt.Sprintf(", addrspace(%d)", r.space)
+	}
+	b.inPrologue(func() { r.name = b.local("alloca i8, i32 %d, align %d%s", size, align, qualifier) })
+	return r
+}
+
 // allocaStep uses a stack object. A new one is filled in the first block.
 func (b *builder) allocaStep() {
 	if len(b.objects) == 0 || len(b.objects) < 3 && b.oneIn(3) {
@@ -151,16 +227,10 @@ func (b *builder) allocaStep() {
 		for _, t := range b.types {
 			size = max(size, t.size()/8)
 		}
-		t, space := typ{size / 4, 32}, b.facts.StackSpace
-		qualifier := ""
-		if space != 0 {
-			qualifier = fmt.Sprintf(", addrspace(%d)", space)
-		}
-		body := b.lines
-		b.lines = b.prologue
-		r := region{b.local("alloca i8, i32 %d, align %d%s", pick(b, []int{size, size, size, 400, 5000}), pick(b, []int{16, 16, 64}), qualifier), space, size}
-		b.store("", b.argument(t), b.at(r, 0, t))
-		b.prologue, b.lines, b.objects = b.lines, body, append(b.objects, r)
+		t, r := typ{size / 4, 32}, b.alloca(pick(b, []int{size, size, size, 400, 5000}), pick(b, []int{16, 16, 64}))
+		r.size = size
+		b.inPrologue(func() { b.store("", b.argument(t), b.at(r, 0, t)) })
+		b.objects = append(b.objects, r)
 	}
 	r := pick(b, b.objects)
 	for range 1 + b.ch.Intn(2) {
@@ -168,20 +238,48 @@ func (b *builder) allocaStep() {
 	}
 }
 
-// pressureStep loads many values, takes other steps, and only then uses them.
+// pressureStep makes many values, takes other steps, and only then uses them. A second such step
+// gives spill slots that can be shared with the first's.
 func (b *builder) pressureStep() {
-	if b.pressed {
+	if b.pressed++; b.pressed > 2 {
 		return
 	}
-	b.pressed = true
 	t, r := b.anyType(), b.buffer("%p")
-	first := len(b.values)
-	for range 6 + b.ch.Intn(28) {
-		b.load("volatile ", t, b.at(r, 0, t)).used = true
+	held := make([]*value, 6+b.ch.Intn(28))
+	for i := range held {
+		if b.oneIn(12) {
+			t = b.anyType()
+		}
+		held[i] = b.load("volatile ", t, b.at(r, 0, t))
+		held[i].used = true
 	}
-	held := slices.Clone(b.values[first:])
-	b.steps(3)
-	for _, v := range held {
-		b.store("volatile ", v, b.at(r, 0, t))
+	useSome := func() {
+		for range 1 + b.ch.Intn(6) {
+			v := pick(b, held)
+			if b.oneIn(2) {
+				v = b.combine(v, b.constant(v.typ))
+			}
+			b.store("volatile ", v, b.at(r, 0, v.typ))
+		}
+		b.steps(1)
+	}
+	for range 1 + b.ch.Intn(3) {
+		switch {
+		case b.canNest() && b.may(loops, 3):
+			b.loop(nil, func([]*value) []*value { useSome(); return nil })
+		case b.canNest() && b.may(diamonds, 2):
+			b.ifThen(useSome)
+		case b.may(calls, 2):
+			b.callStep()
+		default:
+			b.steps(2)
+		}
+	}
+	folds := b.oneIn(2) // a reload can become an operand
+	for i, v := range held {
+		if folds && i > 0 && held[i-1].typ == v.typ {
+			v = b.combine(v, held[i-1])
+		}
+		b.store("volatile ", v, b.at(r, 0, v.typ))
 	}
 }

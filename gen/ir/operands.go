@@ -174,12 +174,17 @@ func (b *builder) observe(v *value) {
 	if v.bits == 1 {
 		v = b.cast(v, v.withBits(8))
 	}
-	v.used = true
-	size := alignmentOf(v.typ)
-	b.written = (b.written + size - 1) / size * size
-	if b.written+v.size()/8 > BufferSize {
-		b.written = 0
+	offset := b.reserveOutput(v.typ)
+	b.store("", v, b.at(b.buffer("%out"), offset, v.typ))
+}
+
+// reserveOutput returns the next offset in %out for a value.
+func (b *builder) reserveOutput(t typ) int {
+	align := alignmentOf(t)
+	offset := (b.written + align - 1) / align * align
+	if offset+t.size()/8 > BufferSize {
+		offset = 0
 	}
-	b.store("", v, b.at(b.buffer("%out"), b.written, v.typ))
-	b.written += v.size() / 8
+	b.written = offset + t.size()/8
+	return offset
 }

@@ -13,7 +13,7 @@ func ParseFunc(module string) (f Func, ok bool) {
 	var text strings.Builder
 	for line := range strings.Lines(module) {
 		switch line = strings.TrimRight(line, "\r\n"); {
-		case strings.HasPrefix(line, "declare "):
+		case strings.HasPrefix(line, "declare "), generatedGlobal.MatchString(line):
 			f.Declarations = append(f.Declarations, line)
 		case withoutComment(line) != "":
 			text.WriteString(line + "\n")
@@ -117,8 +117,8 @@ func (s *shrinker) finish(f *body, name string) Func {
 	done := Func{Name: name, Text: f.String()}
 	for _, line := range s.declarations {
 		_, symbol, _ := strings.Cut(line, "@")
-		symbol, _, _ = strings.Cut(symbol, "(")
-		if strings.Contains(done.Text, "@"+symbol+"(") || strings.Contains(f.tail, "@"+symbol+" ") {
+		symbol = "@" + symbol[:max(0, strings.IndexAny(symbol, "( "))]
+		if slices.ContainsFunc([]string{"(", " ", ","}, func(after string) bool { return strings.Contains(done.Text, symbol+after) }) {
 			done.Declarations = append(done.Declarations, line)
 		}
 	}
@@ -180,10 +180,11 @@ func (f *body) mayBePoison() map[string]bool {
 }
 
 var (
-	poisonConstant = regexp.MustCompile(`\b(poison|undef)\b`)
-	namedRegister  = regexp.MustCompile(`,~\{[^}]*\}`)
-	callOperands   = regexp.MustCompile(`@callee_\w+\(.*\)`)
-	optionalWord   = regexp.MustCompile(` (nsw|nuw|exact|disjoint|nneg|volatile|zeroext|signext|inreg)\b|^tail `)
+	poisonConstant  = regexp.MustCompile(`\b(poison|undef)\b`)
+	namedRegister   = regexp.MustCompile(`,~\{[^}]*\}`)
+	callOperands    = regexp.MustCompile(`@callee_\w+\(.*\)`)
+	optionalWord    = regexp.MustCompile(` (nsw|nuw|exact|disjoint|nneg|volatile|zeroext|signext|inreg|noalias)\b|^tail | align 16 dereferenceable\(\d+\)|, !prof .*`)
+	generatedGlobal = regexp.MustCompile(`^@(table|state) = dso_local `)
 )
 
 // edits shows each way to make f smaller to try. The name of an edit stays the same through others.
@@ -205,7 +206,11 @@ func (f *body) edits(try func(name string, edit func(*body))) {
 		id, names := cmp.Or(in.result, in.text), namesIn(in.text)
 		if successors := f.blocks[p.block].successors(); p.index == len(f.blocks[p.block].instrs)-1 {
 			f.terminatorEdits(p, successors, try)
-		} else if fills := in.opcode() == "store" && allocas[names[len(names)-1]] && !filled[names[len(names)-1]]; fills {
+		} else if in.isMarker() && len(names) == 1 {
+			// An object's markers go together, and each of its lives starts with a store that fills it.
+			filled[names[0]] = false
+			try("no markers "+names[0], func(f *body) { f.dropMarkers(names[0]) })
+		} else if fills := in.opcode() == "store" && len(names) > 0 && allocas[names[len(names)-1]] && !filled[names[len(names)-1]]; fills {
 			// It keeps the loads from the alloca defined.
 			if object := names[len(names)-1]; uses[object] > 1 || !strings.Contains(in.text, "ptr") {
 				filled[object] = true
@@ -245,6 +250,14 @@ func (f *body) edits(try func(name string, edit func(*body))) {
 				f.blocks[0].instrs = append(f.blocks[0].instrs[:p.index+1], instr{text: "ret " + t.String() + " " + in.result})
 			})
 		}
+	}
+}
+
+func (in *instr) isMarker() bool { return strings.Contains(in.text, "@llvm.lifetime.") }
+
+func (f *body) dropMarkers(object string) {
+	for i := range f.blocks {
+		f.blocks[i].instrs = slices.DeleteFunc(f.blocks[i].instrs, func(in instr) bool { return in.isMarker() && slices.Contains(namesIn(in.text), object) })
 	}
 }
 

@@ -13,6 +13,7 @@ var traits = []struct {
 	{"a tied operand", regexp.MustCompile(` asm .*", "[^"]*,\d`)},
 	{"a named register", regexp.MustCompile(` asm .*", "[^"]*\{`)},
 	{"an atomic", regexp.MustCompile(`= (atomicrmw|cmpxchg) `)},
+	{"a lifetime marker", regexp.MustCompile(`@llvm\.lifetime\.`)},
 	{"an alloca", regexp.MustCompile(`= alloca `)},
 	{"a tail call", regexp.MustCompile(`tail call `)},
 	{"a switch", regexp.MustCompile(` switch `)},

@@ -3,6 +3,7 @@ package ir
 import (
 	"fmt"
 	"math/big"
+	"strconv"
 	"strings"
 )
 
@@ -122,6 +123,15 @@ func (b *builder) constant(t typ) *value {
 		return constantOf(t, func() *big.Int { return n })
 	}
 	return constantOf(t, lane)
+}
+
+// neighbour returns a scalar plus or minus one.
+func (b *builder) neighbour(v *value) *value {
+	step := pick(b, []int64{1, -1})
+	if n, err := strconv.ParseInt(v.name, 10, 64); err == nil {
+		return splat(v.typ, n+step)
+	}
+	return b.binary("add", v, splat(v.typ, step))
 }
 
 // bitPosition returns the number of a bit of t's lanes, often one at the edge of a half or a byte.
