@@ -21,10 +21,14 @@ const (
 type Finding struct {
 	Version int    `json:"version,omitempty"`
 	ID      string `json:"id"`
-	// Cause is what the symptoms share: the first pass at fault and a trait of the test, or else the
-	// signature of the first thing that goes wrong. It is "" until the test is reduced.
-	Cause     string `json:"cause,omitempty"`
-	Signature string `json:"signature"`
+	// OtherIDs are those that it had in folders of an earlier release, or of a later one, which were merged into it.
+	OtherIDs []string `json:"other_ids,omitempty"`
+	// Cause is what the symptoms share: the first pass at fault, or the signature of the first thing that
+	// goes wrong, and a trait of the test. It is "" until the test is reduced.
+	Cause string `json:"cause,omitempty"`
+	// FormerCause is the cause that an earlier release gave it, if that was another.
+	FormerCause string `json:"former_cause,omitempty"`
+	Signature   string `json:"signature"`
 	// Family is the signature less what holds for one build only: the place of a crash, a miscompile's trait.
 	Family string       `json:"family"`
 	Kind   verdict.Kind `json:"kind"`
@@ -60,8 +64,14 @@ type Finding struct {
 	// Digest and OriginalDigest are the IDs of the two tests' texts as mirfuzz wrote them, or "" if that is not known.
 	Digest         string `json:"digest,omitempty"`
 	OriginalDigest string `json:"original_digest,omitempty"`
-	// Trait is what stands out most in the reduced test, such as "an identity copy", or "" if nothing does.
+	// Traits describe the reduced test. They are nil until it is reduced, and where an earlier release stored it.
+	Traits *Traits `json:"traits,omitempty"`
+	// Trait names what stands out most among them, such as "a kill flag and TEST".
 	Trait string `json:"shape,omitempty"`
+	// Sketch stands in for Traits in a test that has none. It may be nil.
+	Sketch Sketch `json:"sketch,omitempty"`
+	// KnownAs is the line for it in a list of known failures, or "" if that is its signature.
+	KnownAs string `json:"known_as,omitempty"`
 	// FlagOnly says that a miscompile's output would be right without its killed and dead flags.
 	FlagOnly bool `json:"flag_only,omitempty"`
 	// Reason says what goes wrong, and Stderr is what llc printed.
@@ -74,6 +84,9 @@ type Finding struct {
 	Others []Outcome `json:"others,omitempty"`
 	// Regression says that the campaign's newest llc fails on the reproducer and the others get through it.
 	Regression bool `json:"regression,omitempty"`
+	// Releases says whether each installed llc that the reproducer has been tried on has the bug. It is keyed by
+	// the version, and holds a status of "mirfuzz replay": "fails", "changed", "fixed" or "unknown".
+	Releases map[string]string `json:"releases,omitempty"`
 }
 
 // A Listing is a function's body, perhaps with one operand marked.
@@ -105,6 +118,16 @@ func (f *Finding) Failures() []*Finding { return append([]*Finding{f}, f.Symptom
 // Shows reports whether one of f's failures has this signature.
 func (f *Finding) Shows(signature string) bool {
 	return slices.ContainsFunc(f.Failures(), func(s *Finding) bool { return s.Signature == signature })
+}
+
+// Undescribed reports whether an earlier release has reduced the failure, and it has not been given its Traits since.
+func (f *Finding) Undescribed() bool { return f.Reduced && f.Traits == nil }
+
+// StandsApart reports whether a finding is a patch's regression, which has an ID of its own and is joined with no other.
+func (f *Finding) StandsApart() bool {
+	return f.Regression && !slices.ContainsFunc(f.Failures(), func(s *Finding) bool {
+		return f.ID == ID(s.Cause) || f.ID == ID(s.FormerCause) || f.ID == ID(s.Signature)
+	})
 }
 
 // TestOf returns the name, in f's folder, of the reduced test of one of f's failures.
@@ -141,6 +164,7 @@ func compareReproducers(a, b *Finding) int {
 		trueFirst(a.Regression, b.Regression),
 		cmp.Compare(a.Instructions, b.Instructions),
 		cmp.Compare(len(a.Args), len(b.Args)),
+		trueFirst(a.Traits != nil, b.Traits != nil),
 	)
 }
 

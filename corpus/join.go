@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"mirfuzz/verdict"
 )
 
 // Add stores a failure under the finding that has its ID, which it starts if there is none. The failure
@@ -43,7 +45,7 @@ func (c candidate) edited() bool { return c.present && c.Digest != "" && c.Diges
 func candidates(f *Finding, read func(string) (string, error), stored bool) (list []candidate) {
 	for _, failure := range f.Failures() {
 		c := candidate{Finding: *failure, read: read, main: failure == f, stored: stored}
-		c.Version, c.ID, c.Count, c.Found, c.Seconds, c.Symptoms = 0, ID(c.Signature), 0, time.Time{}, 0, nil
+		c.Version, c.ID, c.OtherIDs, c.Count, c.Found, c.Seconds, c.Symptoms = 0, ID(c.Signature), nil, 0, time.Time{}, 0, nil
 		text, err := read(f.TestOf(failure))
 		c.test, c.present = file{f.TestOf(failure), text}, err == nil
 		list = append(list, c)
@@ -93,7 +95,18 @@ func (s *Store) join(theirs *Finding, read func(name string) (string, error)) er
 			found = own.Found
 		}
 	}
-	all = append(all, candidates(theirs, read, false)...)
+	otherIDs := union(theirs.OtherIDs, nil)
+	if own != nil {
+		otherIDs = union(otherIDs, own.OtherIDs)
+	}
+	for _, c := range candidates(theirs, read, false) {
+		// Releases spell the signature of one miscompile with different traits.
+		if i := slices.IndexFunc(all, func(old candidate) bool { return old.stored && sameWrongCode(&old.Finding, &c.Finding) }); i >= 0 {
+			c.Signature, c.ID = all[i].Signature, all[i].ID
+			c.FormerCause = cmp.Or(c.FormerCause, all[i].FormerCause)
+		}
+		all = append(all, c)
+	}
 	kept := choose(all)
 	for i := range kept {
 		for _, c := range all {
@@ -104,7 +117,7 @@ func (s *Store) join(theirs *Finding, read func(name string) (string, error)) er
 	}
 
 	joined := kept[0].Finding
-	joined.ID, joined.Found, joined.Seconds = id, found, seconds
+	joined.ID, joined.OtherIDs, joined.Found, joined.Seconds = id, otherIDs, found, seconds
 	for _, c := range kept[1:] {
 		joined.Symptoms = append(joined.Symptoms, &c.Finding)
 	}
@@ -131,6 +144,33 @@ func (s *Store) join(theirs *Finding, read func(name string) (string, error)) er
 		}
 	}
 	return err
+}
+
+func sameWrongCode(a, b *Finding) bool {
+	return a.Kind == verdict.Miscompile && a.Reduced && b.Reduced && a.Family != "" && a.Family == b.Family
+}
+
+// Amend changes what is stored of one of a finding's failures, other than its signature and its tests. It does
+// nothing if the failure has given way to one with another test.
+func (s *Store) Amend(id string, failure *Finding, change func(*Finding)) error {
+	if s.Findings[id] == nil || !exists(s.FindingDir(id)) {
+		return nil // the user has thrown it away
+	}
+	f := new(*s.Findings[id])
+	f.Symptoms = slices.Clone(f.Symptoms)
+	for i, symptom := range f.Symptoms {
+		f.Symptoms[i] = new(*symptom)
+	}
+	i := slices.IndexFunc(f.Failures(), func(now *Finding) bool { return now.Signature == failure.Signature && now.Digest == failure.Digest })
+	if i < 0 {
+		return nil
+	}
+	change(f.Failures()[i])
+	if err := s.writeFinding(s.FindingDir(id), f, nil); err != nil {
+		return err
+	}
+	s.Findings[id] = f
+	return nil
 }
 
 // testsToWrite returns the tests of a finding's failures that are not in their place yet, the main one's last.

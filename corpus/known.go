@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -8,12 +9,14 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"mirfuzz/verdict"
 )
 
-// Known is a set of signatures and finding IDs that the user knows about.
+// Known is a set of signatures, causes and finding IDs that the user knows about.
 type Known map[string]bool
 
-// ReadKnown reads a file with a signature or a finding's ID on each line.
+// ReadKnown reads a file with a signature, a cause or a finding's ID on each line.
 // Blank lines, and lines that start with "#", are skipped.
 func ReadKnown(path string) (Known, error) {
 	raw, err := os.ReadFile(path)
@@ -36,9 +39,12 @@ func ReadKnown(path string) (Known, error) {
 // has reports whether a signature is known, by its text or by its ID.
 func (k Known) has(signature string) bool { return k[squeeze(signature)] || k[ID(signature)] }
 
-// Covers reports whether a finding is known: by its ID, by its cause, or by the signature or family of each symptom.
+// Covers reports whether a finding is known: by its ID, by its cause, or by a line for each symptom.
 func (k Known) Covers(f *Finding) bool {
-	if k[f.ID] || f.Cause != "" && k.has(f.Cause) {
+	if k[f.ID] || slices.ContainsFunc(f.OtherIDs, func(id string) bool { return k[id] }) {
+		return true
+	}
+	if f.Cause != "" && k.has(f.Cause) || f.FormerCause != "" && k.has(f.FormerCause) {
 		return true
 	}
 	return !slices.ContainsFunc(f.Failures(), func(failure *Finding) bool { return !k.lists(failure) })
@@ -54,24 +60,48 @@ func (k Known) CoversID(id string) bool {
 	return false
 }
 
-// lists reports whether one failure is known. A miscompile that is not reduced yet has only its
-// family to go by, and is covered by any signature of that family.
+// lists reports whether one failure is known. One that is not reduced has no trait yet, and is
+// covered by a line with any trait that fits its sketch.
 func (k Known) lists(f *Finding) bool {
-	if k.has(f.Signature) || k.has(f.Family) {
+	if k.has(f.Signature) || k.has(f.Family) || f.KnownAs != "" && k.has(f.KnownAs) {
 		return true
 	}
-	if !f.Reduced {
-		for signature := range k {
-			if strings.HasPrefix(signature, f.Signature+TraitSeparator) {
-				return true
+	return !f.Reduced && slices.ContainsFunc(k.Traits(f.Signature, f.Family), f.Sketch.Fits)
+}
+
+// Traits returns the traits with which a failure's signature or its family is listed.
+func (k Known) Traits(signature, family string) (traits []string) {
+	prefixes := []string{squeeze(signature) + TraitSeparator, squeeze(family) + TraitSeparator}
+	for line := range k {
+		for _, prefix := range prefixes {
+			if trait, ok := strings.CutPrefix(line, prefix); ok {
+				traits = append(traits, trait)
 			}
 		}
 	}
-	return false
+	slices.Sort(traits)
+	return slices.Compact(traits)
 }
 
-// TraitSeparator stands in a miscompile's signature between its family and the trait of the reduced test.
-const TraitSeparator = ", with "
+// Lines returns the lines that list a finding, and as little else as they can.
+func (f *Finding) Lines() (lines []string) {
+	for _, s := range f.Failures() {
+		var own []string
+		if s.Cause != "" && !f.Shows(s.Cause) {
+			own = append(own, s.Cause)
+		}
+		own = append(own, cmp.Or(s.KnownAs, s.Signature))
+		if s.KnownAs != "" && s.Witness != nil && s.Kind != verdict.Miscompile {
+			own = append(own, s.Signature+TraitSeparator+IRTrait) // it may have been hit from IR too
+		}
+		for _, line := range own {
+			if !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
+}
 
 // squeeze makes each run of white space one space, and trims the ends.
 func squeeze(s string) string { return strings.Join(strings.Fields(s), " ") }

@@ -7,13 +7,21 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"mirfuzz/verdict"
 )
 
 // Merge adds another campaign's findings, counts and inputs to s, and saves the result. A damaged
 // finding is copied as it is, to a folder of its own. Damaged inputs are returned, and not copied.
 func (s *Store) Merge(other *Campaign) ([]Damage, error) {
+	renamed := map[string]string{}
+	for id, f := range other.Findings {
+		if own := s.counterpart(f); own != id {
+			renamed[id] = own
+		}
+	}
 	for key, series := range other.State.Series {
-		s.State.Series[key] = later(s.State.Series[key], series)
+		s.State.Series[key] = later(s.State.Series[key], series.withIDs(renamed))
 	}
 	for _, suspect := range other.State.Suspects {
 		if !slices.ContainsFunc(s.State.Suspects, func(own *Suspect) bool { return own.Original == suspect.Original }) {
@@ -26,7 +34,11 @@ func (s *Store) Merge(other *Campaign) ([]Damage, error) {
 	}
 	for _, id := range sortedKeys(other.Findings) {
 		read := func(name string) (string, error) { return other.Reproducer(id, name) }
-		if err := s.join(other.Findings[id], read); err != nil {
+		f := *other.Findings[id]
+		if own, ok := renamed[id]; ok {
+			f.ID, f.OtherIDs = own, slices.DeleteFunc(union(f.OtherIDs, []string{id}), func(other string) bool { return other == own })
+		}
+		if err := s.join(&f, read); err != nil {
 			return nil, err
 		}
 	}
@@ -48,6 +60,55 @@ func (s *Store) Merge(other *Campaign) ([]Damage, error) {
 		return damaged, err
 	}
 	return damaged, s.SaveCounts()
+}
+
+// counterpart returns the ID that another folder's finding has in this one. That is its own, unless two
+// releases have given one bug two IDs.
+func (s *Store) counterpart(f *Finding) string {
+	if s.Findings[f.ID] != nil || f.StandsApart() {
+		return f.ID
+	}
+	for _, same := range []func(own *Finding) bool{
+		func(own *Finding) bool {
+			return slices.Contains(own.OtherIDs, f.ID) || slices.Contains(f.OtherIDs, own.ID)
+		},
+		func(own *Finding) bool { return own.precedes(f) || f.precedes(own) },
+	} {
+		for _, id := range sortedKeys(s.Findings) {
+			if own := s.Findings[id]; !own.StandsApart() && same(own) {
+				return id
+			}
+		}
+	}
+	return f.ID
+}
+
+// precedes reports whether f is what an earlier release has stored of the bug of g.
+func (f *Finding) precedes(g *Finding) bool {
+	if g.Traits == nil {
+		return false
+	}
+	return slices.ContainsFunc(f.Failures(), func(s *Finding) bool {
+		if s.Undescribed() {
+			return s.Family == g.Family && s.Sketch != nil && s.Sketch.Fits(g.Trait) && (s.Kind == verdict.Miscompile || s.Signature == g.Signature)
+		}
+		return s.FormerCause != "" && s.Cause == g.Cause && g.FormerCause == ""
+	})
+}
+
+// withIDs returns the series with the hits of some findings under other IDs.
+func (s *Series) withIDs(renamed map[string]string) *Series {
+	if len(renamed) == 0 {
+		return s
+	}
+	moved := *s
+	moved.Hits = map[string]*Hits{}
+	for id, hits := range s.Hits {
+		id = cmp.Or(renamed[id], id)
+		moved.Hits[id] = cmp.Or(moved.Hits[id], new(Hits))
+		moved.Hits[id].Add(*hits)
+	}
+	return &moved
 }
 
 func sameFile(a, b string) bool {

@@ -16,7 +16,7 @@ import (
 	"mirfuzz/corpus"
 	"mirfuzz/gen"
 	"mirfuzz/gen/ir"
-	"mirfuzz/internal/triage"
+	"mirfuzz/internal/cause"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 )
@@ -242,8 +242,8 @@ func (fz *fuzzer) try(ctx context.Context, data []byte) (string, error) {
 		if r, err = fz.checker.BlameFunc(ctx, alone, i, r); err != nil {
 			return "", err
 		}
-		if !fz.knows(r) {
-			return fz.report(ctx, alone, r)
+		if text, err := fz.reportIfNew(ctx, alone, r); text != "" || err != nil {
+			return text, err
 		}
 	}
 	return "", nil
@@ -265,13 +265,20 @@ func (fz *fuzzer) tryPrograms(ctx context.Context, s setup, header gen.Choices, 
 		if r, err = fz.checker.BlameProgram(ctx, alone); err != nil {
 			return "", err
 		}
-		if r.Verdict.Failed() && !fz.knows(r) {
-			return fz.report(ctx, alone, r)
+		if text, err := fz.reportIfNew(ctx, alone, r); text != "" || err != nil {
+			return text, err
 		}
 	}
 	return "", err
 }
 
-func (fz *fuzzer) knows(r check.Result) bool {
-	return fz.known.Covers(&corpus.Finding{Signature: r.Signature, Family: triage.Family(r)})
+// reportIfNew returns the report of a result, or "" if that is no failure or a known one.
+func (fz *fuzzer) reportIfNew(ctx context.Context, c mir.Case, r check.Result) (string, error) {
+	if !r.Verdict.Failed() {
+		return "", nil
+	}
+	if listed, err := cause.Listed(ctx, fz.checker, fz.known, c, r); listed || err != nil {
+		return "", err
+	}
+	return fz.report(ctx, c, r)
 }
