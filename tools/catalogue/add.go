@@ -14,6 +14,7 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
+	"mirfuzz/internal/catalogue"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
 	"mirfuzz/verdict"
@@ -112,5 +113,5 @@ func releases(ctx context.Context, c mir.Case, want check.Result) (fails, passes
 			passing = append(passing, l.Major)
 		}
 	}
-	return ranges(failing), ranges(passing), nil
+	return catalogue.Ranges(failing), catalogue.Ranges(passing), nil
 }

@@ -49,12 +49,6 @@ func TestIndexAndFilesAgree(t *testing.T) {
 	}
 }
 
-func TestRanges(t *testing.T) {
-	if got, want := ranges([]int{8, 12, 13, 13, 14, 21, 22}), "8, 12-14, 21-22"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
 // onEachShelf runs a subtest for each shelf, with its llc and its entries.
 func onEachShelf(t *testing.T, test func(t *testing.T, s shelf, llc string, entries []entry)) {
 	all, err := readEntries(dir)

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
+	"mirfuzz/internal/cause"
 	"mirfuzz/internal/lit"
-	"mirfuzz/internal/paste"
 	"mirfuzz/mir"
 	"mirfuzz/verdict"
 )
@@ -103,6 +103,10 @@ func readCase(path string) (mir.Case, error) {
 	if err != nil {
 		return mir.Case{}, err
 	}
+	return parseCase(path, text)
+}
+
+func parseCase(path string, text []byte) (mir.Case, error) {
 	commands := lit.Commands(string(text))
 	if len(commands) != 1 {
 		return mir.Case{}, fmt.Errorf("%s: a test needs one RUN line", path)
@@ -110,9 +114,9 @@ func readCase(path string) (mir.Case, error) {
 	if filepath.Ext(path) == witness {
 		return mir.Case{File: &mir.File{IR: commentLine.ReplaceAllString(string(text), "")}, Args: commands[0]}, nil
 	}
-	file, err := paste.Read(path, text)
-	if err == nil && len(file.Funcs) != 1 {
+	c, err := cause.ReadTest(path, string(text))
+	if err == nil && len(c.File.Funcs) > 1 {
 		err = fmt.Errorf("%s: a test needs one function", path)
 	}
-	return mir.Case{File: file, Args: commands[0]}, err
+	return c, err
 }

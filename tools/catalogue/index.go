@@ -11,15 +11,15 @@ import (
 
 const indexFile = "README.md"
 
-// A cause is one bug. Its lead is the test that stands for it: its MIR test or, if it has none, its witness.
-type cause struct {
+// A bug is one cause. Its lead is the test that stands for it: its MIR test or, if it has none, its witness.
+type bug struct {
 	lead    entry
 	witness *entry
 	// others show it in another way.
 	others []entry
 }
 
-func (c *cause) isWrongCode() bool {
+func (c *bug) isWrongCode() bool {
 	if c.witness != nil {
 		return c.witness.kind == verdict.Miscompile
 	}
@@ -27,15 +27,15 @@ func (c *cause) isWrongCode() bool {
 }
 
 // causesOf groups the entries, wrong code first.
-func causesOf(entries []entry) ([]*cause, error) {
-	byName := map[string]*cause{}
-	var causes []*cause
+func causesOf(entries []entry) ([]*bug, error) {
+	byName := map[string]*bug{}
+	var causes []*bug
 	for _, e := range entries {
 		if e.sentence != "" && e.sameAs == "" {
 			if byName[e.name] != nil {
 				return nil, fmt.Errorf("%s: two tests of this name have a sentence", e.path())
 			}
-			byName[e.name] = &cause{lead: e}
+			byName[e.name] = &bug{lead: e}
 			causes = append(causes, byName[e.name])
 		}
 	}
@@ -49,11 +49,11 @@ func causesOf(entries []entry) ([]*cause, error) {
 			c.witness = &e
 		}
 	}
-	return slices.Concat(those(causes, (*cause).isWrongCode), slices.DeleteFunc(causes, (*cause).isWrongCode)), nil
+	return slices.Concat(those(causes, (*bug).isWrongCode), slices.DeleteFunc(causes, (*bug).isWrongCode)), nil
 }
 
-func those(causes []*cause, keep func(*cause) bool) []*cause {
-	return slices.DeleteFunc(slices.Clone(causes), func(c *cause) bool { return !keep(c) })
+func those(causes []*bug, keep func(*bug) bool) []*bug {
+	return slices.DeleteFunc(slices.Clone(causes), func(c *bug) bool { return !keep(c) })
 }
 
 // index returns the page that lists the causes, first those that IR reaches.
@@ -62,24 +62,24 @@ func index(entries []entry) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	reached := those(causes, func(c *cause) bool { return c.witness != nil })
-	executed := those(reached, func(c *cause) bool { return c.witness.executed != "" })
+	reached := those(causes, func(c *bug) bool { return c.witness != nil })
+	executed := those(reached, func(c *bug) bool { return c.witness.executed != "" })
 	var b strings.Builder
 	fmt.Fprintf(&b, "# Catalogue of LLVM bugs\n\n"+
 		"mirfuzz has found %d causes, which %d reduced lit tests show. **IR reaches %d of them** through llc %d's own pipeline.\n"+
 		"Of those, %d are wrong code, and %d of these were confirmed by running them.\n\n"+
 		"The sentences and the grouping are model-labelled, and no LLVM maintainer has reviewed them.\n"+
 		"[docs/catalogue.md](../docs/catalogue.md) says how to read, run and add to the tests. `go run ./tools/catalogue` writes this page from their comments.\n",
-		len(causes), len(entries), len(reached), newest, len(those(reached, (*cause).isWrongCode)), len(executed))
+		len(causes), len(entries), len(reached), newest, len(those(reached, (*bug).isWrongCode)), len(executed))
 	section(&b, fmt.Sprint("Reached from IR, on llc ", newest), reached)
 	for _, s := range shelves {
-		section(&b, s.title, those(causes, func(c *cause) bool { return c.witness == nil && c.lead.shelf == s }))
+		section(&b, s.title, those(causes, func(c *bug) bool { return c.witness == nil && c.lead.shelf == s }))
 	}
 	return b.String(), nil
 }
 
-func section(b *strings.Builder, title string, causes []*cause) {
-	fmt.Fprintf(b, "\n## %s\n\nCauses: %d. Wrong code: %d.\n\n", title, len(causes), len(those(causes, (*cause).isWrongCode)))
+func section(b *strings.Builder, title string, causes []*bug) {
+	fmt.Fprintf(b, "\n## %s\n\nCauses: %d. Wrong code: %d.\n\n", title, len(causes), len(those(causes, (*bug).isWrongCode)))
 	b.WriteString("| Test | Pass | Kind | Target | Fails on | Passes on | What goes wrong |\n|---|---|---|---|---|---|---|\n")
 	for _, c := range causes {
 		e := c.lead
@@ -105,20 +105,4 @@ func section(b *strings.Builder, title string, causes []*cause) {
 		}
 		fmt.Fprintf(b, "| %s | `%s` | %s | %s | %s | %s | %s |\n", tests, e.pass, kind, e.target, e.fails, e.passes, sentence)
 	}
-}
-
-// ranges writes sorted releases as "8, 12-14".
-func ranges(majors []int) string {
-	var parts []string
-	for i := 0; i < len(majors); {
-		j := i
-		for j+1 < len(majors) && majors[j+1] <= majors[j]+1 {
-			j++
-		}
-		if parts = append(parts, fmt.Sprint(majors[i])); majors[j] > majors[i] {
-			parts[len(parts)-1] += fmt.Sprint("-", majors[j])
-		}
-		i = j + 1
-	}
-	return strings.Join(parts, ", ")
 }

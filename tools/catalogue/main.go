@@ -3,7 +3,8 @@
 //	go run ./tools/catalogue [-f] [-upstream URL] [-same NAME] NAME FILE [SENTENCE]
 //
 // FILE is a reduced test with its RUN line, in MIR or in IR. A witness of the MIR test NAME needs no SENTENCE.
-// With no arguments, only the index is written.
+// With no arguments it only brings up to date the README, and the index that is built into mirfuzz. That runs llc on the
+// tests that have changed, or with -all on every one. -score says how well the causes and the matches agree with the entries.
 package main
 
 import (
@@ -24,14 +25,16 @@ func main() {
 	force := flag.Bool("f", false, "replace the test of this name")
 	upstream := flag.String("upstream", "", "the `URL` of a report of this bug")
 	same := flag.String("same", "", "the `name` of the test that stands for its cause")
+	all := flag.Bool("all", false, "run every test again for the index, as after a change to internal/cause")
+	score := flag.Bool("score", false, "print how well the causes and the matches agree with the entries")
 	flag.Parse()
-	if err := run(flag.Args(), entry{upstream: *upstream, sameAs: *same}, *force); err != nil {
+	if err := run(flag.Args(), entry{upstream: *upstream, sameAs: *same}, *force, *all, *score); err != nil {
 		fmt.Fprintln(os.Stderr, "catalogue:", err)
 		os.Exit(2)
 	}
 }
 
-func run(args []string, e entry, force bool) error {
+func run(args []string, e entry, force, all, score bool) error {
 	switch len(args) {
 	case 0:
 	case 2, 3:
@@ -50,5 +53,12 @@ func run(args []string, e entry, force bool) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(filepath.Join(root, indexFile), []byte(page), 0o666)
+	if err := renameio.WriteFile(filepath.Join(root, indexFile), []byte(page), 0o666); err != nil {
+		return err
+	}
+	shipped, err := refresh(context.Background(), entries, all)
+	if err == nil && score {
+		fmt.Print(scoreOf(shipped))
+	}
+	return err
 }
