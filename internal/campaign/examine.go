@@ -2,14 +2,12 @@ package campaign
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/corpus"
-	"mirfuzz/internal/lit"
-	"mirfuzz/internal/paste"
+	"mirfuzz/internal/cause"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -119,7 +117,7 @@ func (e examiner) examine(ctx context.Context, l *llc, text string) (*corpus.Fin
 // draft describes a case's failure as a finding that has no ID yet.
 func (e examiner) draft(l *llc, c mir.Case, result check.Result) *corpus.Finding {
 	f := &corpus.Finding{
-		Signature: signatureOf(result), Family: triage.Family(result), Kind: result.Verdict, Pass: runPassName(c, result.Pass), Title: result.Title,
+		Signature: cause.Signature(result), Family: triage.Family(result), Kind: result.Verdict, Pass: cause.RunPassName(c, result.Pass), Title: result.Title,
 		Found: time.Now().UTC().Truncate(time.Second), Seconds: e.clock.seconds(),
 		LLC: l.about(), Args: c.Args, Instructions: c.File.NumInstrs(), Reason: result.Reason,
 		FlagOnly: result.Mismatch != nil && result.Mismatch.FlagOnly,
@@ -202,9 +200,9 @@ func (e examiner) describeReduced(ctx context.Context, l *llc, t *corpus.Suspect
 	}
 	f.Stock = f.Stock && len(f.HiddenOptions) == 0
 	if isProgram(c) {
-		addProgramCause(f, c)
 		text = render(c, result) // the reason has changed with the test
-	} else if err := l.addCause(ctx, f, c, result); err != nil {
+	}
+	if err := cause.Assign(ctx, &l.Checker, f, c, result); err != nil {
 		return nil, "", err
 	}
 	return f, text, e.compareLLCs(ctx, l, f, text, t.Original)
@@ -227,26 +225,5 @@ func (e examiner) compareLLCs(ctx context.Context, own *llc, f *corpus.Finding, 
 	return nil
 }
 
-// signatureOf returns a failure's signature. That of a miscompile lacks its trait.
-func signatureOf(result check.Result) string {
-	if result.Failure != nil {
-		return result.Signature
-	}
-	return triage.Family(result)
-}
-
 // parse reads a reproducer and its RUN line.
-func parse(name, text string) (mir.Case, error) {
-	file, err := paste.Read(name, []byte(text))
-	if err != nil {
-		return mir.Case{}, err
-	}
-	commands := lit.Commands(text)
-	if len(commands) == 0 || len(file.Funcs) == 0 && !paste.IsIR(file.Module()) {
-		return mir.Case{}, fmt.Errorf("%s: a reproducer needs a RUN line and a function", name)
-	}
-	if len(file.Funcs) == 0 {
-		file = &mir.File{IR: file.Module()}
-	}
-	return mir.Case{File: file, Args: commands[0]}, nil
-}
+func parse(name, text string) (mir.Case, error) { return cause.ReadTest(name, text) }

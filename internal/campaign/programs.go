@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"strings"
 
-	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/corpus"
 	"mirfuzz/gen"
 	"mirfuzz/gen/ir"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
-	"mirfuzz/verdict"
 )
 
 // This file holds what is different about functions that start as LLVM IR. A case of IR has no machine function.
@@ -92,23 +90,6 @@ func (f failure) blame(ctx context.Context) (check.Result, error) {
 	return f.llc.BlameProgram(ctx, f.reproducer)
 }
 
-// traits returns those of the function that has failed.
-func (f failure) traits() []string {
-	if isProgram(f.reproducer) {
-		return programTraits(f.reproducer, f.program.Text)
-	}
-	return traitsOf(f.pipeline.target, f.failed.Pass, f.f, f.failed.Output)
-}
-
-// programTraits returns the traits of some of a case's IR, and plain last. They name the target, since
-// a pass such as the legalizer runs other code for each.
-func programTraits(c mir.Case, text string) (names []string) {
-	for _, name := range ir.Traits(text) {
-		names = append(names, name+" in IR for "+backend.CommandOf(c).Arch())
-	}
-	return append(names, plain)
-}
-
 // render returns the text of a test as it is stored. That of IR is a MIR file with only an IR section, which llc takes as it takes IR.
 func render(c mir.Case, result check.Result) string {
 	if isProgram(c) {
@@ -130,17 +111,6 @@ func describeProgram(f *corpus.Finding, c mir.Case, result check.Result) {
 	if result.Failure != nil {
 		f.Stderr = excerpt(result.Failure.Stderr)
 	}
-}
-
-// addProgramCause is addCause for IR. The bisection that names the pass has found the first at fault.
-func addProgramCause(f *corpus.Finding, c mir.Case) {
-	if name := programTraits(c, c.File.IR)[0]; f.Kind == verdict.Miscompile {
-		f.Signature += corpus.TraitSeparator + name
-		if name != plain {
-			f.Trait, f.Title = name, f.Title+corpus.TraitSeparator+name
-		}
-	}
-	f.Cause = f.Signature
 }
 
 // reduceTest shrinks a test for as long as ctx allows, and returns the text of the best so far.

@@ -13,9 +13,9 @@ type task struct {
 	corpus.Suspect
 	// sample says that it runs only on the sampler's credit, after all other tasks.
 	sample bool
-	// group is the sampler's name for hits like it, or "". traits are known only for a hit of this run.
-	group  string
-	traits []string
+	// group is the sampler's name for hits like it, or "". hit is nil if an earlier run has queued it.
+	group string
+	hit   *hit
 	// started is when its turn began, or zero if it is waiting, and spent the time of its earlier turns.
 	started time.Time
 	spent   time.Duration

@@ -47,7 +47,7 @@ func TestTheOrderOfReductions(t *testing.T) {
 func TestHitsThatWaitForAReductionFollowItToItsFinding(t *testing.T) {
 	tr := newTestTriager(t)
 	newHit := func() *hit {
-		return &hit{kind: verdict.Crash, signature: "crash", pipeline: &pipeline{key: "p"}, traits: []string{plain}}
+		return &hit{kind: verdict.Crash, signature: "crash", pipeline: &pipeline{key: "p"}}
 	}
 	first := newHit()
 	first.task = &task{Suspect: corpus.Suspect{Draft: corpus.Finding{Kind: verdict.Crash, Signature: "crash"}}}

@@ -44,6 +44,7 @@ type run struct {
 	feedback  *feedback
 	triager   *triager
 	witnesser *witnesser
+	annotator *annotator
 	storage   *storage
 	jobs      *dispatcher
 	// patch is nil unless the run is against a base. Then the triager and the witnesser only keep what they had.
@@ -119,6 +120,7 @@ func resume(plan *Plan, store *corpus.Store) (_ *run, err error) {
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, fmt.Errorf("cannot resume from the campaign.json in %s: %w", store.Dir, err)
 	}
+	r.annotator = newAnnotator(plan, r.clock, r.storage)
 	r.triager.reward, r.triager.trust = r.feedback.reward, r.witnesser.trust
 	r.triager.onSuspect = func() error {
 		r.jobs.wake()
@@ -138,8 +140,11 @@ func resume(plan *Plan, store *corpus.Store) (_ *run, err error) {
 	return r, r.save()
 }
 
-// nextJob returns work on a witness or a reduction if one is due, else a batch, else any reduction that is left, else nil.
+// nextJob returns work on a stored finding or a reduction if one is due, else a batch, else any reduction that is left, else nil.
 func (r *run) nextJob() job {
+	if j := r.annotator.next(r.triager.busy()); j != nil {
+		return j
+	}
 	if j := r.witnesser.next(r.triager.busy()); j != nil {
 		return j
 	}

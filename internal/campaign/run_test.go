@@ -120,7 +120,7 @@ func TestRegressionKnownAndReplay(t *testing.T) {
 		t.Fatalf("%d functions gave %+v", r.Functions, r.Findings)
 	}
 	f := r.Findings[0]
-	if f.Signature != "miscompile: register-coalescer, with plain code" || !f.Reduced || f.Instructions > 3 || f.Count != 1 {
+	if !strings.HasPrefix(f.Signature, "miscompile: register-coalescer, with ") || !f.Reduced || f.Instructions > 3 || f.Count != 1 {
 		t.Errorf("got %+v", f)
 	}
 	c, err := corpus.Read(dir)

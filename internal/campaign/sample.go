@@ -15,8 +15,8 @@ const (
 	// the seconds that must have been earned before one starts.
 	sampleShare, sampleCost = 0.03, 5.0
 	// freeMisfits is how many hits that have a finding's signature and lack its trait are reduced
-	// with no new result before the rest have to wait for credit.
-	freeMisfits = 1
+	// with no new result before the rest have to wait for credit. Each misfitPeriod seconds of searching allow one more.
+	freeMisfits, misfitPeriod = 1, 120
 	// lowValuePenalty is how many samples are added to a group's count if one more could only give a smaller test.
 	lowValuePenalty = 3
 )
@@ -61,17 +61,17 @@ func (s *sampler) credit() float64 { return sampleShare*s.searching - s.Seconds 
 func (s *sampler) taskFor(h *hit, f *corpus.Finding, q *queue) *task {
 	if group := h.signature + ", witness"; h.pipeline.Form == target.IR && f.BestWitness() == nil && s.Taken[group] == 0 {
 		s.Taken[group]++
-		return &task{group: group, traits: h.traits}
+		return &task{group: group, hit: h}
 	}
 	if group := h.signature + ", by default"; len(f.HiddenOptions) > 0 && !h.uses(f.HiddenOptions) && s.Taken[group] == 0 {
 		s.Taken[group]++
-		return &task{group: group, traits: h.traits}
+		return &task{group: group, hit: h}
 	}
-	if group := h.signature + ", misfit"; !h.fits && s.Taken[group] < freeMisfits {
+	if group := h.signature + ", misfit"; !h.fits && s.Taken[group] < freeMisfits+int(s.searching/misfitPeriod) {
 		s.Taken[group]++
-		return &task{group: group, traits: h.traits}
+		return &task{group: group, hit: h}
 	}
-	group := fmt.Sprint(h.signature, h.pipeline.Stock, h.llcs, h.traits[0])
+	group := fmt.Sprint(h.signature, h.pipeline.Stock, h.llcs, h.sketch[:min(1, len(h.sketch))])
 	had := s.Taken[group]
 	if h.kind != verdict.Miscompile && h.fits && (!h.pipeline.Stock || f.Stock) {
 		had += lowValuePenalty
@@ -81,5 +81,5 @@ func (s *sampler) taskFor(h *hit, f *corpus.Finding, q *queue) *task {
 	}
 	s.Taken[group]++
 	s.takenAt = q.busy()
-	return &task{sample: true, group: group, traits: h.traits}
+	return &task{sample: true, group: group, hit: h}
 }

@@ -3,7 +3,6 @@ package campaign
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"mirfuzz/corpus"
@@ -22,7 +21,7 @@ func (tr *triager) reduce(ctx context.Context, t *task) error {
 		tr.note(fmt.Sprintf("cannot reduce %s: %v", t.Draft.Signature, err))
 		f, err = nil, nil
 	}
-	if f != nil && t.traits != nil && f.Source == "" {
+	if f != nil && t.hit != nil && f.Source == "" {
 		tr.trust(text)
 		if f.Witness != nil {
 			tr.trust(f.Witness.Text)
@@ -41,7 +40,7 @@ func (tr *triager) reduce(ctx context.Context, t *task) error {
 		tr.queue.remove(t)
 		return tr.storeAsItIs(t)
 	case !f.Reduced:
-		f.ID = t.Draft.ID
+		f.ID, f.Sketch = t.Draft.ID, t.Draft.Sketch
 		t.Draft, t.Text = *f, text
 		if f.ID == "" {
 			return nil
@@ -62,6 +61,9 @@ func (tr *triager) settle(t *task, f *corpus.Finding, text string) error {
 	switch {
 	case t.Draft.ID != "":
 		f.ID = t.Draft.ID // a finding that was stored unreduced keeps its ID
+		if tr.exhaustive {
+			f.KnownAs = "" // it stands for every hit of its signature, of which only one is reduced
+		}
 	case tr.exhaustive:
 		f.ID = corpus.ID(f.Cause)
 	default:
@@ -96,7 +98,7 @@ func (tr *triager) dropExplained(f *corpus.Finding) {
 		return
 	}
 	for _, t := range slices.Clone(tr.queue.tasks) {
-		if t.CountedAs == "" && t.started.IsZero() && t.Draft.Family == f.Family && slices.Contains(t.traits, neededTrait(f)) {
+		if t.CountedAs == "" && t.started.IsZero() && t.Draft.Family == f.Family && t.Draft.Sketch != nil && t.Draft.Sketch.Fits(f.Trait) {
 			tr.recount(t, f.ID)
 			tr.queue.remove(t)
 		}
@@ -108,12 +110,9 @@ func (tr *triager) storeAsItIs(t *task) error {
 	if t.CountedAs != "" {
 		return nil
 	}
-	findings := tr.storage.findings()
-	for _, id := range slices.Sorted(maps.Keys(findings)) {
-		if findings[id].Shows(t.Draft.Signature) {
-			tr.recount(t, id)
-			return nil
-		}
+	if id := findingWith(tr.storage.findings(), func(_, s *corpus.Finding) bool { return s.Signature == t.Draft.Signature }); id != "" {
+		tr.recount(t, id)
+		return nil
 	}
 	t.Draft.ID = corpus.ID(t.Draft.Signature)
 	if t.Draft.Kind == verdict.Miscompile {

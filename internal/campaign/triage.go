@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/corpus"
+	"mirfuzz/internal/catalogue"
+	"mirfuzz/internal/cause"
 	"mirfuzz/internal/triage"
 	"mirfuzz/verdict"
 )
@@ -42,8 +45,8 @@ type hit struct {
 	id, signature, family string
 	pipeline              *pipeline
 	llcs                  []string
-	traits                []string
 	args                  []string
+	sketch                corpus.Sketch
 	// fits says that it has the trait of its finding, and not only the signature.
 	fits bool
 	// task is its reduction, if it is to have one, and queued says that this is in the queue already.
@@ -77,13 +80,15 @@ func (tr *triager) inspect(ctx context.Context, f failure) (check.Result, error)
 		return result, err
 	}
 	f.failed = result
-	h := &hit{kind: result.Verdict, signature: signatureOf(result), family: triage.Family(result), pipeline: f.pipeline, args: f.reproducer.Args, llcs: []string{f.llc.about().Name()}}
+	h := &hit{kind: result.Verdict, signature: cause.Signature(result), family: triage.Family(result), pipeline: f.pipeline, args: f.reproducer.Args, llcs: []string{f.llc.about().Name()}}
 	if i := slices.IndexFunc(f.hits, func(newer *hit) bool { return newer.family == h.family }); i >= 0 {
 		f.hits[i].llcs = append(f.hits[i].llcs, h.llcs...)
 		return result, nil
 	}
 
-	h.traits = f.traits()
+	if h.sketch, err = cause.Sketch(ctx, &f.llc.Checker, f.reproducer, result, tr.candidates(h)); err != nil {
+		return result, err
+	}
 	tr.mu.Lock()
 	h.match(tr.storage.findings())
 	h.task = tr.taskFor(h)
@@ -96,6 +101,8 @@ func (tr *triager) inspect(ctx context.Context, f failure) (check.Result, error)
 		if draft := suspect.Draft; draft.Family != h.family || h.kind != verdict.Miscompile && draft.Signature != h.signature {
 			// Alone it fails in another way, and that is what its RUN line shows.
 			h.kind, h.signature, h.family, h.id = confirmed.Verdict, draft.Signature, draft.Family, ""
+		} else {
+			suspect.Draft.Sketch = h.sketch
 		}
 		h.task.Suspect = *suspect
 		// This does not wait for the batch to be counted, which may never happen.
@@ -112,21 +119,40 @@ func (tr *triager) inspect(ctx context.Context, f failure) (check.Result, error)
 	return result, nil
 }
 
+// mayBe reports whether a hit could be a stored failure, going by what llc says.
+func (h *hit) mayBe(s *corpus.Finding) bool {
+	return s.Signature == h.signature || h.kind == verdict.Miscompile && s.Family == h.family
+}
+
+// candidates returns the traits of the stored failures that a hit may be. An exhaustive run has no use for them.
+func (tr *triager) candidates(h *hit) (traits []string) {
+	for _, f := range tr.storage.findings() {
+		for _, s := range f.Failures() {
+			if h.mayBe(s) && s.Traits != nil && !tr.exhaustive {
+				traits = append(traits, s.Trait)
+			}
+		}
+	}
+	return traits
+}
+
 // match finds the finding that a hit probably belongs to: of those that have its signature for a
-// symptom, the one whose trait comes first among the hit's.
+// symptom, the one whose trait comes first in the hit's sketch.
 func (h *hit) match(findings map[string]*corpus.Finding) {
 	var best *corpus.Finding
-	misfit := len(h.traits)
+	untold, misfit := len(h.sketch), len(h.sketch)+1
 	place := misfit + 1
 	h.id = ""
 	for id, f := range findings {
 		for _, s := range f.Failures() {
-			if s.Signature != h.signature && (h.kind != verdict.Miscompile || s.Family != h.family) {
+			if !h.mayBe(s) || f.StandsApart() {
 				continue
 			}
-			i := slices.Index(h.traits, neededTrait(s))
-			if i < 0 {
-				i = misfit
+			i := misfit
+			if first, _, _ := strings.Cut(s.Trait, corpus.PartSeparator); s.Traits != nil && h.sketch.Fits(s.Trait) {
+				i = max(0, slices.Index(h.sketch, first))
+			} else if s.Traits == nil && (s.Reduced || h.kind != verdict.Miscompile) {
+				i = untold
 			}
 			if i < place || i == place && id < h.id {
 				best, place, h.id = s, i, id
@@ -143,7 +169,7 @@ func (h *hit) match(findings map[string]*corpus.Finding) {
 func (tr *triager) taskFor(h *hit) *task {
 	switch {
 	case h.kind == verdict.Miscompile && tr.exhaustive, h.id == "" && tr.queue.wants(h, tr.exhaustive):
-		return &task{traits: h.traits}
+		return &task{hit: h}
 	case h.id == "" || h.kind == verdict.Hang || tr.exhaustive:
 		return nil
 	}
@@ -270,7 +296,7 @@ func (tr *triager) store(f *corpus.Finding, original, reduced string) error {
 	}
 	word := "new"
 	switch {
-	case old != nil && (!old.Reduced || old.Shows(f.Signature)):
+	case old != nil && (!old.Reduced || len(tr.storage.findings()[f.ID].Symptoms) == len(old.Symptoms)):
 		return nil
 	case old != nil:
 		word = "also"
@@ -283,6 +309,9 @@ func (tr *triager) store(f *corpus.Finding, original, reduced string) error {
 	note := fmt.Sprintf("%s %s  %s  %s  %s", word, f.ID, f.Kind, f.Pass, f.Title)
 	if f.Source != "" {
 		note += "  (a mutant of " + f.Source + ")"
+	}
+	if entry := catalogue.Shipped().Match(f); entry != "" {
+		note += "  (in the catalogue as " + entry + ")"
 	}
 	tr.note(note)
 	return nil

@@ -16,8 +16,8 @@ import (
 	"mirfuzz/check"
 	"mirfuzz/corpus"
 	"mirfuzz/internal/baseline"
+	"mirfuzz/internal/cause"
 	"mirfuzz/internal/lit"
-	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
@@ -248,15 +248,25 @@ func (c *checking) command(ctx context.Context, each mir.Case, progress *filePro
 			results = append(results, baseline.Result{Result: r})
 		}
 	}
-	for _, r := range results {
-		judged = append(judged, judgedFunc{Result: r, known: c.isKnown(r.Result)})
+	for i := 0; i < len(results) && err == nil; i++ {
+		f := judgedFunc{Result: results[i]}
+		f.known, err = c.isKnown(ctx, each, f)
+		judged = append(judged, f)
 	}
 	return judged, err
 }
 
 // isKnown reports whether --known excuses a failure. It also excuses a lint that is in the file itself, and so no news.
-func (c *checking) isKnown(r check.Result) bool {
-	return c.known != nil && r.Verdict.Failed() && (r.InInput() || c.known.Covers(&corpus.Finding{Signature: r.Signature, Family: triage.Family(r), Kind: r.Verdict}))
+func (c *checking) isKnown(ctx context.Context, each mir.Case, f judgedFunc) (bool, error) {
+	switch {
+	case c.known == nil || !f.Verdict.Failed():
+		return false, nil
+	case f.InInput():
+		return true, nil
+	case f.excused(): // by the base, so the answer is not worth a reduction
+		return cause.Listed(ctx, &c.checker, c.known, each, f.Result.Result)
+	}
+	return cause.ListedOnceReduced(ctx, &c.checker, c.known, each, f.Result.Result)
 }
 
 // judge gives one llc's verdict on each function of a case, and finds the pass at fault.

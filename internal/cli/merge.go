@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mirfuzz/corpus"
+	"mirfuzz/internal/cause"
 	"mirfuzz/internal/report"
 )
 
@@ -30,14 +31,18 @@ A test that you have edited is kept, and a damaged finding is named and copied a
 				if err != nil {
 					return err
 				}
+				cause.SketchStored(c)
 				campaigns = append(campaigns, c)
 			}
+			// Where two releases have given a bug two IDs, the one that comes first stays. That is the older, whatever the order.
+			campaigns = slices.Concat(slices.DeleteFunc(slices.Clone(campaigns), isCurrent), slices.DeleteFunc(campaigns, func(c *corpus.Campaign) bool { return !isCurrent(c) }))
 			store, err := corpus.Open(out)
 			if err != nil {
 				return err
 			}
 			defer func() { err = errors.Join(err, store.Close()) }()
 			store.Note = note
+			cause.SketchStored(store.Campaign)
 			for _, c := range campaigns {
 				inputs, err := store.Merge(c)
 				for _, d := range slices.Concat(c.Damaged, inputs) {
@@ -56,4 +61,14 @@ A test that you have edited is kept, and a damaged finding is named and copied a
 	}
 	cmd.Flags().StringVarP(&out, "out", "o", "", "the `DIR` to merge into, which may be new or hold a campaign")
 	return cmd
+}
+
+// isCurrent reports whether a campaign has no finding that an earlier release has given its cause.
+func isCurrent(c *corpus.Campaign) bool {
+	for _, f := range c.Findings {
+		if f.Undescribed() || f.FormerCause != "" {
+			return false
+		}
+	}
+	return true
 }

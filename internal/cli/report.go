@@ -3,16 +3,18 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mirfuzz/corpus"
+	"mirfuzz/internal/cause"
 	"mirfuzz/internal/escape"
 	"mirfuzz/internal/report"
 )
 
 func reportCommand() *cobra.Command {
-	var asJSON, signatures bool
+	var asJSON, signatures, releases bool
 	var knownFile, page, markdown string
 	cmd := &cobra.Command{
 		Use:   "report [flags] DIR",
@@ -27,17 +29,31 @@ It also writes DIR/report.html, one page that needs no other file. The campaign 
 			if signatures && markdown != "" || (signatures || markdown != "") && (asJSON || page != "") {
 				return errors.New("--signatures and --markdown print nothing else, so neither goes with the other, --json or --html")
 			}
+			if signatures && releases {
+				return errors.New("--releases changes nothing in the list of --signatures; leave it out")
+			}
 			known, err := readKnown(knownFile)
 			if err != nil {
 				return err
 			}
-			r, err := readReport(args[0], known)
+			c, err := corpus.Read(args[0])
+			if err == nil && releases {
+				err = tryReleases(cmd.Context(), c, markdown)
+			}
+			if err != nil {
+				return err
+			}
+			r, err := report.New(c, known)
 			if err != nil {
 				return err
 			}
 			noteDamage(r.Damaged)
 			switch {
 			case signatures:
+				if n := r.Undescribed(); n > 0 {
+					note(fmt.Sprintf("%d of these findings still have an earlier release's causes, which may cover no new finding; "+
+						"to renew them, first resume the campaign on its llc, with --count 1", n))
+				}
 				return printText(r.Signatures())
 			case markdown != "":
 				return printMarkdown(r, markdown)
@@ -63,26 +79,30 @@ It also writes DIR/report.html, one page that needs no other file. The campaign 
 	flags := cmd.Flags()
 	flags.BoolVar(&asJSON, "json", false, "print JSON in place of the tables")
 	flags.BoolVar(&signatures, "signatures", false, "print only the signatures, as a file for --known")
+	flags.BoolVar(&releases, "releases", false, "first try each finding on the installed releases that it has not been tried on")
 	flags.StringVar(&markdown, "markdown", "", "print only a bug report on the finding with this `ID`")
 	flags.StringVar(&knownFile, "known", "", "mark the findings listed in `FILE` as known, and rank them last")
 	flags.StringVar(&page, "html", "", "write the page to `FILE` (default DIR/report.html)")
 	return cmd
 }
 
-func readReport(dir string, known corpus.Known) (*report.Report, error) {
-	c, err := corpus.Read(dir)
-	if err != nil {
-		return nil, err
-	}
-	return report.New(c, known)
-}
-
+// readKnown reads a list of known failures, and names the lines that no new finding can have.
 func readKnown(path string) (corpus.Known, error) {
 	if path == "" {
 		return nil, nil
 	}
-	return corpus.ReadKnown(path)
+	known, err := corpus.ReadKnown(path)
+	obsolete := cause.Obsolete(known)
+	for _, line := range obsolete {
+		note(fmt.Sprintf("%s: this line is of an earlier release, and covers no new finding: %s", path, line))
+	}
+	if len(obsolete) > 0 {
+		note(renewKnown)
+	}
+	return known, err
 }
+
+const renewKnown = "to renew the list, resume its campaign with 'mirfuzz run --out DIR --count 1', and run 'mirfuzz report --signatures DIR' again"
 
 func findingsText(r *report.Report) string { return r.Totals() + "\n\n" + r.FindingsTable() }
 
@@ -98,6 +118,10 @@ func noteDamage(damaged []report.Damage) {
 // printFindings ends a command that has changed a campaign: it renews the page and prints the findings.
 func printFindings(r *report.Report) error {
 	noteDamage(r.Damaged)
+	if ids := r.UnusedIDs(); len(ids) > 0 && r.Unknown() > 0 {
+		note("no finding here has these IDs of --known, which may be an earlier release's: " + strings.Join(ids, " "))
+		note(renewKnown)
+	}
 	defer savePage(r)
 	return printText(findingsText(r))
 }

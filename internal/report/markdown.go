@@ -64,6 +64,15 @@ func (r *Report) Markdown(f Finding) (string, error) {
 	for _, o := range s.Others {
 		fmt.Fprintf(&b, "With LLVM %s the verdict is %s.\n", release(o.LLC), code(string(o.Verdict)))
 	}
+	if fails := f.releasesWith("fails"); fails != "" {
+		fmt.Fprintf(&b, "Releases on which the test fails: %s.\n", fails)
+	}
+	if passes := f.PassesOn(); passes != "" {
+		fmt.Fprintf(&b, "Releases on which it passes: %s.\n", passes)
+	}
+	if f.Catalogue != "" {
+		fmt.Fprintf(&b, "It resembles %s in mirfuzz's catalogue.\n", code(f.Catalogue))
+	}
 	b.WriteString("Found by mirfuzz.\n")
 	return b.String(), nil
 }

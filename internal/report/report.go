@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mirfuzz/corpus"
+	"mirfuzz/internal/catalogue"
+	"mirfuzz/internal/cause"
 	"mirfuzz/verdict"
 )
 
@@ -95,6 +97,10 @@ type Finding struct {
 	// Cause is what its symptoms share, and Symptoms are those other than the one described above.
 	Cause    string    `json:"cause"`
 	Symptoms []Symptom `json:"symptoms"`
+	// Catalogue is the entry of the catalogue of LLVM's bugs that it matches, or "".
+	Catalogue string `json:"catalogue"`
+	// Releases has, for the version of each installed llc that its test has been tried on, a status of "mirfuzz replay".
+	Releases map[string]string `json:"releases"`
 	// FlagOnly says that a miscompile is no more than a wrong killed or dead flag.
 	FlagOnly bool `json:"flag_only"`
 	// Like is the ID of a finding that ranks higher and has the same cause. The two were stored before that was known.
@@ -121,6 +127,7 @@ func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
 	}
 	c = new(*c)
 	c.Dir = dir
+	cause.SketchStored(c)
 	r := &Report{Version: corpus.Version, Dir: dir, campaign: c, known: known, Damaged: []Damage{},
 		Seeds: []uint64{}, LLCs: []corpus.LLC{}, Findings: []Finding{}, Waiting: []string{}, Pipelines: []Pipeline{}, Timelines: [][]corpus.Sample{}}
 
@@ -166,6 +173,8 @@ func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
 			Reduced: f.Reduced, Stock: f.Stock, Regression: regression, Known: known.Covers(f), Seconds: f.Seconds, Source: f.Source, stored: f,
 			Cause: f.Cause, Symptoms: []Symptom{}, FlagOnly: f.FlagOnly, HiddenOptions: append([]string{}, f.HiddenOptions...),
 		}
+		row.Catalogue, row.Releases = catalogue.Shipped().Match(f), map[string]string{}
+		maps.Copy(row.Releases, f.Releases)
 		if w := f.BestWitness(); w != nil {
 			row.Witness, row.Executed = filepath.Join(row.Dir, corpus.WitnessFile), w.Executed
 		}
@@ -279,4 +288,25 @@ func (r *Report) DamagedFindings() (ids []string) {
 // Unknown counts the findings that are not known. A damaged finding is still a finding.
 func (r *Report) Unknown() int {
 	return r.count(func(f Finding) bool { return !f.Known }) + len(slices.DeleteFunc(r.DamagedFindings(), r.known.CoversID))
+}
+
+// Undescribed counts the findings that have a failure as an earlier release has stored it.
+func (r *Report) Undescribed() int {
+	return r.count(func(f Finding) bool {
+		return slices.ContainsFunc(f.stored.Failures(), func(s *corpus.Finding) bool { return s.Undescribed() && s.Kind != verdict.Hang })
+	})
+}
+
+// UnusedIDs returns the IDs in the list of known failures that stand for nothing in the campaign.
+func (r *Report) UnusedIDs() []string {
+	used := r.DamagedFindings()
+	for _, f := range r.Findings {
+		used = slices.Concat(used, []string{f.ID}, f.stored.OtherIDs)
+		for _, s := range f.stored.Failures() {
+			used = append(used, corpus.ID(s.Signature), corpus.ID(s.Family), corpus.ID(s.Cause), corpus.ID(s.KnownAs))
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.known)), func(line string) bool {
+		return len(line) != len(corpus.ID("")) || strings.Trim(line, "0123456789abcdef") != "" || slices.Contains(used, line)
+	})
 }

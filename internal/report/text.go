@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,15 +35,15 @@ func (r *Report) FindingsTable() string {
 	if len(r.Findings) == 0 {
 		return "No findings.\n" + r.waiting()
 	}
-	rows := [][]string{{"ID", "KIND", "PASS", "HITS", "INSTRS", "TITLE"}}
+	rows := [][]string{{"ID", "KIND", "PASS", "HITS", "INSTRS", "CATALOGUE", "FAILS ON", "TITLE"}}
 	for _, f := range r.Findings {
 		title := shorten(f.Title, 110)
 		if tags := f.Tags(); len(tags) > 0 {
 			title = "[" + strings.Join(tags, ", ") + "] " + title
 		}
-		rows = append(rows, []string{f.ID, string(f.Kind), f.Pass, number(f.Count), number(f.Instructions), title})
+		rows = append(rows, []string{f.ID, string(f.Kind), f.Pass, number(f.Count), number(f.Instructions), cmp.Or(f.Catalogue, "-"), cmp.Or(f.FailsOn(), "-"), title})
 		for _, s := range f.Symptoms {
-			rows = append(rows, []string{"  also", string(s.Kind), "", "", number(s.Instructions), shorten(s.Title, 110)})
+			rows = append(rows, []string{"  also", string(s.Kind), "", "", number(s.Instructions), "", "", shorten(s.Title, 110)})
 		}
 	}
 	summary := plural(len(r.Findings), "finding")
@@ -52,7 +53,14 @@ func (r *Report) FindingsTable() string {
 	if known := r.count(func(f Finding) bool { return f.Known }); known > 0 {
 		summary += fmt.Sprintf(" (%d known)", known)
 	}
-	return Table(rows) + fmt.Sprintf("%s, each in %s\n", summary, escape.Line(r.campaign.FindingDir("ID"))) + damaged + r.waiting()
+	summary = fmt.Sprintf("%s, each in %s\n", summary, escape.Line(r.campaign.FindingDir("ID")))
+	if listed := r.count(func(f Finding) bool { return f.Catalogue != "" }); listed > 0 {
+		summary += fmt.Sprintf("In the catalogue of LLVM's bugs, as far as their tests show: %d of %d.\n", listed, len(r.Findings))
+	}
+	if untried := r.count(func(f Finding) bool { return f.Reduced && len(f.Releases) == 0 }); untried > 0 {
+		summary += fmt.Sprintf("Not yet tried on the installed releases: %s. 'mirfuzz report --releases' does that.\n", plural(untried, "finding"))
+	}
+	return Table(rows) + summary + damaged + r.waiting()
 }
 
 // waiting is a line on the failures of a campaign that is running, or was killed.
@@ -111,11 +119,8 @@ func (r *Report) Signatures() string {
 	}
 	for _, f := range r.Findings {
 		fmt.Fprintf(&b, "# %s\n", escape.Line(f.ID))
-		if f.Cause != "" && !f.stored.Shows(f.Cause) {
-			line(f.Cause)
-		}
-		for _, s := range f.stored.Failures() {
-			line(s.Signature)
+		for _, text := range f.stored.Lines() {
+			line(text)
 		}
 	}
 	for _, id := range r.DamagedFindings() {
