@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -40,6 +41,11 @@ func Compare(before, after *target.Code, opts Options) Result {
 	before.Module = opts.Module
 	before, after = target.Normalized(before, after)
 	r := compare(before, after, opts)
+	if r.Mismatch != nil && after.Target.IsInferred() {
+		if wide := withWideMoves(before, after); wide != nil && compare(before, wide, opts).Verdict != verdict.Miscompile {
+			return Result{Verdict: verdict.Inconclusive, Reason: "the output is right if a move of a subregister copies the rest of its register too, and " + after.Target.Name + " has no semantics to say"}
+		}
+	}
 	if m := r.Mismatch; m != nil && !opts.Final {
 		m.FlagOnly = compare(before, withoutLiveness(after), opts).Verdict == verdict.OK
 		if m.FlagOnly && m.Damage == WrongValue { // it came through an address that the flag has ended
@@ -59,6 +65,44 @@ func withoutLiveness(code *target.Code) *target.Code {
 		}
 	}
 	return code.Target.Resolve(f)
+}
+
+// withWideMoves returns an output whose moves also copy the Rest of their registers, or nil if that changes none.
+// A subregister with a Rest has the lane mask of the whole, so an allocator that splits a live range may
+// name it where it means the whole. Whether that is harmless depends on the machine: on PowerPC it is.
+func withWideMoves(before, after *target.Code) *target.Code {
+	if !before.HasVirtual {
+		return nil
+	}
+	code, changed := after.Target.Resolve(after.Func), false
+	for _, b := range code.Blocks {
+		for _, in := range b.Instrs {
+			if in.Op == nil || in.Op.Kind != target.Copy && in.Op.Kind != target.Move || in.Mem != "" {
+				continue
+			}
+			var regs []*target.Operand
+			var wide []*target.Loc
+			for k := range in.Operands {
+				if o := &in.Operands[k]; o.IsReg() && !o.Has(mir.Implicit) && o.Loc != nil && o.Role == target.Data {
+					loc := &target.Loc{Spans: slices.Concat(o.Loc.Spans, o.Loc.Rest)}
+					for _, s := range loc.Spans {
+						loc.Size += s.Len
+					}
+					regs, wide = append(regs, o), append(wide, loc)
+				}
+			}
+			if len(regs) < 2 || len(regs[0].Loc.Rest) == 0 || slices.ContainsFunc(wide, func(l *target.Loc) bool { return l.Size != wide[0].Size }) {
+				continue
+			}
+			for i, o := range regs {
+				o.Loc, changed = wide[i], true
+			}
+		}
+	}
+	if !changed {
+		return nil
+	}
+	return code
 }
 
 // A comparison holds all that is needed to judge one function.

@@ -75,6 +75,9 @@ func Infer(t Target) *Target {
 	return made
 }
 
+// IsInferred reports whether [Infer] made t, so that its moves are known only from examples.
+func (t *Target) IsInferred() bool { return t.learned != nil }
+
 // unusableFeatures returns the generator's features that the oracle could not judge, or llc would reject.
 func (t *Target) unusableFeatures(d *Description) []string {
 	features := []string{"bundles"}
