@@ -100,6 +100,27 @@ body: |
 	}
 }
 
+// TestMoveInDisguise copies a partly defined register with an opcode that is not always a move, or has no semantics.
+func TestMoveInDisguise(t *testing.T) {
+	for _, test := range []struct {
+		triple, live, before, after, use string
+		want                             verdict.Kind
+	}{
+		{"riscv64", "$f0_f", "$f1_d = COPY $f0_d", "$f1_d = FSGNJ_D $f0_d, $f0_d", "$f1_f", verdict.OK},
+		{"riscv64", "$f0_f", "$f1_d = COPY $f0_d", "$f1_d = FSGNJN_D $f0_d, $f0_d", "$f0_f", verdict.Lint},
+		{"armv7", "$d2", "$q2 = COPY $q1", "$q2 = MQPRCopy $q1", "$d4", verdict.OK},
+		{"armv7", "$d2", "$q2 = COPY $q1", "$q3 = MQPRCopy $q2", "$d2", verdict.Lint},
+	} {
+		with := func(instr string) *mir.Func {
+			return parseText(t, "name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: "+test.live+"\n    "+instr+
+				"\n    INLINEASM &\"; use 1\", 1, 9, "+test.use+"\n").Funcs[0]
+		}
+		if r := check.Compare(target.ForTriple(test.triple), with(test.before), with(test.after), oracle.Options{}); r.Verdict != test.want {
+			t.Errorf("%s is %s: %s\nwant %s", test.after, r.Verdict, r.Reason, test.want)
+		}
+	}
+}
+
 // TestCallOfSymbolInOldDialect has llc 6's spelling, in which $ starts a symbol.
 func TestCallOfSymbolInOldDialect(t *testing.T) {
 	call := func(symbol string) *mir.Func {

@@ -67,8 +67,9 @@ func (c *Code) undefined(mode strictness) []Problem {
 	for bi, state := range entries {
 		for i := 0; state != nil && i < len(c.Blocks[bi].Instrs); i++ {
 			in := &c.Blocks[bi].Instrs[i]
+			moves := c.moves(in)
 			for k := range in.Operands {
-				if in.readsUndefined(k, state, c.HasVirtual && mode != everyPath) {
+				if in.readsUndefined(k, state, moves, c.HasVirtual && mode != everyPath) {
 					problems = append(problems, Problem{ruleUndefined, in.Instr, k})
 				}
 			}
@@ -93,7 +94,7 @@ func (c *Code) liveIns(block int) ByteSet {
 
 // readsUndefined reports whether operand k is at fault. Before allocation, live intervals want a def
 // of each part of a physical register that is read.
-func (in *Instr) readsUndefined(k int, state ByteSet, beforeAllocation bool) bool {
+func (in *Instr) readsUndefined(k int, state ByteSet, moves, beforeAllocation bool) bool {
 	o := &in.Operands[k]
 	if !o.IsUse() || o.Loc == nil || o.Has(mir.Undef) || o.Role > Status || in.IsDebug() || in.IsPHI() {
 		return false
@@ -106,7 +107,7 @@ func (in *Instr) readsUndefined(k int, state ByteSet, beforeAllocation bool) boo
 		return false
 	case beforeAllocation && o.Kind == mir.Phys:
 		return true
-	case in.Op != nil && in.Op.Kind != Real && in.Op.Kind != Asm, o.Has(mir.Implicit):
+	case in.Op != nil && in.Op.Kind != Real && in.Op.Kind != Asm, moves, o.Has(mir.Implicit):
 		// One move of a tuple's expanded copy reads the whole tuple implicitly.
 		return !some && !slices.ContainsFunc(in.Operands, func(wide Operand) bool {
 			if !wide.IsUse() || !wide.Has(mir.Implicit) || wide.Loc == nil || !Overlap(wide.Loc.Spans, o.Loc.Spans) {
@@ -119,13 +120,22 @@ func (in *Instr) readsUndefined(k int, state ByteSet, beforeAllocation bool) boo
 	return true
 }
 
+// moves reports whether in passes a value on unchanged, undefined lanes and all.
+func (c *Code) moves(in *Instr) bool {
+	if in.Op == nil {
+		desc := c.Target.Describe(in.Opcode)
+		return desc != nil && desc.Move && !desc.Loads && countExplicit(in.Ops) == 2
+	}
+	return in.is(Copy) || in.is(Move) || in.is(Real) && in.Op.IsMove != nil && in.Op.IsMove(in)
+}
+
 // transfer moves state past an instruction.
 func (c *Code) transfer(in *Instr, state ByteSet, mode strictness) {
 	if in.IsDebug() || in.Opcode == "BUNDLE" {
 		return
 	}
 	var copied []bool
-	if in.Op != nil && (in.Op.Kind == Copy || in.Op.Kind == Move) && in.NumDefs == 1 && len(in.Ops) > 1 {
+	if c.moves(in) && in.NumDefs == 1 && len(in.Ops) > 1 {
 		if dst, src := &in.Operands[0], &in.Operands[1]; dst.Loc != nil && src.IsUse() && src.Loc != nil && src.Role == Data &&
 			!src.Has(mir.Undef) && src.Loc.Size == dst.Loc.Size {
 			if some, every := state.Has(src.Loc.Spans); some && !every && !c.loads(in) {
