@@ -18,7 +18,8 @@ import (
 const (
 	// releaseShare is the share of the workers' time that may go to trying findings on the installed releases.
 	releaseShare = 0.05
-	// releaseCost is what one finding is expected to take on all of them, and releaseTime the most that it gets.
+	// releaseCost is what one finding is expected to take on all of them, and releaseTime the most that it gets
+	// unless a tenth of the run is less.
 	releaseCost, releaseTime = time.Second, 15 * time.Second
 )
 
@@ -146,10 +147,17 @@ func (a *annotator) tryReleases(ctx context.Context, f *corpus.Finding, test str
 		a.spent += time.Since(start) - releaseTime
 	}(time.Now())
 	a.listing.Do(func() { a.installed = backend.List(ctx) })
-	limited, cancel := context.WithTimeout(ctx, releaseTime)
+	limit := releaseTime
+	if a.clock.limit > 0 {
+		limit = min(limit, a.clock.limit/10)
+	}
+	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	releases := OnReleases(limited, a.installed, f, test)
-	return func(f *corpus.Finding) { f.Releases = releases }, ctx.Err()
+	if limited.Err() != nil {
+		return nil, ctx.Err() // a part of the list would read as if the older releases lacked the bug
+	}
+	return func(f *corpus.Finding) { f.Releases = releases }, nil
 }
 
 // test returns the text of the reduced test of one of a finding's failures.

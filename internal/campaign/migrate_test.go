@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"mirfuzz/corpus"
@@ -29,7 +30,7 @@ func hitAgain(t *testing.T, dir string, from *corpus.Campaign) {
 	put(t, string(text), dir, "campaign.json")
 }
 
-// The folder with-ir has two findings whose traits are no longer given, and one from IR.
+// The folder with-ir was written by the last release that had a rule for each bug. It has two findings whose traits are no longer given, and one from IR.
 func TestAnEarlierReleasesCausesAreRenewed(t *testing.T) {
 	t.Parallel()
 	llc, stored, oldList := testenv.Version(t, 22), filepath.Join(v1, "with-ir"), filepath.Join(v1, "with-ir.txt")
@@ -73,5 +74,29 @@ func TestAnEarlierReleasesCausesAreRenewed(t *testing.T) {
 			command(t, append([]string{"merge", "--out", merged}, c.folders...)...).ends(0)
 			sameFindings(merged, c.hits)
 		}
+	}
+}
+
+func TestEachReportNamesTheEntryAndTheReleases(t *testing.T) {
+	t.Parallel()
+	testenv.Version(t, 22)
+	const id, entry = "3265a2b9b7", "si-fold-commutes-halves-of-constant"
+	dir := copyOf(t, filepath.Join(v1, "with-ir"))
+	markdown := command(t, "report", "--releases", "--markdown", id, dir).ends(0)
+	markdown.says("It resembles `" + entry + "`")
+
+	// The answers are stored, and change no ID.
+	var r report.Report
+	must(t, json.Unmarshal(command(t, "report", "--json", dir).ends(0).out.Bytes(), &r))
+	f := r.Findings[slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.ID == id })]
+	if f.Catalogue != entry || !strings.Contains(f.FailsOn(), "22") {
+		t.Fatalf("its entry is %q, and its releases are %v", f.Catalogue, f.Releases)
+	}
+	markdown.says("Releases on which the test fails: " + f.FailsOn())
+	text := command(t, "report", dir).ends(0)
+	text.says(entry + "  " + f.FailsOn())
+	text.says("Not yet tried on the installed releases: 2 findings")
+	if page := content(t, dir, "report.html"); !strings.Contains(page, "<code>"+entry) || !strings.Contains(page, "fails on "+f.FailsOn()) {
+		t.Error("the page lacks the entry or the releases")
 	}
 }

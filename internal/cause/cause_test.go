@@ -132,6 +132,7 @@ func TestAListHidesNoOtherBugWithItsMessage(t *testing.T) {
 func TestObsolete(t *testing.T) {
 	known, want := corpus.Known{}, []string{
 		"greedy, with a partial def",
+		"miscompile: legalizer, with G_ROTR",
 		"miscompile: machine-cp, with plain code",
 		"miscompile: si-fold-operands, with part of a constant",
 		"register-coalescer, with IMPLICIT_DEF and subregisters",

@@ -100,4 +100,4 @@ func isPart(part string) bool {
 		slices.ContainsFunc(constructs, named) || slices.ContainsFunc(ordinary, named)
 }
 
-func isOperation(part string) bool { return !strings.Contains(part, " ") }
+func isOperation(part string) bool { return !strings.Contains(part, " ") && operation(part) == part }

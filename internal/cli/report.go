@@ -102,7 +102,7 @@ func readKnown(path string) (corpus.Known, error) {
 	return known, err
 }
 
-const renewKnown = "to renew the list, resume its campaign with 'mirfuzz run --out DIR --count 1', and run 'mirfuzz report --signatures DIR' again"
+const renewKnown = "to renew the list, resume its campaign with 'mirfuzz run --llc LLC --out DIR --count 1', and run 'mirfuzz report --signatures DIR' again"
 
 func findingsText(r *report.Report) string { return r.Totals() + "\n\n" + r.FindingsTable() }
 

@@ -126,7 +126,7 @@ func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Conf
 	return err
 }
 
-const knownHelp = "a `FILE` of signatures that do not change the exit status"
+const knownHelp = "a `FILE` of signatures, causes and IDs that do not change the exit status"
 
 const baseHelp = "the `llc` without your patch; only a failure that it lacks counts"
 
