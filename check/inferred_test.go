@@ -93,3 +93,16 @@ func TestTargetWithoutSnapshot(t *testing.T) {
 		t.Error("msp430 gives other functions than with its snapshot; run tools/describe")
 	}
 }
+
+// TestCopiesThatOnlySomeRegistersHave checks that the generator makes no such copy. SystemZ moves a general
+// register to the first 16 of its 32 floating-point ones.
+func TestCopiesThatOnlySomeRegistersHave(t *testing.T) {
+	classes := target.ForTriple("s390x").Classes("")
+	i := slices.IndexFunc(classes, func(c *target.Class) bool { return c.Name == "vr64bit" })
+	if i < 0 {
+		t.Fatal("the generator has no vr64bit")
+	}
+	if slices.ContainsFunc(classes[i].From, func(c *target.Class) bool { return c.Name == "gr64bit" }) {
+		t.Error("it copies gr64bit to vr64bit")
+	}
+}

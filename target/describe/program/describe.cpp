@@ -538,18 +538,22 @@ struct UsableClass {
 
 // Copies a register of From to another of To. Returns false if the backend cannot.
 bool copies(const Subtarget &ST, const UsableClass &To, const UsableClass &From, std::set<std::string> &Moves) {
+  auto Copy = [&](unsigned Dst, unsigned Src, std::string &Text) {
+    return ST.TRI->regsOverlap(Dst, Src) ||
+           (emits(ST, Dst, Src, Text, [&](MachineBasicBlock &B) { ST.TII->copyPhysReg(B, B.begin(), DebugLoc(), Dst, Src, false); }) &&
+            (!Text.empty() || To.RC == From.RC));
+  };
+  std::string Text;
   // The ends of a class may lie in different banks.
   for (unsigned Dst : {To.Regs.front(), To.Regs.back()})
     for (unsigned Src : {From.Regs[1], From.Regs[From.Regs.size() / 2], From.Regs.back()}) {
-      std::string Text;
-      if (ST.TRI->regsOverlap(Dst, Src))
-        continue;
-      if (!emits(ST, Dst, Src, Text, [&](MachineBasicBlock &B) { ST.TII->copyPhysReg(B, B.begin(), DebugLoc(), Dst, Src, false); }) ||
-          (Text.empty() && To.RC != From.RC))
+      if (!Copy(Dst, Src, Text))
         return false;
       Moves.insert(Text);
     }
-  return true;
+  // A move between two classes may reach only some of their registers, as SystemZ's LDGR does.
+  return To.RC == From.RC || (all_of(To.Regs, [&](unsigned Dst) { return Copy(Dst, From.Regs[1], Text); }) &&
+                              all_of(From.Regs, [&](unsigned Src) { return Copy(To.Regs.front(), Src, Text); }));
 }
 
 // The classes that hold a type, in the order of the types.
