@@ -38,8 +38,8 @@ func PipelineArgs(t *target.Target, p target.Pipeline, cpu string) []string {
 }
 
 // SelectPipelines returns those of a target's pipelines that a command line asks for: the named
-// ones, or all of a form, or all that take MIR, each with args added. If args name passes, it
-// returns one pipeline that runs those.
+// ones, or all of a form, or all that take MIR (IR, if it has none), each with args added.
+// If args name passes, it returns one pipeline that runs those.
 func SelectPipelines(t *target.Target, names []string, formName string, args []string) ([]target.Pipeline, error) {
 	form := target.AnyForm
 	if formName != "" {
@@ -56,14 +56,14 @@ func SelectPipelines(t *target.Target, names []string, formName string, args []s
 			all, known = append(all, p), append(known, p.Name)
 		}
 	}
-	if form == target.IR || formName == "" && len(names) > 0 {
+	if form == target.IR || formName == "" && (len(names) > 0 || len(t.Pipelines) == 0) {
 		for _, p := range irPipelines(t, args, len(names) == 0) {
 			all, known = append(all, p), append(known, p.Name)
 		}
 	}
 	custom := ParseCommand(args).NamesPasses()
 	switch {
-	case ParseCommand(args).ChoosesPasses() && (form == target.IR || slices.ContainsFunc(all, func(p target.Pipeline) bool {
+	case ParseCommand(args).ChoosesPasses() && (form == target.IR || formName == "" && len(t.Pipelines) == 0 || slices.ContainsFunc(all, func(p target.Pipeline) bool {
 		return p.Form == target.IR && slices.Contains(names, p.Name)
 	})):
 		return nil, errors.New("IR goes through all of llc's own pipeline, so no option after '--' may choose passes")

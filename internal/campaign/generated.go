@@ -97,6 +97,9 @@ func (s *generated) newKit(ctx context.Context, t *track) (*gen.Kit, error) {
 
 func (s *generated) try(ctx context.Context, b *batch, inspect inspector) ([]*trial, error) {
 	if b.Form == target.IR {
+		if b.target.IsInferred() {
+			inspect = excusingLimits(inspect)
+		}
 		trials := s.llcs.generatePrograms(b)
 		return trials, s.llcs.judgePrograms(ctx, b, trials, b.args(), failure{pipeline: b.pipeline}, inspect)
 	}

@@ -3,6 +3,7 @@ package campaign
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"mirfuzz/check"
@@ -11,6 +12,7 @@ import (
 	"mirfuzz/gen/ir"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
+	"mirfuzz/verdict"
 )
 
 // This file holds what is different about functions that start as LLVM IR. A case of IR has no machine function.
@@ -33,6 +35,20 @@ func (s *llcSet) generatePrograms(b *batch) []*trial {
 		t.choices, trials[i] = recorder.Recording(), t
 	}
 	return trials
+}
+
+// statedLimit matches the words with which a backend refuses IR on purpose.
+var statedLimit = regexp.MustCompile(`(?i)unsupported|not (yet )?supported|only .*supported|supports only|does not support|too many arg|requires the following|unable to meet`)
+
+// excusingLimits counts IR that a backend says it does not support as rejected, and has the rest inspected.
+// It is for an inferred target, whose limits the generator does not know: BPF, for one, takes five arguments.
+func excusingLimits(inspect inspector) inspector {
+	return func(ctx context.Context, f failure) (check.Result, error) {
+		if f.failed.Verdict == verdict.Fatal && statedLimit.MatchString(f.failed.Reason) {
+			return check.Result{Name: f.failed.Name, Verdict: verdict.Invalid, Reason: f.failed.Reason}, nil
+		}
+		return inspect(ctx, f)
+	}
 }
 
 // judgePrograms runs trials of IR on each llc, and has their failures inspected. From says where they come from.

@@ -178,3 +178,16 @@ func TestLLCIsRebuiltInMidCampaign(t *testing.T) {
 	must(t, p.Process.Signal(os.Interrupt))
 	p.ends(1).says("llc has changed")
 }
+
+func TestALimitOfAnInferredTargetIsNoFinding(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	startProgram(t, mirfuzz, "run", "--llc", testenv.Version(t, 22), "--out", dir, "--target=bpf", "--pipeline=ir-O2", "--count=6", "--no-feedback", "-j1").ends(0, 3)
+	startProgram(t, mirfuzz, "report", dir).ends(0).says("rejected: stack arguments are not supported")
+}
+
+func TestATargetWithoutMIRGetsIR(t *testing.T) {
+	t.Parallel()
+	startProgram(t, mirfuzz, "run", "--llc", testenv.Version(t, 22), "--out", t.TempDir(), "--target=nvptx", "--count=4", "--no-feedback", "-j1").
+		ends(3).says("4 functions in")
+}

@@ -22,6 +22,9 @@ func Rows() []target.Target {
 	}
 	sparc := row("sparc", "sparc sparcel", "sparc")
 	sparc.Registers.Bytes = map[string]int{"intregs": 4} // the class for V9 has the same registers
+	r600 := row("r600", "r600", "r600")
+	// It has no flat addresses, and its first CPUs cannot store to memory.
+	r600.IR = target.IRFacts{Triple: "r600", CPUs: []string{"cypress"}, DataSpace: 1, StackSpace: 5}
 	return []target.Target{
 		row("arm", "armv7 arm armv* xscale", "armv7-linux-gnueabihf target-features=+neon"),
 		row("thumb", "thumbv7 thumb thumbv*", "thumbv7-linux-gnueabihf target-features=+neon"),
@@ -49,7 +52,7 @@ func Rows() []target.Target {
 		row("nvptx", "nvptx64 nvptx", "nvptx64"),
 		row("wasm", "wasm32 wasm64", "wasm32"),
 		row("spirv", "spirv64 spirv*", "spirv64"),
-		row("r600", "r600", "r600"),
+		r600,
 	}
 }
 
