@@ -56,9 +56,10 @@ type Printed struct {
 	Failure *Failure
 }
 
-// Print is [LLC.Batch] for a caller that only compares outputs.
-func (l *LLC) Print(ctx context.Context, c mir.Case, lim Limits) ([]Printed, error) {
-	b := &batch{llc: l, c: c, limits: lim}
+// Print is [LLC.Batch] for a caller that only compares outputs. If patience is not 0, it gives up after a
+// hang or that many other failures. The functions that are left then have neither a text nor a failure.
+func (l *LLC) Print(ctx context.Context, c mir.Case, lim Limits, patience int) ([]Printed, error) {
+	b := &batch{llc: l, c: c, limits: lim, patience: patience}
 	outcomes, err := b.run(ctx)
 	printed := make([]Printed, len(outcomes))
 	for i, o := range outcomes {
@@ -105,6 +106,7 @@ type batch struct {
 	c        mir.Case
 	limits   Limits
 	readOnly bool // no pass runs and no output is wanted
+	patience int  // see Print
 
 	outcomes  []Outcome       // without their output
 	printed   []string        // each function's document in llc's output
@@ -146,7 +148,7 @@ func (b *batch) run(ctx context.Context) ([]Outcome, error) {
 func (b *batch) runAll(ctx context.Context, todo []int) error {
 	window := len(todo)
 	var passed []int // these ran before a failure, and only lack their output
-	for tried, failed := 0, 0; len(todo)+len(passed) > 0; {
+	for tried, failed := 0, 0; len(todo)+len(passed) > 0 && !b.givesUp(); {
 		n := min(window, len(todo))
 		set, rest := todo[:n:n], todo[n:]
 		if len(rest) == 0 && n*failed <= tried/2 { // so few are left that a failure among them is unlikely
@@ -163,6 +165,21 @@ func (b *batch) runAll(ctx context.Context, todo []int) error {
 		window = Window(float64(failed) / float64(max(1, tried)))
 	}
 	return nil
+}
+
+func (b *batch) givesUp() bool {
+	if b.patience == 0 {
+		return false
+	}
+	failures := 0
+	for _, o := range b.outcomes {
+		if f := o.Failure; f != nil && f.Kind == verdict.Hang {
+			return true
+		} else if f != nil && f.Kind.Failed() {
+			failures++
+		}
+	}
+	return failures >= b.patience
 }
 
 // step runs a set of functions and gives at least one its outcome. Of the others it returns those

@@ -77,13 +77,23 @@ func (ck *Checker) findFailures(ctx context.Context, funcs []ir.Func, args []str
 	return fails, nil
 }
 
-// findHang has llc say which function it is at when it is stopped. The time may have gone to the
-// others, so that one is then tried alone.
-func (ck *Checker) findHang(ctx context.Context, funcs []ir.Func, args []string, results map[string]Result) error {
-	run, err := ck.LLC.RunText(ctx, []byte(ir.Module(funcs...)), backend.IR, append(slices.Clip(args), "-debug-pass=Executions"), ck.Limits)
+// StuckAt compiles IR on which llc hangs, and returns the function that llc is at when it is stopped, or "".
+// The time may have gone to the others.
+func (ck *Checker) StuckAt(ctx context.Context, module string, args []string) (string, error) {
+	run, err := ck.LLC.RunText(ctx, []byte(module), backend.IR, append(slices.Clip(args), "-debug-pass=Executions"), ck.Limits)
 	const marker = "on Function '"
-	name, _, _ := strings.Cut(run.Stderr[max(0, strings.LastIndex(run.Stderr, marker)):], "'...")
-	if i := slices.IndexFunc(funcs, func(f ir.Func) bool { return marker+f.Name == name }); err == nil && i >= 0 {
+	at := strings.LastIndex(run.Stderr, marker)
+	if at < 0 {
+		return "", err
+	}
+	name, _, _ := strings.Cut(run.Stderr[at+len(marker):], "'...")
+	return name, err
+}
+
+// findHang tries alone the function that llc is stuck at.
+func (ck *Checker) findHang(ctx context.Context, funcs []ir.Func, args []string, results map[string]Result) error {
+	name, err := ck.StuckAt(ctx, ir.Module(funcs...), args)
+	if i := slices.IndexFunc(funcs, func(f ir.Func) bool { return f.Name == name }); err == nil && i >= 0 {
 		_, err = ck.findFailures(ctx, funcs[i:i+1], args, results)
 	}
 	return err

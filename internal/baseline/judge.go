@@ -127,7 +127,7 @@ func (p Pair) tryVariants(ctx context.Context, test triage.Result) (patched, bas
 		}
 		return n, err
 	}
-	if base, err = count(p.Base); err != nil {
+	if base, err = count(p.Base); err != nil || base < fewestOnBase {
 		return 0, base, err
 	}
 	patched, err = count(p.Patched)

@@ -7,7 +7,6 @@ import (
 	"mirfuzz/backend"
 	"mirfuzz/mir"
 	"mirfuzz/reduce"
-	"mirfuzz/target"
 )
 
 // A pace is how a pipeline's batches of one mode have lately gone.
@@ -23,9 +22,9 @@ type pace struct {
 const firstBatch, maxBatch = 48, 1000
 
 // firstSize is the size of a pipeline's first batch. Against a base, functions cost less and failures
-// are rarer, so it is larger. A minor target gets only a glance.
+// are rarer, so it is larger for a pipeline of a few passes.
 func (s *schedule) firstSize(p *scheduledPipeline) int {
-	if s.againstBase && !p.minor && p.Form != target.IR {
+	if s.againstBase && p.class == survey && p.Passes() != nil {
 		return 4 * firstBatch
 	}
 	return firstBatch

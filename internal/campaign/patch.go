@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -55,10 +56,10 @@ const (
 	// One batch in verifyEvery is compared with the verifiers on. They show a broken analysis even if the
 	// output is the same, but they take much of llc's time, and lose batches to the base's own bugs.
 	verifyEvery = 5
-	// maxDeaths is how many of a batch's functions that kill only the patched build are looked at again. Each costs processes.
-	maxDeaths = 4
 	// traceShare bounds the time that goes to tracing, once some pass is known to differ.
-	traceShare = 0.15
+	traceShare = 0.1
+	// firstTraced is how many functions are traced when no pass is known to differ. That takes a bisection.
+	firstTraced = 6
 )
 
 // screen compares the builds on the trials of a case, and returns the indexes of those that need the oracle.
@@ -67,13 +68,12 @@ func (pt *patchTest) screen(ctx context.Context, b *batch, c mir.Case, trials []
 		c.Args = backend.WithoutVerifiers(c.Args)
 	}
 	bulk := pt.pair
-	bulk.Patched.Limits.Roomy, bulk.Base.Limits.Roomy = true, true
+	bulk.Hasty, bulk.Patched.Limits.Roomy, bulk.Base.Limits.Roomy = true, true, true
 	comparisons, err := bulk.Compare(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	var places []int // of the differing trials among the comparisons
-	deaths := 0
+	traced := map[int]*trial{} // by their place among the comparisons
 	for i, t := range trials {
 		k := i
 		if t.f == nil { // a module of IR may define other functions too
@@ -84,41 +84,42 @@ func (pt *patchTest) screen(ctx context.Context, b *batch, c mir.Case, trials []
 		if one.Patched != nil {
 			t.result = check.Failed(one.Name, one.Patched)
 		}
-		dies := t.result.Verdict.Failed()
 		switch {
-		case !one.Differs && dies:
+		case one.Skipped:
+			t.result.Verdict, t.result.Reason = verdict.Inconclusive, "not run, since the patched build had failed on others of its batch"
+		case !one.Differs && t.result.Verdict.Failed():
 			t.hits = []*hit{{kind: one.Patched.Kind, signature: one.Patched.Signature, family: one.Patched.Family, pipeline: b.pipeline}}
-		case !one.Differs:
-		case dies && (deaths >= maxDeaths || deaths > 0 && one.Patched.Kind == verdict.Hang):
-			t.surplus = one.Base == nil
-		default:
-			differing, places = append(differing, i), append(places, k)
-			if dies {
-				deaths++
+		case one.Differs:
+			if differing = append(differing, i); t.result.Verdict != verdict.Hang {
+				traced[k] = t
 			}
 		}
 	}
-	first, err := pt.trace(ctx, bulk, c, places)
-	for n, i := range differing {
-		trials[i].firstToDiffer = first[places[n]]
-	}
-	return differing, err
+	return differing, pt.trace(ctx, c, traced)
 }
 
-// trace is baseline.Pair.Trace, if there is time for it.
-func (pt *patchTest) trace(ctx context.Context, pair baseline.Pair, c mir.Case, differing []int) (map[int]string, error) {
+// trace finds the first pass to differ on as many trials as there is time for.
+func (pt *patchTest) trace(ctx context.Context, c mir.Case, trials map[int]*trial) error {
 	pt.mu.Lock()
 	likely, inTime := pt.tally.Changed(), pt.tracing.Seconds() <= traceShare*pt.searching.Seconds()
 	pt.mu.Unlock()
-	if len(differing) == 0 || len(likely) > 0 && !inTime && len(backend.ParseCommand(c.Args).ListedPasses()) != 1 {
-		return nil, nil
+	set := slices.Sorted(maps.Keys(trials))
+	switch {
+	case len(backend.ParseCommand(c.Args).ListedPasses()) == 1: // that costs nothing
+	case len(likely) == 0:
+		set = set[:min(len(set), firstTraced)]
+	case !inTime:
+		return nil
 	}
 	start := time.Now()
-	first, err := pair.Trace(ctx, c, differing, likely)
+	first, err := pt.pair.Trace(ctx, c, set, likely)
+	for k, pass := range first {
+		trials[k].firstToDiffer = pass
+	}
 	pt.mu.Lock()
 	defer pt.mu.Unlock()
 	pt.tracing += time.Since(start)
-	return first, err
+	return err
 }
 
 // keep is the inspector of a run against a base. It only keeps a failure with its trial.
@@ -160,7 +161,7 @@ func (pt *patchTest) learn(b *batch, trials []*trial, spent time.Duration) (weig
 	var firstToDiffer []string
 	functions := 0
 	for _, t := range trials {
-		if t.differs || t.result.Verdict != verdict.Invalid {
+		if t.differs || t.result.Verdict == verdict.Unchanged || t.result.Verdict.Failed() {
 			functions++
 		}
 		pt.countFailures(t)
@@ -189,15 +190,13 @@ func (pt *patchTest) learn(b *batch, trials []*trial, spent time.Duration) (weig
 }
 
 func (pt *patchTest) countFailures(t *trial) {
-	if t.differs && len(t.failures) == 0 && !t.surplus && t.result.Verdict != verdict.OK {
+	if t.differs && len(t.failures) == 0 && t.result.Verdict != verdict.OK {
 		pt.tally.Unjudged++
 	}
 	family := triage.Family(t.result)
 	switch {
 	case len(t.hits) > 0, len(t.failures) == 2 && t.result.Failure != nil && triage.Family(t.failures[1].failed) == family:
 		pt.tally.Family(family).Both++
-	case t.surplus && pt.suspects[family] != nil:
-		pt.tally.Family(family).OnlyPatched++
 	case len(t.failures) != 1:
 	case t.failures[0].llc == pt.llcs.newest():
 		pt.addSuspect(t.failures[0])

@@ -124,7 +124,11 @@ func (pt *patchTest) judge(ctx context.Context, f failure) (_ *regression, old s
 	if pt.clock.limit > 0 {
 		limit = min(limit, max(leastReduction, pt.clock.limit-pt.clock.elapsed()))
 	}
-	j, err := pt.pair.Judge(ctx, c, limit)
+	pair := pt.pair
+	if result.Verdict == verdict.Hang { // the result is run again under the full limit
+		pair.Patched.Limits.Time = max(limits.Time/8, 20*pt.clock.latency())
+	}
+	j, err := pair.Judge(ctx, c, limit)
 	if err != nil || j.Old != "" {
 		return nil, j.Old, err
 	}

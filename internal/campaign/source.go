@@ -59,11 +59,10 @@ type trial struct {
 	hits    []*hit
 	effects []uint32
 
-	// The rest is for a run against a base. Surplus says that only the patched build dies on it, and that
-	// it was not looked at again. Imitates says that it has a favourite's features, and mutant its choices too.
-	differs, surplus, imitates, mutant bool
-	firstToDiffer                      string
-	failures                           []failure
+	// The rest is for a run against a base. Imitates says that it has a favourite's features, and mutant its choices too.
+	differs, imitates, mutant bool
+	firstToDiffer             string
+	failures                  []failure
 }
 
 // A failure is a trial that has failed on one llc.
