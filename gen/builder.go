@@ -40,6 +40,11 @@ func (b *builder) start(g *Generator, name string, on Set, ch Choices) {
 	*b = builder{Generator: g, buffers: b.emptied(), ch: ch, on: on, f: mir.NewFunc(name)}
 	b.state = append(b.state, make(state, g.target.FileSize())...)
 	b.f.Fields = append(b.f.Fields, g.header...)
+}
+
+// weighSteps lists the steps that the function's features allow.
+func (b *builder) weighSteps() {
+	g, on := b.Generator, b.on
 	b.choices = append(b.choices, choice{weight: 7, row: &observeRow}, choice{weight: 4, row: &sourceRow})
 	for i := range g.rows {
 		r := &g.rows[i]
@@ -80,6 +85,7 @@ func (b *builder) allowed(shapes []*shape) []*shape {
 }
 
 func (b *builder) function() {
+	b.weighSteps()
 	b.chooseFavored()
 	b.newBlock()
 	b.liveIns()
@@ -96,7 +102,7 @@ func (b *builder) function() {
 		mir.SplitWebs(b.f, mir.NewGraph(b.f, target.IsBarrier))
 	}
 	if flags := b.use(killFlags, 100); flags || b.form == target.Physical {
-		b.addLiveness(flags)
+		b.addLiveness(flags, b.form == target.Physical)
 	}
 }
 

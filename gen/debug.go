@@ -25,7 +25,10 @@ func (b *builder) debugStep() {
 	if !b.accepts(r, value, false) || r.sub != "" && !b.use(subregs, 100) {
 		return
 	}
-	o := b.operand(r)
+	b.debugValue(b.operand(r))
+}
+
+func (b *builder) debugValue(o mir.Operand) {
 	o.Flags, o.Class = mir.DebugUse, "" // llc 7 needs the flag, and later ones take it
 	b.emit("DBG_VALUE", 0, o, mir.Operand{Kind: mir.NoReg, Flags: mir.DebugUse, Text: "$noreg"},
 		mir.Operand{Kind: mir.Meta, Text: "!4"}, mir.Operand{Kind: mir.Meta, Text: "!DIExpression()"},

@@ -13,6 +13,10 @@
 // target's shapes. Values are created and read by observers: inline asm that no pass may delete or
 // look into, and whose operands the oracle compares.
 //
+// Such functions give copies and subregisters much work, and the other passes little, since those stop
+// at inline asm. So a target with a [target.Vocabulary] also gets ordinary code: arithmetic, compares,
+// memory, calls and stack objects, often repeated or nearly so. ordinary.go says how that is made.
+//
 // Each thing that the builder can do is a [Feature], with a row in one table. A feature that is off
 // leaves no trace in the function.
 //

@@ -1,7 +1,9 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -60,7 +62,26 @@ const (
 	observedUndef
 	deadValues
 	repeats
+	ordinaryCode
+	repeatedCode
+	commonCode
+	earlyExits
+	blockLayout
+	liveFlags
+	memoryFlags
+	clobbers
+	stackObjects
+	lifetimes
+	largeFrames
 )
+
+// ordinaryFeatures are ordinary code and what only it has.
+const ordinaryFeatures = largeFrames<<1 - ordinaryCode
+
+// ordinaryShares take the place of a row's share in ordinary code.
+var ordinaryShares = map[Set]int{
+	arithmetic: 92, moves: 85, memory: 85, calls: 45, diamonds: 85, loops: 60, criticalEdges: 80, multiWay: 55, copyChains: 35, pressure: 12, killFlags: 60,
+}
 
 // A row says how a feature is generated: by its step, by the target's shapes that name it, or, if it
 // has neither, by a choice within the steps of other features.
@@ -124,6 +145,17 @@ func commonRows() []row {
 		{observedUndef, "observed-undef", "observers of a register that is an IMPLICIT_DEF on some or all paths", target.SSA | target.Virtual, 45, 0, nil},
 		{deadValues, "dead-values", "many values that nothing reads, whose defs and copies passes then delete", allocated, 25, 0, nil},
 		{repeats, "repeats", "two copies of one source, of which the first may read it as undef", selected, 35, 3, (*builder).repeatStep},
+		{ordinaryCode, "ordinary-code", "code as a compiler writes it, with whole registers and little asm; the features below need it", selected, 0, 0, nil},
+		{repeatedCode, "repeated-code", "computations, compares and constants that come again, exactly or with one difference", selected, 70, 0, nil},
+		{commonCode, "common-code", "blocks that start alike or end alike", selected, 55, 0, nil},
+		{earlyExits, "early-exits", "several returns, one of them before the frame is needed", selected, 45, 0, nil},
+		{blockLayout, "block-layout", "blocks out of order, and branch probabilities", selected, 40, 0, nil},
+		{liveFlags, "live-flags", "flags that are live into a block", selected, 35, 0, nil},
+		{memoryFlags, "memory-flags", "volatile accesses and invariant loads", selected, 35, 0, nil},
+		{clobbers, "clobbers", "asm that clobbers registers, callee-saved ones too", selected, 35, 0, nil},
+		{stackObjects, "stack-objects", "locals, spill slots and arguments on the stack", selected, 40, 0, nil},
+		{lifetimes, "lifetimes", "lifetime markers", target.SSA, 60, 0, nil},
+		{largeFrames, "large-frames", "stack objects that are large or need the stack realigned", selected, 25, 0, nil},
 	}
 }
 
@@ -168,11 +200,28 @@ func Mask(t *target.Target, names []string) (Set, error) {
 // Swarm returns a random subset of the usable features. A bug that needs a few features is seldom
 // reached when all are on.
 func (g *Generator) Swarm(ch Choices) Set {
+	// Stored inputs of "go test -fuzz" spell these choices, so the features of ordinary code come last.
+	var rolls [maxFeatures]int
+	for _, last := range []bool{false, true} {
+		for i, r := range g.rows {
+			if (r.bit&ordinaryFeatures != 0) == last {
+				rolls[i] = ch.Intn(100)
+			}
+		}
+	}
+	ordinary := g.usable&ordinaryCode != 0 && rolls[bits.TrailingZeros64(uint64(ordinaryCode))] >= 100-g.ordinaryShare
 	var set Set
-	for _, r := range g.rows {
-		if ch.Intn(100) >= 100-r.share {
+	for i, r := range g.rows {
+		share := r.share
+		if ordinary {
+			share = cmp.Or(ordinaryShares[r.bit], share)
+		}
+		if rolls[i] >= 100-share {
 			set |= r.bit
 		}
 	}
-	return set & g.usable
+	if ordinary {
+		return (set | ordinaryCode) & g.usable
+	}
+	return set & g.usable &^ ordinaryFeatures
 }

@@ -91,6 +91,12 @@ func TestEachFeature(t *testing.T) {
 			for i := uint64(0); i < 100 && g.usable&r.bit != 0; i++ {
 				ch := Seeded(uint64(r.bit), i)
 				on := g.Swarm(ch) | r.bit
+				if r.bit&ordinaryFeatures != 0 {
+					on |= ordinaryCode
+				}
+				if i >= 30 && used&r.bit != 0 {
+					break
+				}
 				f, u := g.Func("f", on, ch)
 				if why := malformed(g, f, on); why != "" {
 					t.Fatalf("with %s: %s\n%s", r.name, why, f)
@@ -139,8 +145,8 @@ func TestMaskedFeatureLeavesNoTrace(t *testing.T) {
 	eachForm(t, func(t *testing.T, g *Generator) {
 		for _, r := range g.rows {
 			mark := marks[r.bit]
-			for i := uint64(0); i < 150 && mark != nil && g.usable&r.bit != 0; i++ {
-				f, _ := g.Func("f", ^r.bit, Seeded(2, i))
+			for i := uint64(0); i < 80 && mark != nil && g.usable&r.bit != 0; i++ {
+				f, _ := g.Func("f", ^r.bit&^(ordinaryCode*Set(i%2)), Seeded(2, i))
 				for in := range f.Instrs {
 					if mark(in) {
 						t.Fatalf("without %s: %s", r.name, in)

@@ -31,6 +31,11 @@ type Generator struct {
 	shapes    [][]*shape // for each row
 	jump, ret *shape
 	branches  []*shape
+
+	vocabulary *vocabulary // or nil
+	// ordinaryShare is the percentage of functions that are ordinary code. onlyOrdinary are features that the others must lack.
+	ordinaryShare int
+	onlyOrdinary  Set
 }
 
 // A class is a target's class with its relations narrowed to the classes that this llc has.
@@ -94,6 +99,14 @@ func newGenerator(t *target.Target, key kitKey, cpu string, d target.Dialect) *G
 		if r.forms&key.form != 0 && (r.step != nil || r.weight == 0 && r.bit != wideTuples || len(g.shapes[i]) > 0 || hasClass) {
 			g.usable |= r.bit
 		}
+	}
+	switch g.vocabulary = g.newVocabulary(d); {
+	case g.vocabulary == nil:
+		g.usable &^= ordinaryFeatures
+	case len(g.vocabulary.stack) == 0:
+		g.usable &^= stackObjects | lifetimes | largeFrames
+	case len(g.vocabulary.compares) == 0:
+		g.usable &^= liveFlags
 	}
 	if !slices.ContainsFunc(g.classes, func(c *class) bool { return c.Lanes > 1 }) {
 		g.usable &^= wideSubregs
@@ -220,24 +233,33 @@ func (g *Generator) findTupleOnly() {
 func (g *Generator) Func(name string, on Set, ch Choices) (f *mir.Func, used Set) {
 	b := builders.Get().(*builder)
 	defer builders.Put(b)
-	b.start(g, name, on&g.usable, ch)
-	b.function()
+	if on &= g.usable; on&ordinaryCode != 0 {
+		b.start(g, name, on, ch)
+		b.ordinaryFunction()
+	} else {
+		b.start(g, name, on&^g.onlyOrdinary, ch)
+		b.function()
+	}
 	return b.f, b.used
 }
 
-// File returns a file that holds the functions. If one has a DBG_VALUE, the file gets an IR
-// section with the metadata for it.
+// File returns a file that holds the functions. It has an IR section if one of them needs the metadata
+// for a DBG_VALUE, or an alloca for a stack object.
 func File(funcs ...*mir.Func) *mir.File {
 	file := &mir.File{Funcs: funcs}
-	if !slices.ContainsFunc(funcs, (*mir.Func).HasDebug) {
+	debug := slices.ContainsFunc(funcs, (*mir.Func).HasDebug)
+	if !debug && !slices.ContainsFunc(funcs, func(f *mir.Func) bool { return allocas(f) != "" }) {
 		return file
 	}
 	var ir strings.Builder
 	ir.WriteString("--- |\n")
 	for _, f := range funcs {
-		ir.WriteString("  define void @" + f.Name() + "() {\n    ret void\n  }\n")
+		ir.WriteString("  define void @" + f.Name() + "() {\n" + allocas(f) + "    ret void\n  }\n")
 	}
-	file.IR = ir.String() + debugMetadata + "...\n"
+	if debug {
+		ir.WriteString(debugMetadata)
+	}
+	file.IR = ir.String() + "...\n"
 	return file
 }
 

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"cmp"
 	"sync"
 
 	"mirfuzz/target"
@@ -38,12 +39,21 @@ func (k *Kit) For(p target.Pipeline) *Generator {
 	}
 	g := *k.shared[key]
 	g.leavesSSA, g.frame, g.header = p.LeavesSSA, p.Frame, header(k.target, p)
-	if p.Frame {
-		g.usable &^= calls
-	}
+	g.ordinaryShare = cmp.Or(p.Ordinary, 20)
 	for _, name := range p.Without {
-		g.usable &^= g.rows[g.rowIndex(name)].bit
+		g.onlyOrdinary |= g.rows[g.rowIndex(name)].bit
 	}
+	if p.Frame {
+		g.onlyOrdinary |= calls
+	}
+	// Ordinary code has these three only as llc's own passes leave them.
+	fair := subregs | implicitSuper | calls
+	if g.vocabulary == nil {
+		fair = 0
+	} else if len(g.vocabulary.calls) == 0 {
+		fair &^= calls
+	}
+	g.usable &^= g.onlyOrdinary &^ fair
 	if p.NoKillFlags {
 		g.usable &^= killFlags
 	}

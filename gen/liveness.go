@@ -7,9 +7,9 @@ import (
 	"mirfuzz/target"
 )
 
-// addLiveness writes the live-in lists of the physical form and, if flags is set, marks most last
-// uses "killed" and most unread defs "dead".
-func (b *builder) addLiveness(flags bool) {
+// addLiveness marks most last uses "killed" and most unread defs "dead", if flags is set. It writes
+// the live-in lists of the physical form, if lists is set.
+func (b *builder) addLiveness(flags, lists bool) {
 	blocks := b.f.Blocks
 	ends, size := b.findExtents()
 	words := len(target.NewByteSet(size))
@@ -49,7 +49,7 @@ func (b *builder) addLiveness(flags bool) {
 		if flags {
 			walk(bi, true)
 		}
-		if bi > 0 && b.form == target.Physical {
+		if bi > 0 && lists {
 			b.listLiveIns(block, in(bi), b.entries[bi])
 		}
 	}

@@ -2,6 +2,7 @@ package gen
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"mirfuzz/mir"
@@ -28,6 +29,11 @@ func Probes(t *target.Target, cpu string) (file *mir.File, keys []string) {
 			if instrs := shapeProbe(s.Text, classes); instrs != nil {
 				add(s.Text, instrs)
 			}
+		}
+	}
+	for _, text := range t.Vocabulary.Plain() {
+		if instrs := shapeProbe(text, classes); instrs != nil && !slices.Contains(keys, text) {
+			add(text, instrs)
 		}
 	}
 	return file, keys
@@ -77,7 +83,7 @@ func shapeProbe(text string, classes []*target.Class) []*mir.Instr {
 			} else if !seen && o.IsUse() {
 				instrs = append(instrs, &mir.Instr{Opcode: "IMPLICIT_DEF", NumDefs: 1, Ops: []mir.Operand{reg}})
 			}
-			reg.Flags = o.Flags
+			reg.Flags, reg.Sub = o.Flags, o.Sub
 			*o = reg
 		}
 		instrs = append(instrs, in)

@@ -14,6 +14,7 @@ import (
 // same functions. The digests are those of the first release, with the features that it had. If one
 // changes on purpose, say so in the changelog.
 func TestChoicesKeepTheirMeaning(t *testing.T) {
+	const common = 40
 	for _, test := range []struct {
 		target, pipeline, cpu string
 		features              int
@@ -39,7 +40,11 @@ func TestChoicesKeepTheirMeaning(t *testing.T) {
 		for i := range uint64(200) {
 			ch := gen.Seeded(1, i)
 			var on gen.Set
-			for bit := range test.features {
+			for n := range test.features {
+				bit := n
+				if n >= common { // the target's own come after all that targets share
+					bit += len(gen.Features(tg)) - len(tg.Features) - common
+				}
 				on |= gen.Set(min(1, ch.Intn(3))) << bit
 			}
 			f, _ := g.Func("f", on, ch)

@@ -18,6 +18,9 @@ type shape struct {
 	result   *class // of the last value that it defines, or nil
 	opaque   bool   // it reads nothing but what it makes OPAQUE
 	calls    bool
+	// readsFlags says that it has an implicit use of a status register.
+	readsFlags bool
+	fills      int // how many of its slots have a fill
 	// fixed are the data registers that it names outright.
 	fixed []ref
 }
@@ -48,6 +51,9 @@ func (g *Generator) parseShape(text string) *shape {
 		for k := range in.Ops {
 			o := &in.Ops[k]
 			si.slots[k] = slot{hole: -1, fill: filler(o)}
+			if si.slots[k].fill != nil {
+				s.fills++
+			}
 			if o.Has(mir.EarlyClobber) {
 				s.features |= earlyClobber
 			}
@@ -56,6 +62,7 @@ func (g *Generator) parseShape(text string) *shape {
 				mask, _ := g.target.Mask(o.Text)
 				s.calls, g.calleeSaved = true, append(g.calleeSaved, mask.Ever...)
 			case mir.Phys:
+				s.readsFlags = s.readsFlags || o.IsUse() && g.target.Phys(o.Text).Role == target.Status
 				if r := g.physRef(nil, o.Text); g.target.Phys(o.Text).Role == target.Data {
 					s.fixed = append(s.fixed, r)
 				}

@@ -22,6 +22,9 @@ type Pipeline struct {
 	MaxLanes int
 	// Without are the generator's features that the passes may assume never reach them.
 	Without []string
+	// Ordinary is the percentage of functions that are ordinary code, if the target has a [Vocabulary].
+	// 0 leaves it to the generator.
+	Ordinary int
 	// LeavesSSA says that the passes go on to two-address lowering.
 	LeavesSSA bool
 	// NoKillFlags says that the passes do not accept every correct kill flag. The fast allocator
@@ -74,36 +77,53 @@ func CommonPipelines(stress, lanes int) []Pipeline {
 			Name: "allocate", Doc: "coalescer, greedy, rewriter, copy propagation and copy expansion", Form: Virtual,
 			Args: RunPass("register-coalescer,greedy,virtregrewriter,machine-cp,postrapseudos"),
 		},
-		{Name: "two-address", Doc: "PHI elimination and two-address lowering", Form: SSA, Args: RunPass(twoAddress), LeavesSSA: true},
+		{Name: "two-address", Doc: "PHI elimination and two-address lowering", Form: SSA, Args: RunPass(twoAddress), LeavesSSA: true, Ordinary: 50},
 		{Name: "leave-ssa", Doc: "the same, after processimpdefs and before the coalescer", Form: SSA, Args: RunPass("processimpdefs," + twoAddress + ",register-coalescer"), LeavesSSA: true},
 		{Name: "dead-lanes", Doc: "detection of dead and undefined lanes", Form: SSA, Args: RunPass("detect-dead-lanes")},
-		{Name: "peephole", Doc: "the peephole optimizer, which rewrites copies", Form: SSA, Args: RunPass("peephole-opt")},
+		{Name: "peephole", Doc: "the peephole optimizer, which rewrites copies", Form: SSA, Args: RunPass("peephole-opt"), Ordinary: 45},
 		{
 			Name: "ssa-opt", Doc: "PHI clean-up, dead code, hoisting, CSE and sinking", Form: SSA,
-			Args: RunPass("opt-phis,dead-mi-elimination,early-machinelicm,machine-cse,machine-sink"),
+			Args: RunPass("opt-phis,dead-mi-elimination,early-machinelicm,machine-cse,machine-sink"), Ordinary: 75,
 		},
 		{
 			Name: "stock", Doc: "llc's own sequence from SSA through register allocation", Form: SSA, Stock: true, LeavesSSA: true,
 			Args: []string{"-start-before=detect-dead-lanes", "-stop-after=stack-slot-coloring,last"},
 		},
-		{Name: "machine-cp", Doc: "copy propagation", Form: Physical, Args: RunPass("machine-cp")},
+		{Name: "machine-cp", Doc: "copy propagation", Form: Physical, Args: RunPass("machine-cp"), Ordinary: 35},
 		{Name: "machine-cp-moves", Doc: "copy propagation that also looks through real moves", Form: Physical, Args: RunPass("machine-cp", "-mcp-use-is-copy-instr")},
 		{Name: "postrapseudos", Doc: "expansion of copies into moves", Form: Physical, Args: RunPass("postrapseudos")},
 	}
 }
 
-// WidePipelines returns the two pipelines that run llc's own sequence to its end: one from SSA, and one
-// from the end of allocation. Last is the target's last pass before emission.
-func WidePipelines(last string) []Pipeline {
-	stop := "-stop-after=" + last
+// LaterPipelines returns the pipelines of a target that has a [Vocabulary]. The first two run llc's own
+// sequence up to last, the target's last pass before emission. The others have a few passes each, so that
+// these meet what the passes before them would have removed. Stress and lanes are as for [CommonPipelines].
+func LaterPipelines(last string, stress, lanes int) []Pipeline {
+	stop, few := "-stop-after="+last, fmt.Sprintf("-stress-regalloc=%d", stress)
 	return []Pipeline{
 		{
 			Name: "backend", Doc: "llc's own sequence from SSA to the last pass", Form: SSA, Stock: true, LeavesSSA: true,
-			Args: []string{"-start-after=finalize-isel", stop}, Without: AsSelected, Frame: true,
+			Args: []string{"-start-after=finalize-isel", stop}, Without: AsSelected, Frame: true, Ordinary: 80,
 		},
 		{
 			Name: "after-allocation", Doc: "llc's own sequence from the end of allocation to the last pass", Form: Physical,
-			Args: []string{"-start-before=machine-cp", stop}, Without: AsAllocated, Frame: true,
+			Args: []string{"-start-before=machine-cp", stop}, Without: AsAllocated, Frame: true, Ordinary: 85,
+		},
+		{
+			Name: "ssa-branches", Doc: "tail duplication, stack colouring, if-conversion and the combiner, in SSA", Form: SSA, Without: AsSelected, Ordinary: 95,
+			Args: RunPass("early-tailduplication,stack-coloring,localstackalloc,early-ifcvt,machine-combiner"),
+		},
+		{
+			Name: "spill-slots", Doc: "the basic allocator with few registers, slot colouring, and hoisting of reloads", Form: Virtual, MaxLanes: lanes, Ordinary: 50,
+			Args: RunPass("regallocbasic,virtregrewriter,stack-slot-coloring,machinelicm", few),
+		},
+		{
+			Name: "prologue", Doc: "hoisting, sinking of copies, shrink-wrapping, the prologue and late clean-up", Form: Physical,
+			Args: RunPass("machinelicm,postra-machine-sink,shrink-wrap,prologepilog,machine-latecleanup"), Without: AsAllocated, Frame: true, Ordinary: 90,
+		},
+		{
+			Name: "branch-folding", Doc: "the prologue, then branch folding, tail duplication and block placement", Form: Physical,
+			Args: RunPass("prologepilog,branch-folder,tailduplication,block-placement"), Without: AsAllocated, Frame: true, Ordinary: 95,
 		},
 	}
 }

@@ -21,6 +21,8 @@ type Target struct {
 	Features []Feature
 	// Shapes are the real instructions that the generator may use.
 	Shapes []Shape
+	// Vocabulary, if it is set, lets the generator write ordinary code.
+	Vocabulary *Vocabulary
 	// Header holds the fields that each generated function needs, as key and YAML value.
 	Header [][2]string
 	// FrameHeader, if it is set, takes the place of Header where the passes insert the prologue.

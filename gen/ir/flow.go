@@ -149,7 +149,6 @@ func (b *builder) freeCondition() *value {
 	return c
 }
 
-
 func (b *builder) switchStep() {
 	if !b.canNest() {
 		return

@@ -2,10 +2,11 @@ package baseline
 
 import (
 	"context"
+	"time"
+
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/mir"
-	"time"
 )
 
 // A Pair is a patched llc and its base. It is safe for concurrent use.

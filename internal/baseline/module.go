@@ -2,12 +2,13 @@ package baseline
 
 import (
 	"context"
+	"slices"
+
 	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/mir"
 	"mirfuzz/reduce"
 	"mirfuzz/verdict"
-	"slices"
 )
 
 // A module is a file of MIR or of IR. Its functions are known by their index in names.

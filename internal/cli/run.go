@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -128,43 +125,6 @@ func (own *runFlags) apply(cmd *cobra.Command, args []string, cfg *campaign.Conf
 
 const knownHelp = "a `FILE` of signatures, causes and IDs that do not change the exit status"
 
-const baseHelp = "the `llc` without your patch; only a failure that it lacks counts"
-
-func (own *runFlags) findBase(cmd *cobra.Command, cfg *campaign.Config) (err error) {
-	switch {
-	case !cmd.Flags().Changed("base"):
-		return nil
-	case len(cfg.LLCs) > 1:
-		return errors.New("--base goes with one --llc, the patched build")
-	case cfg.Execute:
-		return errors.New("--execute changes nothing with --base, which runs no witness; leave it out")
-	}
-	cfg.Base, err = findBase(cmd.Context(), own.base)
-	return err
-}
-
-// findBase finds the llc that --base names. An empty name, as from an unset variable, must not stand for the default llc.
-func findBase(ctx context.Context, name string) (*backend.LLC, error) {
-	if name == "" {
-		return nil, errors.New("--base is empty; it needs the llc without your patch")
-	}
-	l, err := backend.Find(ctx, name)
-	if err != nil {
-		return nil, fmt.Errorf("--base: %w", err)
-	}
-	return l, nil
-}
-
-// regressionsOf returns the findings that a run against a base has shown to be regressions.
-func regressionsOf(p *corpus.Patch, c *corpus.Campaign) (findings []*corpus.Finding) {
-	for _, family := range slices.Sorted(maps.Keys(p.Failures)) {
-		if f := c.Findings[p.Failures[family].Finding]; f != nil {
-			findings = append(findings, f)
-		}
-	}
-	return findings
-}
-
 func runCampaign(ctx context.Context, cfg campaign.Config) error {
 	// When a terminal closes, the other end of "| tee log" dies with it. A write to it must fail, and not kill us.
 	brokenPipe := make(chan os.Signal, 1)
@@ -202,16 +162,7 @@ func runCampaign(ctx context.Context, cfg campaign.Config) error {
 		printed = printFindings(r)
 	} else {
 		savePage(r)
-		text := report.PatchSummary(summary.Patch)
-		unknown = 0
-		for _, f := range regressionsOf(summary.Patch, store.Campaign) {
-			word := "known"
-			if !cfg.Known.Covers(f) {
-				word, unknown = "test", unknown+1
-			}
-			text += fmt.Sprintf("\n%s in %s, %s: %s\n", f.Kind, f.Pass, word, filepath.Join(cfg.Out, "findings", f.ID, corpus.Reduced))
-		}
-		printed = printText(text)
+		unknown, printed = printRegressions(summary.Patch, store.Campaign, cfg)
 	}
 	why := "this says why: " + backend.Quote("mirfuzz", "report", cfg.Out)
 	if summary.Unreached != "" && !summary.Idle {
@@ -234,21 +185,6 @@ func runCampaign(ctx context.Context, cfg campaign.Config) error {
 		return patchStatus(summary.Patch, summary.Idle)
 	case summary.Compared == 0 && summary.Failed == 0 && !summary.Idle:
 		note("llc did not fail, but no output was compared, so wrong code would have gone unseen; " + why)
-		return exitInconclusive
-	}
-	return nil
-}
-
-// patchStatus is the exit status of a test of a patch that has shown no regression.
-func patchStatus(p *corpus.Patch, idle bool) error {
-	switch {
-	case slices.ContainsFunc(slices.Collect(maps.Values(p.Failures)), (*corpus.PatchFailure).Undecided):
-		return exitInconclusive
-	case p.Functions == 0 && !idle:
-		note("llc compiled no function, so the patch was not tested")
-		return exitInconclusive
-	case p.Differed > 0 && p.Unjudged == p.Differed:
-		note("no output that the patch has changed was judged, so wrong code would have gone unseen")
 		return exitInconclusive
 	}
 	return nil

@@ -16,7 +16,7 @@ var snapshots embed.FS
 func New() *target.Target {
 	pipelines := append(target.CommonPipelines(10, 4),
 		target.Pipeline{Name: "fold-operands", Doc: "folding of immediates and copies into operands", Form: target.SSA, Args: target.RunPass("si-fold-operands")})
-	pipelines = append(pipelines, target.WidePipelines("branch-relaxation")...)
+	pipelines = append(pipelines, target.LaterPipelines("branch-relaxation", 10, 4)[:2]...)
 	isa := semantics()
 	t := target.New(target.Target{
 		Name:   "amdgpu",
@@ -54,7 +54,8 @@ func New() *target.Target {
   scratchRSrcReg: '$sgpr96_sgpr97_sgpr98_sgpr99'
   frameOffsetReg: '$sgpr33'
   stackPtrOffsetReg: '$sgpr32'`}},
-		Pressure: pressure(),
+		Vocabulary: vocabulary(),
+		Pressure:   pressure(),
 		Flow: func(target.Form) target.Flow {
 			return target.Flow{Jump: "S_BRANCH %bb.0", Return: "S_ENDPGM 0", Branches: target.Each("$scc = OPAQUE\nS_CBRANCH_SCC# %bb.0, implicit $scc", "1 0")}
 		},

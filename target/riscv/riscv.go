@@ -44,6 +44,7 @@ func newTarget(name string, xlen int, descriptions []target.Snapshot) *target.Ta
 			{Name: "floats", Doc: "floating-point arithmetic and conversions", Forms: target.Selected},
 		},
 		Shapes:           isa.Shapes,
+		Vocabulary:       vocabulary(xlen),
 		Flow:             flow,
 		IR:               irFacts(xlen, sifive),
 		GeneratorClasses: generatorClasses,

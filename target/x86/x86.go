@@ -33,6 +33,7 @@ func New() *target.Target {
 			{Name: "vectors", Doc: "vector arithmetic, shuffles, and moves between banks", Forms: target.Selected},
 		},
 		Shapes:           isa.Shapes,
+		Vocabulary:       vocabulary(),
 		Flow:             flow,
 		IR:               irFacts(),
 		GeneratorClasses: generatorClasses,
@@ -61,7 +62,7 @@ func x86Pipelines() []target.Pipeline {
 			Args: target.RunPass("x86-cmov-conversion", "-x86-cmov-converter-force-all"), Without: target.AsSelected,
 		},
 		target.Pipeline{Name: "fixup-setcc", Doc: "zeroing of a register before SETCC", Form: target.SSA, Args: target.RunPass("x86-fixup-setcc"), Without: target.AsSelected})
-	pipelines = append(pipelines, target.WidePipelines("unpack-mi-bundles")...)
+	pipelines = append(pipelines, target.LaterPipelines("unpack-mi-bundles", 5, 1)...)
 	for i := range pipelines {
 		pipelines[i].MaxLanes = 1 // only four registers have a second byte
 	}
