@@ -56,9 +56,17 @@ type Printed struct {
 	Failure *Failure
 }
 
-// Print is [LLC.Batch] for a caller that only compares outputs. If patience is not 0, it gives up after a
-// hang or that many other failures. The functions that are left then have neither a text nor a failure.
-func (l *LLC) Print(ctx context.Context, c mir.Case, lim Limits, patience int) ([]Printed, error) {
+// Patience says when to give up on the rest of a batch. The zero value never does.
+type Patience struct {
+	// Failures is how many are enough. So is one hang.
+	Failures int
+	// SkipHang saves the two more runs that it takes to find the function on which llc hangs.
+	SkipHang bool
+}
+
+// Print is [LLC.Batch] for a caller that only compares outputs. The functions that it has given up on
+// have neither a text nor a failure.
+func (l *LLC) Print(ctx context.Context, c mir.Case, lim Limits, patience Patience) ([]Printed, error) {
 	b := &batch{llc: l, c: c, limits: lim, patience: patience}
 	outcomes, err := b.run(ctx)
 	printed := make([]Printed, len(outcomes))
@@ -106,7 +114,8 @@ type batch struct {
 	c        mir.Case
 	limits   Limits
 	readOnly bool // no pass runs and no output is wanted
-	patience int  // see Print
+	patience Patience
+	hung     bool // llc has hung, and nobody asks where
 
 	outcomes  []Outcome       // without their output
 	printed   []string        // each function's document in llc's output
@@ -168,8 +177,8 @@ func (b *batch) runAll(ctx context.Context, todo []int) error {
 }
 
 func (b *batch) givesUp() bool {
-	if b.patience == 0 {
-		return false
+	if b.hung || b.patience.Failures == 0 {
+		return b.hung
 	}
 	failures := 0
 	for _, o := range b.outcomes {
@@ -179,7 +188,7 @@ func (b *batch) givesUp() bool {
 			failures++
 		}
 	}
-	return failures >= b.patience
+	return failures >= b.patience.Failures
 }
 
 // step runs a set of functions and gives at least one its outcome. Of the others it returns those
@@ -188,6 +197,9 @@ func (b *batch) step(ctx context.Context, set []int) (ran, unrun []int, err erro
 	a, err := b.attempt(ctx, set)
 	if err != nil {
 		return nil, nil, err
+	}
+	if b.hung {
+		return nil, nil, nil
 	}
 	if len(a.failures) == 0 {
 		b.readOutput(set, a.output)
@@ -244,6 +256,10 @@ func (b *batch) attempt(ctx context.Context, set []int) (*attempt, error) {
 		e, err := b.llc.run(ctx, j)
 		if err != nil {
 			return nil, err
+		}
+		if b.patience.SkipHang && e.over != "" {
+			b.hung = true
+			return a, nil
 		}
 		a.output, a.finished = e.stdout, !e.died()
 		if j.trace {

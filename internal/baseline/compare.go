@@ -13,7 +13,7 @@ import (
 type Pair struct {
 	Patched, Base check.Checker
 	// Hasty is for functions that are cheap to replace, such as generated ones. Compare then gives up on
-	// the rest once the patched build has failed on a few that the base gets through.
+	// the rest once a build has hung, or has failed on a few.
 	Hasty bool
 }
 
@@ -33,13 +33,17 @@ func (p Pair) Compare(ctx context.Context, c mir.Case) ([]Comparison, error) {
 	return p.compare(ctx, m, m.all(), c.Args)
 }
 
-// patience is how many new failures a hasty comparison goes on after. Each costs processes.
-const patience = 4
+// A hasty comparison goes on after this many failures of the base, and of the patched build alone. Each costs processes.
+const oldFailures, newFailures = 8, 4
 
 // compare is Compare for some of a module's functions.
 func (p Pair) compare(ctx context.Context, m module, set []int, args []string) ([]Comparison, error) {
 	start := time.Now()
-	before, err := printer{Checker: p.Base, spelling: p.Base.LLC}.print(ctx, m, set, args)
+	base := printer{Checker: p.Base, spelling: p.Base.LLC}
+	if p.Hasty {
+		base.patience = backend.Patience{Failures: oldFailures, SkipHang: true}
+	}
+	before, err := base.print(ctx, m, set, args)
 	if err != nil {
 		return nil, err
 	}
@@ -53,13 +57,13 @@ func (p Pair) compare(ctx context.Context, m module, set []int, args []string) (
 	for _, i := range set {
 		if before[i].Failure != nil {
 			failing = append(failing, i)
-		} else {
+		} else if before[i].Text != "" || !p.Hasty {
 			passing = append(passing, i)
 		}
 	}
 	wary := patched
 	if p.Hasty {
-		wary.patience, wary.Limits.Time = patience, time.Second/2+5*time.Since(start)
+		wary.patience.Failures, wary.Limits.Time = newFailures, time.Second/2+5*time.Since(start)
 	}
 	after, err := wary.print(ctx, m, passing, args)
 	if err != nil {

@@ -61,8 +61,7 @@ type printer struct {
 	check.Checker
 	// spelling is the build whose dialect it is given.
 	spelling *backend.LLC
-	// patience is as for backend.LLC.Print.
-	patience int
+	patience backend.Patience
 }
 
 // print returns what llc prints of each function of a set. The others have the zero value.
@@ -92,7 +91,7 @@ func (p printer) print(ctx context.Context, m module, set []int, args []string) 
 // that follow, and then compiles again those that llc got through. A failure that names no function counts for all.
 func (p printer) printIR(ctx context.Context, m module, set []int, args []string, printed []backend.Printed) error {
 	var passed []int
-	for failures := 0; len(set) > 0 && (p.patience == 0 || failures < p.patience); {
+	for failures := 0; len(set) > 0 && (p.patience.Failures == 0 || failures < p.patience.Failures); {
 		text := m.subset(set).IR
 		run, err := p.LLC.RunText(ctx, []byte(text), backend.IR, args, p.Limits)
 		if err != nil {
@@ -100,11 +99,14 @@ func (p printer) printIR(ctx context.Context, m module, set []int, args []string
 		}
 		k := -1
 		if f := run.Failure; f != nil {
-			if failures++; f.Kind == verdict.Hang && len(set) > 1 {
+			if failures++; f.Kind == verdict.Hang && p.patience.SkipHang {
+				return nil
+			}
+			if f.Kind == verdict.Hang && len(set) > 1 {
 				if f.Func, err = p.StuckAt(ctx, text, args); err != nil {
 					return err
 				}
-				failures += p.patience
+				failures += p.patience.Failures
 			}
 			k = slices.IndexFunc(set, func(i int) bool { return m.names[i] == f.Func })
 		}

@@ -19,8 +19,8 @@ const maxFavourites = 64
 
 // differences say how two builds have differed in one pipeline.
 type differences struct {
-	differed int
-	seconds  float64
+	functions, differed int
+	seconds             float64
 	// Of the functions that imitate no favourite, freshDiffered have differed.
 	fresh, freshDiffered int
 	// favourites is replaced and never changed, so a batch may read it without a lock.

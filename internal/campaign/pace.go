@@ -22,9 +22,14 @@ type pace struct {
 const firstBatch, maxBatch = 48, 1000
 
 // firstSize is the size of a pipeline's first batch. Against a base, functions cost less and failures
-// are rarer, so it is larger for a pipeline of a few passes.
+// are rarer, so it is larger for a pipeline of a few passes. A minor target then gets only a glance.
 func (s *schedule) firstSize(p *scheduledPipeline) int {
-	if s.againstBase && p.class == survey && p.Passes() != nil {
+	switch {
+	case !s.againstBase || p.class != survey:
+		return firstBatch
+	case p.minor:
+		return firstBatch / 3
+	case p.Passes() != nil:
 		return 4 * firstBatch
 	}
 	return firstBatch

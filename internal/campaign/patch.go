@@ -14,6 +14,7 @@ import (
 	"mirfuzz/internal/baseline"
 	"mirfuzz/internal/triage"
 	"mirfuzz/mir"
+	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
@@ -69,6 +70,7 @@ func (pt *patchTest) screen(ctx context.Context, b *batch, c mir.Case, trials []
 	}
 	bulk := pt.pair
 	bulk.Hasty, bulk.Patched.Limits.Roomy, bulk.Base.Limits.Roomy = true, true, true
+	bulk.Base.Limits.Time = pt.baseLimit(b, len(trials))
 	comparisons, err := bulk.Compare(ctx, c)
 	if err != nil {
 		return nil, err
@@ -86,7 +88,7 @@ func (pt *patchTest) screen(ctx context.Context, b *batch, c mir.Case, trials []
 		}
 		switch {
 		case one.Skipped:
-			t.result.Verdict, t.result.Reason = verdict.Inconclusive, "not run, since the patched build had failed on others of its batch"
+			t.result.Verdict, t.result.Reason = verdict.Inconclusive, "not run, since llc had hung or failed on others of its batch"
 		case !one.Differs && t.result.Verdict.Failed():
 			t.hits = []*hit{{kind: one.Patched.Kind, signature: one.Patched.Signature, family: one.Patched.Family, pipeline: b.pipeline}}
 		case one.Differs:
@@ -96,6 +98,26 @@ func (pt *patchTest) screen(ctx context.Context, b *batch, c mir.Case, trials []
 		}
 	}
 	return differing, pt.trace(ctx, c, traced)
+}
+
+// baseLimit returns the time after which the base is taken to hang on n functions: a few times what others
+// have taken, or 0 for the default. An old hang under the default limit would cost a short run most of its time.
+func (pt *patchTest) baseLimit(b *batch, n int) time.Duration {
+	const slowIR = 4
+	pt.mu.Lock()
+	defer pt.mu.Unlock()
+	var each float64
+	switch own := pt.pipelines[b.pipeline]; {
+	case b.file != nil || pt.tally.Functions == 0:
+		return 0
+	case own != nil:
+		each = own.seconds / float64(max(1, own.functions))
+	case b.Form == target.IR:
+		each = slowIR * pt.searching.Seconds() / float64(pt.tally.Functions)
+	default:
+		each = pt.searching.Seconds() / float64(pt.tally.Functions)
+	}
+	return min(time.Second/2+time.Duration(2*float64(n)*each*float64(time.Second)), pt.schedule.batchTimeout()/4)
 }
 
 // trace finds the first pass to differ on as many trials as there is time for.
@@ -175,6 +197,7 @@ func (pt *patchTest) learn(b *batch, trials []*trial, spent time.Duration) (weig
 		pt.pipelines[b.pipeline] = new(differences)
 	}
 	own := pt.pipelines[b.pipeline]
+	own.functions += functions
 	own.add(b, trials, spent)
 	if own.differed == 0 {
 		return 1

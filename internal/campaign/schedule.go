@@ -191,6 +191,7 @@ func (s *schedule) next(advise func(*pipeline) advice) *batch {
 		}
 	}
 	t.running = append(t.running, b)
+	s.charge(b, advance, 1)
 	p.turn++
 	return b
 }
@@ -271,6 +272,7 @@ func (s *schedule) stalled() (keys []string) {
 func (s *schedule) drop(b *batch) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.charge(b, -advance, 1)
 	p := b.scheduled.owner
 	p.tracks = slices.DeleteFunc(p.tracks, func(t *scheduledTrack) bool { return t == b.scheduled })
 }
@@ -280,6 +282,7 @@ func (s *schedule) release(b *batch, spent time.Duration, weight float64) {
 	t := b.scheduled
 	t.running = slices.DeleteFunc(t.running, func(other *batch) bool { return other == b })
 	t.spent += spent
+	s.charge(b, -advance, 1)
 	s.charge(b, spent, weight)
 	t.owner.paces[b.mode].spent += spent
 }

@@ -29,7 +29,7 @@ const (
 	irShare, irStagger = 0.25, 0.1
 	// A minor target gets the time of minorShare pipelines. Its first batch is slow too, so it starts
 	// minorStagger behind the one before, which spreads their first turns over the first minute.
-	minorShare, minorStagger = 2, 0.005
+	minorShare, minorStagger = 1, 0.008
 	// Against a base, a pipeline that runs a whole range of passes gets rangeShare, and goes early.
 	// llc takes longer to read and print a function than to run a pass on it.
 	rangeShare, rangeLead = 8, 0.01
@@ -105,9 +105,6 @@ func (s *schedule) nextTrack() (*scheduledTrack, class) {
 			}
 		}
 		if next != nil {
-			// The next worker is to start on another.
-			next.owner.charged[c] += 1e-6
-			next.owner.group.charged[c] += 1e-6
 			return next, c
 		}
 	}
@@ -129,7 +126,10 @@ func (s *schedule) nextTrackOf(t *scheduledTarget, c class) (next *scheduledTrac
 	return next
 }
 
-// charge counts a batch's time against its pipeline and its target.
+// advance is charged while a batch runs, so that the next worker starts on another pipeline.
+const advance = 300 * time.Millisecond
+
+// charge counts time against a batch's pipeline and its target.
 func (s *schedule) charge(b *batch, spent time.Duration, weight float64) {
 	p, c := b.scheduled.owner, b.class
 	share := p.share

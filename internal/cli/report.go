@@ -60,7 +60,11 @@ It also writes DIR/report.html, one page that needs no other file. The campaign 
 			case asJSON:
 				err = printJSON(r)
 			default:
-				err = printText(r.PipelinesTable() + "\n" + findingsText(r))
+				text := r.PipelinesTable() + "\n" + findingsText(r)
+				for _, p := range r.Patches {
+					text += "\n" + report.PatchSummary(p)
+				}
+				err = printText(text)
 			}
 			if err != nil {
 				return err

@@ -29,6 +29,8 @@ type Report struct {
 	// Timelines has one timeline for each series.
 	Timelines [][]corpus.Sample `json:"timelines"`
 	Damaged   []Damage          `json:"damaged"`
+	// Patches has an entry for each series whose latest run was against a base.
+	Patches []*corpus.Patch `json:"patches,omitempty"`
 
 	campaign *corpus.Campaign
 	known    corpus.Known
@@ -141,6 +143,9 @@ func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
 		series := c.State.Series[key]
 		r.Seconds += series.Seconds
 		r.Timelines = append(r.Timelines, series.Timeline)
+		if series.Patch != nil {
+			r.Patches = append(r.Patches, series.Patch)
+		}
 		if !slices.Contains(r.Seeds, series.Seed) {
 			r.Seeds = append(r.Seeds, series.Seed)
 		}

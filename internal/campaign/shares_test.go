@@ -1,0 +1,70 @@
+package campaign
+
+import (
+	"testing"
+	"time"
+
+	"mirfuzz/corpus"
+	"mirfuzz/target"
+)
+
+// planOfTargets returns a plan in which each target has pipelines of these names.
+func planOfTargets(targets []string, names ...string) *Plan {
+	plan := planOf(Config{})
+	for _, name := range targets {
+		t := &target.Target{Name: name}
+		for _, p := range planOf(Config{}, names...).pipelines {
+			p.Name, p.Form, p.target = p.key, target.Virtual, t
+			p.key = name + "/" + p.Name
+			p.tracks[0].key = p.key
+			plan.pipelines = append(plan.pipelines, p)
+		}
+	}
+	return plan
+}
+
+// turns finishes n batches of a second each, and counts them by what name gives.
+func turns(s *schedule, n int, name func(*batch) string) map[string]int {
+	counts := map[string]int{}
+	for range n {
+		b := s.next(noAdvice)
+		counts[name(b)]++
+		s.finish(b, nil, time.Second, 1)
+	}
+	return counts
+}
+
+func TestAMinorTargetGetsASmallShare(t *testing.T) {
+	plan := planOfTargets([]string{"major", "minor"}, "a", "b", "c", "d", "e", "f", "g", "h")
+	for _, p := range plan.pipelines {
+		p.minor = p.target.Name == "minor"
+	}
+	s, err := newSchedule(plan, &clock{start: time.Now()}, new(corpus.Series), nil)
+	must(t, err)
+	if got := turns(s, 100, func(b *batch) string { return b.target.Name }); got["minor"] < 10 || got["minor"] > 12 {
+		t.Errorf("the turns are %v, want 89 and 11", got)
+	}
+}
+
+func TestTheFocusGetsMostOfTheTimeAndNotAll(t *testing.T) {
+	s, err := newSchedule(planOfTargets([]string{"t"}, "a", "b", "c"), &clock{start: time.Now()}, new(corpus.Series), nil)
+	must(t, err)
+	s.focusOn(func(p *pipeline) bool { return p.Name == "b" })
+	if got := turns(s, 100, func(b *batch) string { return b.Name }); got["b"] < 70 || got["a"] < 5 || got["c"] < 5 {
+		t.Errorf("the turns are %v", got)
+	}
+}
+
+func TestPipelinesThatNeverRanAreNamed(t *testing.T) {
+	s, err := newSchedule(planOfTargets([]string{"x", "y", "z"}, "a", "b", "c"), &clock{start: time.Now()}, new(corpus.Series), nil)
+	must(t, err)
+	for _, step := range []struct {
+		batches int
+		want    string
+	}{{0, "x, y, z: all"}, {1, "x: all but a; y, z: all"}, {5, "x, y, z: c"}, {3, ""}} {
+		turns(s, step.batches, func(*batch) string { return "" })
+		if got := s.unreached(); got != step.want {
+			t.Errorf("got %q, want %q", got, step.want)
+		}
+	}
+}
