@@ -3,6 +3,7 @@ package target
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mirfuzz/mir"
@@ -25,7 +26,7 @@ const RuleCopyWidth = "COPY between unequal widths"
 // lints look at one instruction each, and return the operand at fault or -1.
 var lints = []struct {
 	rule  string
-	check func(*Code, *Instr) int
+	check func(*linter, *Instr) int
 }{
 	{RuleCopyWidth, lintCopyWidth},
 	{"move from $noreg", lintNoRegMove},
@@ -33,16 +34,25 @@ var lints = []struct {
 	{"explicit defs overlap", lintDefOverlap},
 	{"early-clobber def overlaps a use", lintEarlyClobber},
 	{"tied operands name different lanes", lintTiedLanes},
+	{"access does not fit its spill slot", lintSpillSlot},
+}
+
+// A linter is a function that is being linted.
+type linter struct {
+	*Code
+	// spillSlots is nil until a rule needs it.
+	spillSlots map[int64]spillSlot
 }
 
 // Lint returns the first breach of each rule.
 func (c *Code) Lint() []Problem {
 	var problems []Problem
+	l := &linter{Code: c}
 	for _, lint := range lints {
 	blocks:
 		for _, b := range c.Blocks {
 			for i := range b.Instrs {
-				if k := lint.check(c, &b.Instrs[i]); k >= 0 {
+				if k := lint.check(l, &b.Instrs[i]); k >= 0 {
 					problems = append(problems, Problem{lint.rule, b.Instrs[i].Instr, k})
 					break blocks
 				}
@@ -55,7 +65,7 @@ func (c *Code) Lint() []Problem {
 func (in *Instr) is(kind OpKind) bool { return in.Op != nil && in.Op.Kind == kind }
 
 // lintCopyWidth ignores typed registers, whose copies the verifier does check.
-func lintCopyWidth(c *Code, in *Instr) int {
+func lintCopyWidth(c *linter, in *Instr) int {
 	if !in.is(Copy) || len(in.Ops) < 2 {
 		return -1
 	}
@@ -67,7 +77,7 @@ func lintCopyWidth(c *Code, in *Instr) int {
 	return 1
 }
 
-func lintNoRegMove(c *Code, in *Instr) int {
+func lintNoRegMove(c *linter, in *Instr) int {
 	if in.is(Move) && in.NumDefs == 1 && len(in.Ops) > 1 && in.Ops[1].Kind == mir.NoReg && !c.loads(in) {
 		return 1
 	}
@@ -80,7 +90,7 @@ func (c *Code) loads(in *Instr) bool {
 	return desc != nil && desc.Loads
 }
 
-func lintNoRegGeneric(_ *Code, in *Instr) int {
+func lintNoRegGeneric(_ *linter, in *Instr) int {
 	if !strings.HasPrefix(in.Opcode, "G_") {
 		return -1
 	}
@@ -91,7 +101,7 @@ func (o *Operand) isExplicitDef() bool {
 	return o.IsDef() && !o.Has(mir.Implicit) && o.Loc != nil && o.Role != Zero
 }
 
-func lintDefOverlap(_ *Code, in *Instr) int {
+func lintDefOverlap(_ *linter, in *Instr) int {
 	if in.is(Ignored) {
 		return -1
 	}
@@ -107,7 +117,7 @@ func lintDefOverlap(_ *Code, in *Instr) int {
 
 // lintEarlyClobber reports only a use that lies wholly within the def. A wider use may be a tuple whose lanes
 // there are undefined, which an allocator is free to reuse; the oracle sees it if they are not.
-func lintEarlyClobber(_ *Code, in *Instr) int {
+func lintEarlyClobber(_ *linter, in *Instr) int {
 	for j := range in.Operands {
 		def := &in.Operands[j]
 		if !def.Has(mir.EarlyClobber) || !def.isExplicitDef() {
@@ -134,7 +144,7 @@ func (in *Instr) readsTied(use *Operand) bool {
 	})
 }
 
-func lintTiedLanes(_ *Code, in *Instr) int {
+func lintTiedLanes(_ *linter, in *Instr) int {
 	for k := range in.Ops {
 		use := &in.Ops[k]
 		if use.Tied == 0 || int(use.Tied) > len(in.Ops) || use.Has(mir.Undef) {
@@ -145,4 +155,44 @@ func lintTiedLanes(_ *Code, in *Instr) int {
 		}
 	}
 	return -1
+}
+
+type spillSlot struct{ size, alignment uint64 }
+
+// lintSpillSlot holds a memory operand against the slot that it names. The oracle keeps stack objects
+// apart until the frame is laid out, so it cannot see what an overrun would destroy.
+func lintSpillSlot(c *linter, in *Instr) int {
+	k := slices.IndexFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Stack && strings.HasPrefix(o.Text, "%stack.") })
+	if k < 0 || in.Mem == "" {
+		return -1
+	}
+	slot, ok := c.spillSlot(in.Ops[k].Imm)
+	if !ok {
+		return -1
+	}
+	accesses, _ := in.MemOperands() // none, if it has a word that is not known
+	for _, m := range accesses {
+		size := m.Size(c.Target.PointerBits)
+		if m.Value == in.Ops[k].Text && size > 0 && (uint64(m.Offset)+size > slot.size || m.Alignment(c.Target.PointerBits) > slot.alignment) {
+			return k
+		}
+	}
+	return -1
+}
+
+func (c *linter) spillSlot(id int64) (spillSlot, bool) {
+	if c.spillSlots == nil {
+		c.spillSlots = map[int64]spillSlot{}
+		for _, e := range c.Func.Entries("stack") {
+			number := func(key string) uint64 {
+				n, _ := strconv.ParseUint(e.Get(key), 10, 63) // 0 if it is not given
+				return n
+			}
+			if slot := (spillSlot{number("size"), number("alignment")}); e.Get("type") == "spill-slot" && slot.size > 0 && slot.alignment > 0 {
+				c.spillSlots[int64(number("id"))] = slot
+			}
+		}
+	}
+	slot, ok := c.spillSlots[id]
+	return slot, ok
 }

@@ -20,7 +20,6 @@ func (t *Target) HiddenOptions(p Pipeline) []HiddenOption {
 		name, _ := splitOption(arg)
 		set[name] = true
 	}
-	passes := passesOf(p)
 	var options []HiddenOption
 	for _, row := range hiddenOptions {
 		choices := row.spellings()
@@ -28,7 +27,7 @@ func (t *Target) HiddenOptions(p Pipeline) []HiddenOption {
 			name, _ := splitOption(choice)
 			return set[name]
 		})
-		matters := slices.ContainsFunc(strings.Fields(row.passes), func(pass string) bool { return slices.Contains(passes, pass) })
+		matters := slices.ContainsFunc(strings.Fields(row.passes), p.MayRun)
 		if matters && !isSet && row.suits(t, p) {
 			options = append(options, HiddenOption{Choices: choices})
 		}
@@ -110,6 +109,7 @@ var hiddenOptions = []optionRow{
 	{passes: "greedy", choices: "-greedy-reverse-local-assignment -greedy-regclass-priority-trumps-globalness"},
 	{passes: "greedy", choices: "-split-threshold-for-reg-with-hint=0|100 -enable-split-loopiv-heuristic=0"},
 	{passes: "greedy", choices: "-huge-size-for-split=1 -grow-region-complexity-budget=4"},
+	{passes: "greedy", choices: "-pass-remarks-missed=regalloc"},
 	{passes: "regallocpbqp", choices: "-pbqp-coalescing"},
 
 	{passes: "machine-cp", choices: "-enable-spill-copy-elim"},
@@ -151,7 +151,10 @@ var stockOrder = strings.Fields(`codegenprepare isel finalize-isel early-taildup
 	detect-dead-lanes processimpdefs livevars phi-node-elimination twoaddressinstruction register-coalescer
 	rename-independent-subregs machine-scheduler greedy virtregrewriter stack-slot-coloring machine-cp machinelicm
 	postra-machine-sink shrink-wrap prologepilog machine-latecleanup branch-folder tailduplication postrapseudos
-	if-converter postmisched post-RA-sched block-placement livedebugvalues`)
+	if-converter postmisched post-RA-sched block-placement livedebugvalues branch-relaxation`)
+
+// MayRun reports whether p runs a pass, as far as its Args show. For a range of llc's own sequence, it knows only the passes that most targets have.
+func (p Pipeline) MayRun(pass string) bool { return slices.Contains(passesOf(p), pass) }
 
 // passesOf returns the passes that p lists, or else those of stockOrder that it may run.
 func passesOf(p Pipeline) []string {

@@ -116,3 +116,29 @@ func TestOnlyAMoveFromNoRegisterIsALint(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAccessMustFitItsSpillSlot(t *testing.T) {
+	for _, c := range []struct {
+		object, access string
+		problems       int
+	}{
+		{"type: spill-slot, size: 8, alignment: 8", "(s64) into %stack.3", 0},
+		{"type: spill-slot, size: 8, alignment: 8", "(s32) into %stack.3 + 4", 0},
+		{"type: spill-slot, size: 8, alignment: 4", "(s64) into %stack.3, align 4", 0},
+		{"type: spill-slot, size: 4, alignment: 8", "(s64) into %stack.3", 1},
+		{"type: spill-slot, size: 8, alignment: 8", "(s64) into %stack.3 + 4", 1},
+		{"type: spill-slot, size: 8, alignment: 4", "(s64) into %stack.3", 1},
+		{"size: 4, alignment: 4", "(s64) into %stack.3", 0}, // the program may be at fault
+	} {
+		in, err := mir.ParseInstr("MOV64mr %stack.3, 1, $noreg, 0, $noreg, $rax :: (store " + c.access + ")")
+		if err != nil {
+			t.Fatal(err)
+		}
+		f := mir.NewFunc("f")
+		f.Set("stack", "\n  - { id: 3, "+c.object+" }")
+		f.Blocks = []*mir.Block{{Instrs: []*mir.Instr{in}}}
+		if problems := named(t, "x86").Resolve(f).Lint(); len(problems) != c.problems {
+			t.Errorf("%+v: got %v", c, problems)
+		}
+	}
+}

@@ -21,7 +21,8 @@ const (
 	optionStretch = 1024
 )
 
-// split returns a batch's parts, each with the hidden options for its functions. A track's first functions get none.
+// split returns a batch's parts, each with the hidden options for its functions. The first functions of a
+// pipeline's first track get none, so a failure that needs no option is met without one.
 func (plan *Plan) split(ctx context.Context, b *batch) (parts []*batch, err error) {
 	if b.file != nil || len(b.numbers) == 0 {
 		return []*batch{b}, nil
@@ -39,7 +40,7 @@ func (plan *Plan) split(ctx context.Context, b *batch) (parts []*batch, err erro
 		}
 		if len(b.favourites) > 0 && b.turn%2 == 0 {
 			part.options = b.favourites[b.turn/2%len(b.favourites)].options
-		} else if stream := draw(rest[0]); stream > 0 {
+		} else if stream := draw(rest[0]); stream > 0 || b.track != b.tracks[0] {
 			if part.options, err = plan.drawOptions(ctx, b.pipeline, gen.Seeded(b.seed, ^(b.hash()+uint64(stream)))); err != nil {
 				return nil, err
 			}

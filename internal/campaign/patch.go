@@ -50,6 +50,8 @@ func newPatchTest(r *run) *patchTest {
 		r.triager.hits.add(id, hits)
 	}
 	pt.tally.Base = base.about()
+	guess := baseline.GuessPatch(patched.LLC.Path, base.LLC.Path)
+	pt.schedule.focusOn(func(p *pipeline) float64 { return shareOnAGuess(p, guess) })
 	return pt
 }
 
@@ -232,9 +234,12 @@ func (pt *patchTest) countFailures(t *trial) {
 // which has changed. Of the minor targets, it takes only the pipeline's own.
 func (pt *patchTest) focus(differing *pipeline) {
 	changed := pt.tally.Changed()
-	pt.schedule.focusOn(func(p *pipeline) bool {
+	pt.schedule.focusOn(func(p *pipeline) float64 {
 		lists := slices.ContainsFunc(p.Passes(), func(pass string) bool { return slices.Contains(changed, backend.CommonName(pass)) })
-		return p == differing || lists && (!p.minor || p.target == differing.target)
+		if p == differing || lists && (!p.minor || p.target == differing.target) {
+			return 1
+		}
+		return 0
 	})
 }
 

@@ -72,8 +72,8 @@ type scheduledPipeline struct {
 	class  class
 	// charged is the seconds that it has had, each divided by its share and its weight at the time.
 	charged [classes]float64
-	// share is its weight before any reward.
-	share float64
+	// share is its weight in the survey before any reward, and focus that in the focus class.
+	share, focus float64
 	// functions were judged in seconds, over all runs of the series.
 	functions int
 	seconds   float64

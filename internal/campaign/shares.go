@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"mirfuzz/internal/baseline"
 	"mirfuzz/target"
 )
 
@@ -22,8 +23,10 @@ const (
 )
 
 const (
-	// focusShare is the part of the time that goes to the focus class, if it has a pipeline.
+	// The focus class gets focusShare of the time, if it has a pipeline.
 	focusShare = 0.8
+	// On a guess, a pipeline that runs a suspected pass among many others gets these parts of the time of one that lists it.
+	guessedRange, guessedIR = 0.7, 0.1
 	// In a run with MIR too, a pipeline for IR gets irShare of the time that another does, until it finds something.
 	// A first batch of IR is slow, so each such pipeline starts irStagger seconds behind the one before.
 	irShare, irStagger = 0.25, 0.1
@@ -134,20 +137,36 @@ func (s *schedule) charge(b *batch, spent time.Duration, weight float64) {
 	p, c := b.scheduled.owner, b.class
 	share := p.share
 	if c == focus {
-		share = 1
+		share = p.focus
 	}
 	s.spent[c] += spent
 	p.charged[c] += spent.Seconds() / (weight * share)
 	p.group.charged[c] += spent.Seconds() / (weight * p.group.share)
 }
 
-// focusOn moves the pipelines that are wanted to the focus class.
-func (s *schedule) focusOn(wanted func(*pipeline) bool) {
+// focusOn moves each pipeline that gets a share above 0 to the focus class. No share there is lowered.
+func (s *schedule) focusOn(share func(*pipeline) float64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range s.pipelines {
-		if wanted(p.pipeline) {
+		if p.focus = max(p.focus, share(p.pipeline)); p.focus > 0 {
 			p.class = focus
 		}
 	}
+}
+
+// shareOnAGuess is a pipeline's share of the focus before the builds have been seen to differ.
+func shareOnAGuess(p *pipeline, g baseline.Guess) float64 {
+	switch {
+	case p.minor, len(g.Passes)+len(g.Targets) == 0:
+	case len(g.Targets) > 0 && !slices.Contains(g.Targets, p.target.Name):
+	case len(g.Passes) > 0 && !slices.ContainsFunc(g.Passes, p.MayRun):
+	case p.Form == target.IR:
+		return guessedIR
+	case p.Passes() == nil:
+		return guessedRange
+	default:
+		return 1
+	}
+	return 0
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"mirfuzz/corpus"
+	"mirfuzz/internal/baseline"
 	"mirfuzz/target"
 )
 
@@ -49,7 +50,7 @@ func TestAMinorTargetGetsASmallShare(t *testing.T) {
 func TestTheFocusGetsMostOfTheTimeAndNotAll(t *testing.T) {
 	s, err := newSchedule(planOfTargets([]string{"t"}, "a", "b", "c"), &clock{start: time.Now()}, new(corpus.Series), nil)
 	must(t, err)
-	s.focusOn(func(p *pipeline) bool { return p.Name == "b" })
+	s.focusOn(func(p *pipeline) float64 { return map[string]float64{"b": 1}[p.Name] })
 	if got := turns(s, 100, func(b *batch) string { return b.Name }); got["b"] < 70 || got["a"] < 5 || got["c"] < 5 {
 		t.Errorf("the turns are %v", got)
 	}
@@ -65,6 +66,32 @@ func TestPipelinesThatNeverRanAreNamed(t *testing.T) {
 		turns(s, step.batches, func(*batch) string { return "" })
 		if got := s.unreached(); got != step.want {
 			t.Errorf("got %q, want %q", got, step.want)
+		}
+	}
+}
+
+func TestAGuessFavoursThePipelinesThatRunItsPasses(t *testing.T) {
+	x86 := &target.Target{Name: "x86"}
+	pipelines := []*pipeline{
+		{target: x86, Pipeline: target.Pipeline{Form: target.SSA, Args: target.RunPass("machine-cse,machine-sink")}},
+		{target: x86, Pipeline: target.Pipeline{Form: target.SSA, Args: []string{"-start-after=finalize-isel"}}},
+		{target: x86, Pipeline: target.Pipeline{Form: target.Physical, Args: []string{"-start-before=machine-cp"}}},
+		{target: x86, Pipeline: target.Pipeline{Form: target.IR, Args: []string{"-O2"}}},
+	}
+	for _, c := range []struct {
+		guess baseline.Guess
+		want  [4]float64
+	}{
+		{baseline.Guess{}, [4]float64{}},
+		{baseline.Guess{Passes: []string{"machine-sink"}}, [4]float64{1, guessedRange, 0, guessedIR}},
+		{baseline.Guess{Passes: []string{"isel"}}, [4]float64{0, 0, 0, guessedIR}},
+		{baseline.Guess{Passes: []string{"machine-sink"}, Targets: []string{"aarch64"}}, [4]float64{}},
+		{baseline.Guess{Targets: []string{"x86"}}, [4]float64{1, guessedRange, guessedRange, guessedIR}},
+	} {
+		for i, p := range pipelines {
+			if got := shareOnAGuess(p, c.guess); got != c.want[i] {
+				t.Errorf("%+v: %v gets %v, want %v", c.guess, p.Args, got, c.want[i])
+			}
 		}
 	}
 }
