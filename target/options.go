@@ -110,7 +110,7 @@ var hiddenOptions = []optionRow{
 	{passes: "greedy", choices: "-split-threshold-for-reg-with-hint=0|100 -enable-split-loopiv-heuristic=0"},
 	{passes: "greedy", choices: "-huge-size-for-split=1 -grow-region-complexity-budget=4"},
 	{passes: "greedy", choices: "-pass-remarks-missed=regalloc"},
-	{passes: "regallocpbqp", choices: "-pbqp-coalescing"},
+	{passes: "greedy", choices: "-pbqp-coalescing", fromIR: true},
 
 	{passes: "machine-cp", choices: "-enable-spill-copy-elim"},
 	{passes: "machine-cp", choices: "-mcp-use-is-copy-instr"},

@@ -95,11 +95,10 @@ func CommonPipelines(stress, lanes int) []Pipeline {
 	}
 }
 
-// LaterPipelines returns the pipelines of a target that has a [Vocabulary]. The first two run llc's own
-// sequence up to last, the target's last pass before emission. The others have a few passes each, so that
-// these meet what the passes before them would have removed. Stress and lanes are as for [CommonPipelines].
-func LaterPipelines(last string, stress, lanes int) []Pipeline {
-	stop, few := "-stop-after="+last, fmt.Sprintf("-stress-regalloc=%d", stress)
+// VocabularyPipelines returns the pipelines of every target that has a [Vocabulary]. Two run llc's own
+// sequence up to last, the target's last pass before emission.
+func VocabularyPipelines(last string) []Pipeline {
+	stop := "-stop-after=" + last
 	return []Pipeline{
 		{
 			Name: "backend", Doc: "llc's own sequence from SSA to the last pass", Form: SSA, Stock: true, LeavesSSA: true,
@@ -110,13 +109,25 @@ func LaterPipelines(last string, stress, lanes int) []Pipeline {
 			Args: []string{"-start-before=machine-cp", stop}, Without: AsAllocated, Frame: true, Ordinary: 85,
 		},
 		{
+			Name: "two-address-intervals", Doc: "two-address lowering that updates live intervals", Form: SSA, LeavesSSA: true, Ordinary: 50,
+			Args: RunPass("livevars,phi-node-elimination,liveintervals,twoaddressinstruction"),
+		},
+	}
+}
+
+// CPUPipelines returns further pipelines for a target whose [Vocabulary] has calls and stack objects. They have a few passes
+// each, so that these meet what the passes before them would have removed. Stress and lanes are as for [CommonPipelines].
+func CPUPipelines(stress, lanes int) []Pipeline {
+	allocator := func(name, doc, passes string) Pipeline {
+		return Pipeline{Name: name, Doc: doc, Form: Virtual, MaxLanes: lanes, Ordinary: 50, Args: RunPass(passes, fmt.Sprintf("-stress-regalloc=%d", stress))}
+	}
+	return []Pipeline{
+		{
 			Name: "ssa-branches", Doc: "tail duplication, stack colouring, if-conversion and the combiner, in SSA", Form: SSA, Without: AsSelected, Ordinary: 95,
 			Args: RunPass("early-tailduplication,stack-coloring,localstackalloc,early-ifcvt,machine-combiner"),
 		},
-		{
-			Name: "spill-slots", Doc: "the basic allocator with few registers, slot colouring, and hoisting of reloads", Form: Virtual, MaxLanes: lanes, Ordinary: 50,
-			Args: RunPass("regallocbasic,virtregrewriter,stack-slot-coloring,machinelicm", few),
-		},
+		allocator("spill-slots", "greedy with few registers, slot colouring, and hoisting of reloads", "greedy,virtregrewriter,stack-slot-coloring,machinelicm"),
+		allocator("regallocbasic", "the basic allocator with few registers", "regallocbasic,virtregrewriter"),
 		{
 			Name: "prologue", Doc: "hoisting, sinking of copies, shrink-wrapping, the prologue and late clean-up", Form: Physical,
 			Args: RunPass("machinelicm,postra-machine-sink,shrink-wrap,prologepilog,machine-latecleanup"), Without: AsAllocated, Frame: true, Ordinary: 90,

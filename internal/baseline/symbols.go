@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"debug/elf"
 	"hash/crc32"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -15,8 +16,10 @@ type Guess struct {
 	Passes, Targets []string
 }
 
-// owners says whose code a function of LLVM is, by a part of its mangled name. The first row that fits counts.
-var owners = []struct{ passes, names string }{
+// An ownerRow says whose code a function of LLVM is, by parts of its mangled name. The first row that fits counts.
+type ownerRow struct{ owners, names string }
+
+var passCode = []ownerRow{
 	{"early-tailduplication tailduplication block-placement", "TailDuplicat"},
 	{"opt-phis", "OptimizePHIs"},
 	{"stack-slot-coloring", "StackSlotColoring LiveStacks"},
@@ -40,10 +43,9 @@ var owners = []struct{ passes, names string }{
 	{"post-RA-sched", "AntiDepBreaker PostRAScheduler SchedulePostRATDList"},
 	{"machine-scheduler postmisched", "MachineScheduler ScheduleDAGInstrs ScheduleDAGMI GenericScheduler SchedBoundary RegPressureTracker RegisterOperands HMEditor"},
 	{"regallocfast", "RegAllocFast"},
-	{"regallocpbqp", "PBQP"},
 	{"regallocbasic", "RABasic"},
 	{"greedy", "RAGreedy SplitEditor SplitAnalysis InsertPointAnalysis InterferenceCache SpillPlacement EvictionAdvisor"},
-	{"greedy regallocbasic regallocpbqp", "InlineSpiller HoistSpillHelper LiveRangeEdit RegAllocBase LiveRegMatrix LiveIntervalUnion VirtRegAuxInfo"},
+	{"greedy regallocbasic", "InlineSpiller HoistSpillHelper LiveRangeEdit RegAllocBase LiveRegMatrix LiveIntervalUnion VirtRegAuxInfo"},
 	{"virtregrewriter", "VirtRegRewriter VirtRegMap"},
 	{"register-coalescer machine-scheduler greedy", "LiveIntervals LiveIntervalCalc LiveRangeCalc LiveRangeUpdater ConnectedVNInfoEqClasses 4llvm9LiveRange 4llvm12LiveInterval"},
 	{"machine-cp", "MachineCopyPropagation CopyTracker"},
@@ -63,8 +65,7 @@ var owners = []struct{ passes, names string }{
 	{"codegenprepare", "CodeGenPrepare"},
 }
 
-// backends says in the same way which of the targets with semantics a function is for.
-var backends = []struct{ targets, names string }{
+var targetCode = []ownerRow{
 	{"aarch64", "AArch64"},
 	{"x86", "X86"},
 	{"riscv riscv32", "RISCV"},
@@ -73,7 +74,7 @@ var backends = []struct{ targets, names string }{
 
 const (
 	// Builds that differ in more than mostChanged functions are too far apart to say anything.
-	mostChanged = 200
+	mostChanged = 1000
 	// A function with no telling name belongs with the nearest one that has, of its neighbours. A linker keeps a file's code together.
 	neighbours = 8
 )
@@ -85,21 +86,25 @@ func GuessPatch(patched, base string) Guess {
 	if len(changed) == 0 { // nothing has moved, so code that is the same has the same bytes
 		changed = differing(now, before, func(f function) uint64 { return uint64(crc32.ChecksumIEEE(f.code)) })
 	}
-	var g Guess
-	if len(changed) > mostChanged {
-		return g
+	if len(before) == 0 || len(changed) > mostChanged {
+		return Guess{}
 	}
+	passes, targets := map[string]int{}, map[string]int{}
 	for _, i := range changed {
-		for _, row := range backends {
-			if now[i].isOf(row.names) {
-				g.Targets = append(g.Targets, strings.Fields(row.targets)...)
-			}
+		for _, pass := range passesNear(now, i) {
+			passes[pass]++
 		}
-		g.Passes = append(g.Passes, passesNear(now, i)...)
+		for _, name := range now[i].ownersIn(targetCode) {
+			targets[name]++
+		}
 	}
-	slices.Sort(g.Passes)
-	slices.Sort(g.Targets)
-	return Guess{slices.Compact(g.Passes), slices.Compact(g.Targets)}
+	return Guess{commonest(passes), commonest(targets)}
+}
+
+// commonest leaves out the names with a small part of the highest count. Where a file was compiled with other flags, those are from its headers.
+func commonest(counts map[string]int) []string {
+	highest := slices.Max(append(slices.Collect(maps.Values(counts)), 0))
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(counts)), func(name string) bool { return 4*counts[name] < highest })
 }
 
 type function struct {
@@ -107,8 +112,13 @@ type function struct {
 	code []byte
 }
 
-func (f function) isOf(names string) bool {
-	return slices.ContainsFunc(strings.Fields(names), func(name string) bool { return strings.Contains(f.Name, name) })
+func (f function) ownersIn(table []ownerRow) []string {
+	for _, row := range table {
+		if slices.ContainsFunc(strings.Fields(row.names), func(name string) bool { return strings.Contains(f.Name, name) }) {
+			return strings.Fields(row.owners)
+		}
+	}
+	return nil
 }
 
 // functionsOf returns a program's functions by address, or none if it is not ELF or has no symbols.
@@ -158,10 +168,8 @@ func differing(now, before []function, measure func(function) uint64) (changed [
 func passesNear(functions []function, i int) []string {
 	for distance := range neighbours + 1 {
 		for _, f := range []function{functions[max(0, i-distance)], functions[min(len(functions)-1, i+distance)]} {
-			for _, row := range owners {
-				if f.isOf(row.names) {
-					return strings.Fields(row.passes)
-				}
+			if passes := f.ownersIn(passCode); passes != nil {
+				return passes
 			}
 		}
 	}

@@ -75,5 +75,5 @@ func aarch64Pipelines() []target.Pipeline {
 		target.Pipeline{Name: "mi-peephole", Doc: "AArch64's own peephole pass", Form: target.SSA, Args: target.RunPass("aarch64-mi-peephole-opt"), Without: target.AsSelected},
 		target.Pipeline{Name: "load-store", Doc: "pairing of loads and stores", Form: target.Physical, Args: target.RunPass("aarch64-ldst-opt")},
 		target.Pipeline{Name: "expand-pseudos", Doc: "expansion of pseudo instructions, such as moves of any immediate", Form: target.Physical, Args: target.RunPass("aarch64-expand-pseudo")})
-	return slices.Concat(pipelines, genericPipelines(), target.LaterPipelines("unpack-mi-bundles", 7, 3))
+	return slices.Concat(pipelines, genericPipelines(), target.VocabularyPipelines("unpack-mi-bundles"), target.CPUPipelines(7, 3))
 }

@@ -20,7 +20,7 @@ func pipelines(xlen int) []target.Pipeline {
 	if xlen == 64 {
 		list = append(list, own("w-instrs", "removal of sign extensions, and of the W from 32-bit opcodes", target.SSA, "riscv-opt-w-instrs"))
 	}
-	list = append(list, target.LaterPipelines("unpack-mi-bundles", 7, 2)...)
+	list = slices.Concat(list, target.VocabularyPipelines("unpack-mi-bundles"), target.CPUPipelines(7, 2))
 	// Generated calls have the mask of this ABI. Older releases of llc do not infer it from the extensions.
 	abiName := map[int]string{64: "lp64d", 32: "ilp32d"}[xlen]
 	for i := range list {

@@ -62,7 +62,7 @@ func x86Pipelines() []target.Pipeline {
 			Args: target.RunPass("x86-cmov-conversion", "-x86-cmov-converter-force-all"), Without: target.AsSelected,
 		},
 		target.Pipeline{Name: "fixup-setcc", Doc: "zeroing of a register before SETCC", Form: target.SSA, Args: target.RunPass("x86-fixup-setcc"), Without: target.AsSelected})
-	pipelines = append(pipelines, target.LaterPipelines("unpack-mi-bundles", 5, 1)...)
+	pipelines = slices.Concat(pipelines, target.VocabularyPipelines("unpack-mi-bundles"), target.CPUPipelines(5, 1))
 	for i := range pipelines {
 		pipelines[i].MaxLanes = 1 // only four registers have a second byte
 	}
