@@ -45,6 +45,7 @@ type class struct {
 	feature   Set
 	subs      []sub
 	subsOf    [][]sub  // the same, by the id of their class
+	narrower  []string // the Subclasses that llc has
 	wider     []*class // those that have it as a subregister
 	from, to  []*class // of a COPY
 	regs      []ref
@@ -152,6 +153,7 @@ func (g *Generator) addClasses(key kitKey, cpu string, d target.Dialect) {
 			continue
 		}
 		c := &class{Class: tc, id: len(g.classes)}
+		c.narrower = slices.DeleteFunc(slices.Clone(tc.Subclasses), func(name string) bool { return !d.HasClass(name) })
 		for kind, word := range asmKinds {
 			c.comments[kind] = word + tc.Asm
 		}

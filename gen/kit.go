@@ -54,6 +54,10 @@ func (k *Kit) For(p target.Pipeline) *Generator {
 		fair &^= calls
 	}
 	g.usable &^= g.onlyOrdinary &^ fair
+	// The passes that come after the prologue take every address to be a register.
+	if p.Form == target.Physical && !p.Frame {
+		g.usable &^= stackObjects | largeFrames
+	}
 	if p.NoKillFlags {
 		g.usable &^= killFlags
 	}

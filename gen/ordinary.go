@@ -61,6 +61,7 @@ func ordinarySteps() []ordinaryStep {
 		{needs: arithmetic, weight: 20, run: func(o *ordinary) { o.any(o.v.operations) }},
 		{needs: arithmetic, weight: 10, run: (*ordinary).conditionalStep},
 		{needs: arithmetic, weight: 5, run: func(o *ordinary) { o.any(o.v.rare) }},
+		{needs: arithmetic | copies, weight: 5, run: (*ordinary).updateStep},
 		{needs: moves, weight: 6, run: func(o *ordinary) { o.any(o.v.constants) }},
 		{needs: copies, weight: 7, run: (*ordinary).copyStep},
 		{needs: copyChains, weight: 2, run: (*ordinary).rotateStep},

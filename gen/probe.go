@@ -24,6 +24,13 @@ func Probes(t *target.Target, cpu string) (file *mir.File, keys []string) {
 			add(c.Name, classProbe(c, classes))
 		}
 	}
+	for _, c := range classes {
+		for _, name := range c.Subclasses {
+			if !slices.Contains(keys, name) {
+				add(name, target.ParseShape("%0:"+name+" = IMPLICIT_DEF"))
+			}
+		}
+	}
 	for _, s := range t.Shapes {
 		if s.Fits(target.AnyForm, t.CPU(cpu)) {
 			if instrs := shapeProbe(s.Text, classes); instrs != nil {

@@ -94,7 +94,7 @@ func (o *ordinary) definedAtEntry() []uint8 {
 	defined := make([]uint8, o.firstVirtual())
 	for _, k := range o.v.kinds {
 		for _, r := range k.regs {
-			if family := o.v.registers[r.name].family; o.form == target.Physical && o.v.preserved[family] == 0 {
+			if family := o.v.registers[r.name].family; o.form == target.Physical && o.v.preserved[family] == 0 && !o.isScratch(r) {
 				defined[family] = 255
 			}
 		}
@@ -292,7 +292,7 @@ func (o *ordinary) defineArguments() {
 		}
 		r := o.regs[n].whole()
 		regs := o.kindOf(r).regs
-		if i := slices.IndexFunc(regs, func(p ref) bool { return !o.isCalleeSaved(p) && !clashesWithAny(p, taken) }); i >= 0 {
+		if i := slices.IndexFunc(regs, func(p ref) bool { return !o.isCalleeSaved(p) && !o.isScratch(p) && !clashesWithAny(p, taken) }); i >= 0 {
 			taken = append(taken, regs[i])
 			o.emitCopy(o.defOp(r), o.useOp(regs[i]))
 		} else {

@@ -45,8 +45,8 @@ type ref struct {
 func (b *builder) newReg(c *class) ref {
 	r := &carve(&b.vregs, 1)[0]
 	*r = vreg{name: mir.VirtName(len(b.regs)), class: c, spelling: c.Name, base: len(b.state) + 1}
-	if len(c.Subclasses) > 0 && b.use(subclasses, 40) {
-		r.spelling = pick(b.ch, c.Subclasses)
+	if len(c.narrower) > 0 && b.use(subclasses, 40) {
+		r.spelling = pick(b.ch, c.narrower)
 	}
 	b.used |= c.feature
 	b.regs, b.state = append(b.regs, r), append(b.state, make(state, 1+c.Bytes)...)

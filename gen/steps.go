@@ -32,6 +32,40 @@ func (o *ordinary) copyStep() {
 
 func (o *ordinary) copyValue(dst, src ref) { o.emit(statement{srcs: []ref{src}, dsts: []ref{dst}}) }
 
+// updateStep computes a variable's next value from its last one, as an accumulator's is. The variable is not the
+// operand that a two-address instruction overwrites, so a pass saves a copy if it commutes the instruction.
+//
+//	%t = ADD %other, %v
+//	%v = COPY %t
+func (o *ordinary) updateStep() {
+	s := o.choose(o.v.operations)
+	if s == nil || len(s.instrs) > 1 {
+		return
+	}
+	st := o.draft(s)
+	result, ok := st.result()
+	if !ok {
+		return
+	}
+	k := o.kindOf(result)
+	v, ok := o.outerVariable(k)
+	last := len(st.srcs) - 1
+	if !ok || st.srcs[last].class == nil || o.kindOf(st.srcs[last]) != k || s.holes[last].def {
+		return
+	}
+	st.srcs[last] = v
+	result = o.newVariable(k, append(slices.Clone(st.srcs), st.dsts...)...)
+	st.dsts[slices.IndexFunc(s.holes, func(h hole) bool { return h.def })] = result
+	o.add(st)
+	for o.chance(40) {
+		o.consume(result)
+	}
+	o.copyValue(v, result)
+	if o.chance(50) {
+		o.consume(result)
+	}
+}
+
 // rotateStep moves values along a chain of variables and back, as eviction in the allocator does, or rotates them:
 //
 //	$x3 = COPY $x2

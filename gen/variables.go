@@ -15,6 +15,8 @@ func (o *ordinary) isCalleeSaved(r ref) bool {
 	return r.reg == nil && o.v.registers[r.name].calleeSaved
 }
 
+func (o *ordinary) isScratch(r ref) bool { return slices.Contains(o.target.Vocabulary.Scratch, r.name) }
+
 // clash reports whether a write of one variable ends the value of the other.
 func clash(a, b ref) bool {
 	return a.reg == b.reg && (a.reg != nil || a.loc.Spans[0].Off == b.loc.Spans[0].Off)

@@ -21,6 +21,8 @@ type compiler struct {
 	fastMath bool
 	// reserved are the registers that the ABI gives a value, and modes the mode registers that the function writes.
 	reserved, modes []target.Span
+	// conditions counts the conditional branches so far.
+	conditions uint64
 
 	access  []access      // what is left of accesses
 	unread  []int         // what is left of reads

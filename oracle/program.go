@@ -43,7 +43,7 @@ type program struct {
 	symbols map[string]int
 
 	// digest is the same for two programs whose interpreted instructions differ only in order and registers,
-	// moves aside. Shapes counts the uninterpreted ones, and uninterpreted says why the first is so.
+	// moves aside, and whose conditional branches are in the same order. Shapes counts the uninterpreted ones, and uninterpreted says why the first is so.
 	digest        uint64
 	moves         int
 	shapes        map[uint64]int

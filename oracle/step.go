@@ -87,7 +87,12 @@ func (c *compiler) step(s *step, bundled bool) (size int, err error) {
 	s.plainCopy = err == nil && isPlainCopy(s)
 	if s.opaque == nil {
 		s.digest = digestOf(in)
-		c.digest += s.digest
+		if kind == target.Branch && s.digest != 0 { // two opposite branches may each have been reversed
+			c.conditions++
+			c.digest += mix(s.digest, c.conditions)
+		} else {
+			c.digest += s.digest
+		}
 		if kind == target.Move && !slices.ContainsFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Stack }) {
 			c.moves++
 		}

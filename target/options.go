@@ -121,7 +121,7 @@ var hiddenOptions = []optionRow{
 	{passes: "post-RA-sched", choices: "-break-anti-dependencies=critical", on: "x86"},
 	{passes: "postmisched", choices: "-enable-post-misched", notOn: "amdgpu hexagon"},
 	{passes: "postmisched", choices: "-misched-postra-direction=bottomup|bidirectional", notOn: "amdgpu hexagon"},
-	{passes: "block-placement", choices: "-tail-dup-placement-threshold=6|20 -tail-dup-placement-penalty=0"},
+	{passes: "block-placement", choices: "-tail-dup-placement-threshold=6|20 -tail-dup-placement-penalty=1"},
 	{passes: "block-placement", choices: "-force-precise-rotation-cost -force-loop-cold-block -triangle-chain-count=1 -enable-ext-tsp-block-placement"},
 }
 

@@ -87,3 +87,45 @@ func TestHiddenOptionsAreSafeAndKnown(t *testing.T) {
 		}
 	}
 }
+
+// Generated IR reaches every pass. This holds that generated MIR does too, up to emission.
+func TestEveryMachinePassIsInAPipeline(t *testing.T) {
+	l, err := backend.Find(t.Context(), testenv.Version(t, 22))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, tg := range target.All() {
+		passesOf := func(p target.Pipeline) (names []string) {
+			c, err := l.Translate(t.Context(), mir.Case{File: &mir.File{}, Args: backend.PipelineArgs(tg, p, p.CPUs[0])})
+			if err != nil {
+				t.Fatal(err)
+			}
+			passes, err := l.Passes(t.Context(), c)
+			if err != nil {
+				t.Fatalf("%s/%s: %v", tg.Name, p.Name, err)
+			}
+			for _, pass := range passes {
+				name, _, _ := strings.Cut(pass, ",")
+				names = append(names, backend.CommonName(name))
+			}
+			return names
+		}
+		var fuzzed []string
+		for _, p := range tg.Pipelines {
+			if p.Stock {
+				fuzzed = append(fuzzed, passesOf(p)...)
+			}
+		}
+		all := passesOf(tg.IRPipelines()[0])
+		selected := slices.Index(all, "finalize-isel")
+		if selected < 0 || len(all)-selected < 40 {
+			t.Fatalf("%s has the passes %v", tg.Name, all)
+		}
+		for _, pass := range all[selected+1:] {
+			// These two act only on attributes of the IR.
+			if !slices.Contains(fuzzed, pass) && !strings.HasSuffix(pass, "-asm-printer") && pass != "machine-sanmd" && pass != "amdgpu-preload-kern-arg-prolog" {
+				t.Errorf("no pipeline of %s runs %s", tg.Name, pass)
+			}
+		}
+	}
+}

@@ -31,6 +31,8 @@ type Vocabulary struct {
 	Count, Latch string
 	// Counters are the registers that hold one after allocation. No Kind has them.
 	Counters []string
+	// Scratch are the registers of a Kind that a prologue takes to be free at the entry, so that no argument is in one.
+	Scratch []string
 }
 
 // A Kind is a kind of value, such as a 32-bit integer.

@@ -134,7 +134,7 @@ func (t *trial) passed() bool { return t.result.Verdict == verdict.OK && len(t.h
 const mutantEvery = 10
 
 // Debug values cost a batch an IR section and a second llc, so they are kept to one stretch of a track's functions in debugEvery.
-const debugStretch, debugEvery = 1024, 10
+const debugStretch, debugEvery = 256, 8
 
 func generate(g *gen.Generator, b *batch) []*trial {
 	hash := b.hash()

@@ -16,7 +16,7 @@ const allHiddenOptions = "hidden-options"
 
 const (
 	// One draw in plainEvery has no option. The others have about optionsEach, or half of a short list.
-	plainEvery, optionsEach = 2, 6
+	plainEvery, optionsEach = 3, 6
 	// Without feedback, optionStretch functions in a row share a draw, so that it does not depend on their batch.
 	optionStretch = 1024
 )

@@ -92,5 +92,6 @@ func vocabulary() *target.Vocabulary {
 		Count:    "%d:wsp = MOVi32imm range(2, 3)",
 		Latch:    "%d:wsp = SUBSWri %d, 1, 0" + sets + "\nBcc 12, %bb.0" + useFlags,
 		Counters: []string{"$w10", "$w11", "$w24", "$w25"},
+		Scratch:  []string{"$x9", "$w9"},
 	}
 }

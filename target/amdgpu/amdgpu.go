@@ -16,7 +16,7 @@ var snapshots embed.FS
 func New() *target.Target {
 	pipelines := append(target.CommonPipelines(10, 4),
 		target.Pipeline{Name: "fold-operands", Doc: "folding of immediates and copies into operands", Form: target.SSA, Args: target.RunPass("si-fold-operands")})
-	pipelines = append(pipelines, target.VocabularyPipelines("branch-relaxation")...)
+	pipelines = append(pipelines, target.VocabularyPipelines("livedebugvalues")...)
 	isa := semantics()
 	t := target.New(target.Target{
 		Name:   "amdgpu",

@@ -28,7 +28,9 @@ func vocabulary() *target.Vocabulary {
 		Operations: slices.Concat(
 			target.Each("%d:vgpr_32 = V_#_e32 %a:vgpr_32, %b:vgpr_32"+exec, "ADD_U32 SUB_U32 XOR_B32 AND_B32"),
 			target.Each("%d:sreg_32 = S_# %a:sreg_32, %b:sreg_32, implicit-def $scc", "ADD_I32 SUB_I32 XOR_B32 AND_B32"),
-			[]string{"%d:vgpr_32 = V_XOR_B32_e32 %a:sreg_32, %b:vgpr_32" + exec, "%d:vgpr_32 = COPY %a:sreg_32", "%d:sreg_32 = S_MUL_I32 %a:sreg_32, %b:sreg_32"}),
+			[]string{"%d:vgpr_32 = V_XOR_B32_e32 %a:sreg_32, %b:vgpr_32" + exec, "%d:vgpr_32 = COPY %a:sreg_32", "%d:sreg_32 = S_MUL_I32 %a:sreg_32, %b:sreg_32"},
+			// M0 is reserved, so the coalescer joins it by rules of its own.
+			[]string{"$m0 = COPY %a:sreg_32\n%d:vgpr_32 = V_MOV_B32_e32 $m0" + exec}),
 		Loads:        []string{"%d:vgpr_32 = GLOBAL_LOAD_DWORD %p:vreg_64" + near + " :: (load (s32), addrspace 1)"},
 		Stores:       []string{"GLOBAL_STORE_DWORD %p:vreg_64, %a:vgpr_32" + near + " :: (store (s32), addrspace 1)"},
 		Compares:     append(target.Each("S_CMP_# %a:sreg_32, %b:sreg_32, implicit-def $scc", "EQ_U32 LT_I32 GT_U32"), "S_CMP_LG_U32 %a:sreg_32, oneof(0 | 1), implicit-def $scc"),

@@ -22,7 +22,7 @@ func vocabulary(xlen int) *target.Vocabulary {
 	v := &target.Vocabulary{
 		Kinds: []target.Kind{
 			{
-				Keys: []string{"x"}, Regs: target.Each("$x#", "10 11 12 13 14 15 9 18 19 20 21"),
+				Keys: []string{"x"}, Regs: target.Each("$x#", "10 11 12 13 14 15 18 19 20 21 24"),
 				Load: whole("%d:x = L# " + far + " :: (load (sXLEN), align 1)"), Store: whole("S# %a:x, " + far + " :: (store (sXLEN), align 1)"),
 			},
 			{
