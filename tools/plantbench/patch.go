@@ -28,6 +28,7 @@ type set struct {
 
 var sets = []set{
 	{name: "tuning", patches: tuning},
+	{name: "held-out", patches: heldOut},
 	{name: "harmless", patches: harmless, harmless: true},
 }
 
