@@ -16,6 +16,8 @@ type Pass struct {
 	Bookkeeping bool
 	// NeedsLiveVars says that llc runs livevars before it, even if the command does not.
 	NeedsLiveVars bool
+	// Plans says that it records a decision, which a later pass carries out without checking it.
+	Plans bool
 	// Verifier is the option that makes it check its own work, or "".
 	Verifier string
 
@@ -101,6 +103,7 @@ var passTable = []Pass{
 	{Name: "machinelicm", Effect: OnlyMoves},
 	{Name: "removeredundantdebugvalues", otherNames: []string{"remove-redundant-debug-values"}},
 	{Name: "postra-machine-sink", Effect: OnlyMoves},
+	{Name: "shrink-wrap", Plans: true},
 	{Name: "prologepilog", otherNames: []string{"prolog-epilog"}},
 	{Name: "postrapseudos", otherNames: []string{"post-ra-pseudos"}, Effect: KeepsDeadValues},
 	{Name: "aarch64-expand-pseudo", otherNames: []string{"aarch64-expand-pseudos"}},

@@ -130,7 +130,7 @@ func (o *ordinary) fill(n *node, size int) {
 	o.at, o.block, o.known = n, n.block, nil
 	if n.dominator != nil {
 		o.known = slices.Clone(n.dominator.known)
-	} else if o.use(pressure, 100) {
+	} else if o.startObjects(); o.use(pressure, 100) {
 		k := pick(o.ch, o.favorites)
 		for range 4 + o.ch.Intn(10) {
 			o.postpone(o.defineFresh(k))

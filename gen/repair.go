@@ -51,6 +51,8 @@ func (o *ordinary) accesses(in *mir.Instr) []access {
 				list = append(list, access{place, objectDead, true, op})
 			case o.fillsObject(in):
 				list = append(list, access{place, objectAlive, false, op}, access{place, objectStored, true, op})
+			case ob.partly:
+				list = append(list, access{place, objectAlive, false, op})
 			default:
 				list = append(list, access{place, objectStored, false, op})
 			}

@@ -14,6 +14,8 @@ type object struct {
 	index, id   int // among all objects, and among those that are fixed or not as it is
 	role        objectRole
 	size, align int
+	// partly says that it lives from the entry, and may be read where only some paths have stored to it.
+	partly bool
 }
 
 type objectRole int
@@ -51,12 +53,21 @@ func (o *ordinary) chooseObjects() {
 		case o.form == target.Physical && o.chance(60):
 			ob.role, ob.size, ob.align = spillSlot, pointer, pointer
 		case o.form == target.SSA && o.use(lifetimes, 85):
-			ob.role = scoped
+			ob.role, ob.partly = scoped, o.chance(35)
 		}
 		if ob.role <= scoped && o.use(largeFrames, 40) {
 			ob.size, ob.align = pick(o.ch, []int{120, 264, 2040, 4100, 33000, 70000}), pick(o.ch, []int{8, 16, 16, 64})
 		}
 		o.objects[i] = ob
+	}
+}
+
+// startObjects begins the life of those objects that live from the entry.
+func (o *ordinary) startObjects() {
+	for _, ob := range o.objects {
+		if ob.partly {
+			o.builder.emit("LIFETIME_START", 0, ob.operand())
+		}
 	}
 }
 
@@ -76,9 +87,16 @@ func (o *ordinary) stackStep() {
 	if s == nil || ob.role == incoming && s.stores() || ob.role == spillSlot && s.stores() && !o.fillsObject(s.instrs[0].Instr) {
 		s = o.v.stack[1]
 	}
+	// The entry leaves such an object alone, an arm of a branch fills it, and a join reads it.
+	if ob.partly && o.chance(75) {
+		if o.at.index == 0 {
+			return
+		}
+		s = o.v.stack[min(1, len(o.at.preds)-1)]
+	}
 	st := o.draft(s)
 	st.object = ob
-	if o.add(st); ob.role == scoped && !s.stores() && o.chance(65) {
+	if o.add(st); ob.role == scoped && !ob.partly && !s.stores() && o.chance(65) {
 		o.builder.emit("LIFETIME_END", 0, ob.operand())
 	}
 }

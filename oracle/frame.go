@@ -188,6 +188,7 @@ func layOut(abi *target.ABI, in, out *frame) error {
 			f.stackPointer = deeper(abi, origin, room/4)
 		}
 	}
+	out.placeLocalBlock(fresh)
 	for i, j := range counterparts(in, out) {
 		a := &in.objects[i]
 		switch {
@@ -211,6 +212,27 @@ func layOut(abi *target.ABI, in, out *frame) error {
 	}
 	in.findOverlaps()
 	return nil
+}
+
+// placeLocalBlock keeps the objects that localstackalloc has put in one block at their distances, since it reaches one from another's address.
+func (f *frame) placeLocalBlock(fresh func(*object)) {
+	var block []*object
+	var low, high int64
+	for i := range f.objects {
+		if o := &f.objects[i]; o.LocalOffset != nil && !o.placed {
+			block, low, high = append(block, o), min(low, *o.LocalOffset), max(high, *o.LocalOffset+int64(o.Size))
+		}
+	}
+	if len(block) == 0 {
+		return
+	}
+	const alignment = 4096
+	low &^= alignment - 1
+	whole := object{StackObject: mir.StackObject{Size: uint64(high - low)}}
+	fresh(&whole)
+	for _, o := range block {
+		o.addr, o.placed = whole.addr+uint64(*o.LocalOffset-low), true
+	}
 }
 
 // counterparts returns, for each object of in, the index of the same object in out, or -1. Two

@@ -148,10 +148,10 @@ func (row optionRow) suits(t *Target, p Pipeline) bool {
 // stockOrder is the order in which llc runs the passes that most targets have, from -O1 on.
 var stockOrder = strings.Fields(`codegenprepare isel finalize-isel early-tailduplication opt-phis stack-coloring localstackalloc
 	dead-mi-elimination early-ifcvt machine-combiner early-machinelicm machine-cse machine-sink peephole-opt
-	detect-dead-lanes processimpdefs livevars phi-node-elimination twoaddressinstruction register-coalescer
+	detect-dead-lanes init-undef processimpdefs livevars phi-node-elimination twoaddressinstruction register-coalescer
 	rename-independent-subregs machine-scheduler greedy virtregrewriter stack-slot-coloring machine-cp machinelicm
 	postra-machine-sink shrink-wrap prologepilog machine-latecleanup branch-folder tailduplication postrapseudos
-	if-converter postmisched post-RA-sched block-placement livedebugvalues branch-relaxation`)
+	if-converter postmisched post-RA-sched block-placement break-false-deps branch-relaxation livedebugvalues`)
 
 // MayRun reports whether p runs a pass, as far as its Args show. For a range of llc's own sequence, it knows only the passes that most targets have.
 func (p Pipeline) MayRun(pass string) bool { return slices.Contains(passesOf(p), pass) }

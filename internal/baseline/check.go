@@ -192,7 +192,7 @@ func (g *Gate) lookInto(ctx context.Context, c mir.Case, r *Result, was check.Re
 	var j Judgement
 	if !known {
 		var err error
-		if j, err = g.Judge(ctx, c, reduceTime); err != nil {
+		if j, err = g.Judge(ctx, c, reduceTime, false); err != nil {
 			return err
 		}
 	}

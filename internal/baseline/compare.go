@@ -2,6 +2,7 @@ package baseline
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"mirfuzz/backend"
@@ -68,6 +69,18 @@ func (p Pair) compare(ctx context.Context, m module, set []int, args []string) (
 	after, err := wary.print(ctx, m, passing, args)
 	if err != nil {
 		return nil, err
+	}
+	// What a pass on the whole module, such as the outliner, makes of a function depends on the others in its process.
+	if m.isIR() && len(passing) < len(set) && slices.ContainsFunc(passing, func(i int) bool { return before[i] != after[i] }) {
+		again, err := base.print(ctx, m, passing, args)
+		if err != nil {
+			return nil, err
+		}
+		for _, i := range passing {
+			if again[i].Text != "" {
+				before[i] = again[i]
+			}
+		}
 	}
 	afterFailure, err := patched.print(ctx, m, failing, args)
 	if err != nil {

@@ -43,7 +43,9 @@ func (j Judgement) Culprit(shows string, t *Tally) string {
 // Judge looks into a case of one function, on which the patched build fails and the base does not.
 // It gives the base's pass the MIR that made the patched one fail. If the base gets through that, it
 // reduces the case for at most limit, and tries both builds on variants of the result.
-func (p Pair) Judge(ctx context.Context, c mir.Case, limit time.Duration) (Judgement, error) {
+//
+// Rampant says that the failure is [Rampant]. The MIR is then taken to break a rule that the verifier does not check.
+func (p Pair) Judge(ctx context.Context, c mir.Case, limit time.Duration, rampant bool) (Judgement, error) {
 	options := triage.Options{LLC: p.Patched.LLC, Limits: p.Patched.Limits, Jobs: 1}
 	narrowed, err := triage.Narrow(ctx, options, c)
 	if bad, ok := errors.AsType[*triage.InputError](err); ok {
@@ -52,11 +54,16 @@ func (p Pair) Judge(ctx context.Context, c mir.Case, limit time.Duration) (Judge
 		return Judgement{}, err
 	}
 	onBase, err := blame(ctx, p.Base, narrowed.Case)
+	whole := false // the test needs the passes before the one that fails
 	switch {
 	case err != nil:
 		return Judgement{}, err
 	case onBase.Verdict.Failed() && triage.Family(onBase) == narrowed.Family:
-		return Judgement{Old: "the base fails too on the MIR that the patched build gives " + narrowed.Pass}, nil
+		first, err := p.firstToDiffer(ctx, c)
+		if err != nil || !rampant && !backend.LookupPass(first).Plans {
+			return Judgement{Old: "the base fails too on the MIR that the patched build gives " + narrowed.Pass}, err
+		}
+		whole = true
 	case onBase.Failure == nil && !onBase.Verdict.Failed():
 		c = narrowed.Case
 	}
@@ -65,6 +72,9 @@ func (p Pair) Judge(ctx context.Context, c mir.Case, limit time.Duration) (Judge
 	defer cancel()
 	options.Base = p.Base.LLC
 	j := Judgement{Test: narrowed}
+	if whole {
+		j.Test.Case, j.Test.Text = c, nil
+	}
 	test, err := triage.ReduceCase(limited, options, c)
 	if bad, ok := errors.AsType[*triage.InputError](err); ok {
 		return Judgement{Old: bad.Msg}, nil
@@ -80,12 +90,17 @@ func (p Pair) Judge(ctx context.Context, c mir.Case, limit time.Duration) (Judge
 	} else if err != nil {
 		return j, err
 	}
-	if len(moduleOf(j.Test.Case.File).names) != 1 {
-		return j, nil
-	}
-	first, err := p.Trace(ctx, j.Test.Case, []int{0}, nil)
-	j.firstToDiffer = first[0]
+	j.firstToDiffer, err = p.firstToDiffer(ctx, j.Test.Case)
 	return j, err
+}
+
+// firstToDiffer returns the first pass after which the builds differ on a case of one function, or "".
+func (p Pair) firstToDiffer(ctx context.Context, c mir.Case) (string, error) {
+	if len(moduleOf(c.File).names) != 1 {
+		return "", nil
+	}
+	first, err := p.Trace(ctx, c, []int{0}, nil)
+	return first[0], err
 }
 
 // variants is how many mutants of a test are tried, and fewestOnBase how many of them must fail on the base to excuse the patch.

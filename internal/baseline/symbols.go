@@ -20,7 +20,7 @@ type Guess struct {
 type ownerRow struct{ owners, names string }
 
 var passCode = []ownerRow{
-	{"early-tailduplication tailduplication block-placement", "TailDuplicat"},
+	{"early-tailduplication tailduplication block-placement", "TailDuplicat MachineSSAUpdater"},
 	{"opt-phis", "OptimizePHIs"},
 	{"stack-slot-coloring", "StackSlotColoring LiveStacks"},
 	{"stack-coloring", "StackColoring"},
@@ -34,9 +34,10 @@ var passCode = []ownerRow{
 	{"machine-sink", "MachineSink"},
 	{"peephole-opt", "PeepholeOptimizer 12ValueTracker CopyRewriter SubregRewriter RegSequenceRewriter"},
 	{"detect-dead-lanes", "DetectDeadLanes DeadLaneDetector"},
+	{"init-undef", "InitUndef"},
 	{"processimpdefs", "ProcessImplicitDefs"},
 	{"livevars", "LiveVariables"},
-	{"phi-node-elimination", "PHIElimination findPHICopyInsertPoint"},
+	{"phi-node-elimination", "PHIElimination findPHICopyInsertPoint SplitCriticalEdge"},
 	{"twoaddressinstruction", "TwoAddressInstruction"},
 	{"register-coalescer", "RegisterCoalescer JoinVals CoalescerPair"},
 	{"rename-independent-subregs", "RenameIndependentSubregs"},
@@ -56,6 +57,9 @@ var passCode = []ownerRow{
 	{"postrapseudos", "ExpandPostRA expandPostRAPseudo copyPhysReg lowerCopy"},
 	{"if-converter", "IfConverter"},
 	{"block-placement", "MachineBlockPlacement"},
+	{"break-false-deps", "BreakFalseDeps ExecutionDomainFix ReachingDef"},
+	{"livedebugvalues", "LiveDebugValues VarLocBasedLDV InstrRefBasedLDV"},
+	{"branch-folder prologepilog", "LivePhysRegs LiveRegUnits"},
 	{"branch-relaxation", "BranchRelaxation"},
 	{"irtranslator", "IRTranslator CallLowering"},
 	{"legalizer", "Legalizer"},

@@ -48,6 +48,13 @@ func (t *Tally) Family(family string) *corpus.PatchFailure {
 // Moved reports whether the base alone has failed in some way about as often as the patched build alone.
 func Moved(f *corpus.PatchFailure) bool { return !outnumbers(f.OnlyPatched, f.OnlyBase) }
 
+// Rampant reports whether a failure is too common to be an old bug that a harmless patch has uncovered: the patched build alone
+// has it on a tenth of the unrelated functions whose output it changes, and the base seldom has it.
+func Rampant(f *corpus.PatchFailure, failed, differed int) bool {
+	const fewest = 8
+	return failed >= fewest && 10*failed >= differed && outnumbers(f.OnlyPatched, f.OnlyBase+f.Both)
+}
+
 // MovedReason is the reason why a failure that has [Moved] is no regression.
 const MovedReason = "the base alone fails in this way about as often"
 

@@ -34,6 +34,8 @@ type patchTest struct {
 	pipelines map[*pipeline]*differences
 	// suspects are keyed by family; see regression.go.
 	suspects map[string]*suspect
+	// unrelated counts the functions on which the builds have differed, less the mutants of others.
+	unrelated int
 	// tracing is the part of searching that has gone to finding the first pass to differ.
 	searching, tracing time.Duration
 }
@@ -191,6 +193,9 @@ func (pt *patchTest) learn(b *batch, trials []*trial, spent time.Duration) (weig
 		pt.countFailures(t)
 		if t.differs {
 			firstToDiffer = append(firstToDiffer, t.firstToDiffer)
+		}
+		if t.differs && !t.mutant {
+			pt.unrelated++
 		}
 	}
 	pt.searching += spent

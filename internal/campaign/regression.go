@@ -33,6 +33,8 @@ type suspect struct {
 	running bool
 	// due is the count at which to look again, after one has turned out to be an old bug.
 	due int
+	// unrelated counts those that are no mutant of another.
+	unrelated int
 	// held is a regression that is not stored yet.
 	held *regression
 }
@@ -49,6 +51,9 @@ func (pt *patchTest) addSuspect(f failure) {
 	pt.tally.Family(family).OnlyPatched++
 	if pt.suspects[family] == nil {
 		pt.suspects[family] = new(suspect)
+	}
+	if !f.mutant {
+		pt.suspects[family].unrelated++
 	}
 	// MIR is quicker to reduce than IR, and a few passes than many.
 	cost := func(f *failure) int {
@@ -85,15 +90,16 @@ func (pt *patchTest) next() job {
 	s := pt.suspects[best]
 	f := *s.waiting
 	s.waiting, s.running = nil, true
-	return func(ctx context.Context) error { return pt.lookInto(ctx, best, f) }
+	rampant := baseline.Rampant(pt.tally.Family(best), s.unrelated, pt.unrelated)
+	return func(ctx context.Context) error { return pt.lookInto(ctx, best, f, rampant) }
 }
 
 // lookInto judges one failure of a family.
-func (pt *patchTest) lookInto(ctx context.Context, family string, f failure) error {
+func (pt *patchTest) lookInto(ctx context.Context, family string, f failure, rampant bool) error {
 	var found *regression
 	var old string
 	err := contain(func() (err error) {
-		found, old, err = pt.judge(ctx, f)
+		found, old, err = pt.judge(ctx, f, rampant)
 		return err
 	})
 	if err != nil && ctx.Err() == nil && !stopsRun(err) {
@@ -111,7 +117,7 @@ func (pt *patchTest) lookInto(ctx context.Context, family string, f failure) err
 }
 
 // judge returns the regression that a failure is, or else why it is none.
-func (pt *patchTest) judge(ctx context.Context, f failure) (_ *regression, old string, err error) {
+func (pt *patchTest) judge(ctx context.Context, f failure, rampant bool) (_ *regression, old string, err error) {
 	result, first, err := pt.confirm(ctx, f)
 	if err != nil || first == nil {
 		return nil, result.Reason, err
@@ -128,12 +134,12 @@ func (pt *patchTest) judge(ctx context.Context, f failure) (_ *regression, old s
 	if result.Verdict == verdict.Hang { // the result is run again under the full limit
 		pair.Patched.Limits.Time = max(limits.Time/8, 20*pt.clock.latency())
 	}
-	j, err := pair.Judge(ctx, c, limit)
+	j, err := pair.Judge(ctx, c, limit, rampant)
 	if err != nil || j.Old != "" {
 		return nil, j.Old, err
 	}
 	text := string(j.Test.Text)
-	if isProgram(j.Test.Case) {
+	if isProgram(j.Test.Case) || text == "" {
 		text = render(j.Test.Case, result)
 	}
 	finding, text, err := pt.describeReduced(ctx, f.llc, first, text, j.Reduced)

@@ -1,6 +1,6 @@
 package main
 
-// heldOut are the bugs that mirfuzz must not be tuned on, in the order of their passes.
+// heldOut are bugs that were written after mirfuzz had been tuned, in the order of their passes.
 // They were chosen from LLVM's source alone, without reading or running the fuzzer.
 var heldOut = []patch{
 	{

@@ -43,7 +43,7 @@ func main() {
 	flag.IntVar(&b.harmlessSeeds, "harmless-seeds", 10, "how many campaigns each harmless patch gets")
 	flag.IntVar(&b.jobs, "j", runtime.NumCPU(), "how many jobs a build or a campaign runs")
 	flag.BoolVar(&b.buildOnly, "build", false, "only build, and list each llc with its passes")
-	flag.BoolVar(&b.early, "early", false, "interrupt a campaign at its first regression; for tuning, not for a score")
+	flag.BoolVar(&b.early, "early", false, "interrupt a campaign at its first regression; that saves time, and can only lower the score")
 	flag.Parse()
 	if err := b.run(flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "plantbench:", err)
