@@ -1,6 +1,6 @@
 GO ?= go
 
-.PHONY: build run test lint bench bench-known bench-feedback bench-planted bench-reduce
+.PHONY: build run test lint bench bench-peers bench-known bench-feedback bench-planted bench-reduce
 
 build:
 	$(GO) build -o bin/ ./cmd/...
@@ -25,7 +25,11 @@ bench: build
 	scripts/setup test
 	$(GO) test ./internal/campaign -run '^$$' -bench Speed -benchtime 1x -timeout 1h $(ARGS)
 
-# Needs llc and llvm-stress 8, 12, 14 and 16, and llc 22.
+# Needs csmith, libcsmith-dev, and llc, llvm-stress and clang 14, 16 and 22.
+bench-peers:
+	$(GO) run ./tools/fuzzbench $(ARGS) peers
+
+# Needs llc 14, 16 and 22.
 bench-known:
 	$(GO) run ./tools/fuzzbench $(ARGS) known
 

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"path/filepath"
+	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -41,13 +41,18 @@ func (r *run) cpuAt(seconds float64) time.Duration {
 	return r.clock[i][1]
 }
 
-// fuzz runs a campaign in an empty folder until it has used the budget.
-func (b *bench) fuzz(ctx context.Context, llc *backend.LLC, seed uint64, feedback bool) (*run, error) {
-	plan, err := campaign.NewPlan(campaign.Config{LLCs: []*backend.LLC{llc}, Time: 24 * time.Hour, Seed: &seed, Jobs: 1, Feedback: feedback})
+// fuzz runs a campaign on one worker, in an empty folder, until it has used the budget.
+func (b *bench) fuzz(ctx context.Context, llc *backend.LLC, seed uint64, cfg campaign.Config) (*run, error) {
+	cfg.LLCs, cfg.Time, cfg.Seed, cfg.Jobs = []*backend.LLC{llc}, 24*time.Hour, &seed, 1
+	plan, err := campaign.NewPlan(cfg)
 	if err != nil {
 		return nil, err
 	}
-	store, err := corpus.Open(filepath.Join(b.dir, fmt.Sprintf("llc-%d-seed-%d-feedback-%t", llc.Major, seed, feedback)))
+	dir, err := os.MkdirTemp(b.dir, fmt.Sprintf("llc-%d-seed-%d-", llc.Major, seed))
+	if err != nil {
+		return nil, err
+	}
+	store, err := corpus.Open(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mirfuzz/backend"
+	"mirfuzz/internal/campaign"
 	"mirfuzz/verdict"
 )
 
@@ -27,7 +28,7 @@ func (b *bench) feedback(ctx context.Context) error {
 		fmt.Printf("| %s |", row.name)
 		findings, miscompiles, functions := 0, 0, 0
 		for seed := range b.seeds {
-			r, err := b.fuzz(ctx, llc, uint64(seed+1), row.feedback)
+			r, err := b.fuzz(ctx, llc, uint64(seed+1), campaign.Config{Feedback: row.feedback})
 			if err != nil {
 				return err
 			}

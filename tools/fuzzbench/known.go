@@ -30,23 +30,21 @@ func (bug *fixedBug) median(seeds int) (time.Duration, bool) {
 	return slices.Sorted(slices.Values(bug.times))[seeds/2], true
 }
 
-// known prints the time to each fixed bug of the old releases, and what llvm-stress finds on them.
+// known prints the time to each fixed bug of the old releases.
 func (b *bench) known(ctx context.Context) error {
 	newest, err := backend.Find(ctx, b.newest)
 	if err != nil {
 		return err
 	}
-	peers := "| llc | mirfuzz: functions | failures in machine passes | miscompiles | fixed since | llvm-stress: functions | failures in machine passes | in or before selection |\n" +
-		"|--:|--:|--:|--:|--:|--:|--:|--:|\n"
 	fmt.Print("| llc | Kind | Pass | Failure | Median CPU-s | Seeds |\n|--:|---|---|---|--:|--:|\n")
 	for spec := range strings.SplitSeq(b.llcs, ",") {
 		llc, err := backend.Find(ctx, spec)
 		if err != nil {
 			return err
 		}
-		ours := tally{kinds: map[string]verdict.Kind{}, fixed: map[string]*fixedBug{}}
+		ours := tally{}
 		for seed := range b.seeds {
-			r, err := b.fuzz(ctx, llc, uint64(seed+1), true)
+			r, err := b.fuzz(ctx, llc, uint64(seed+1), campaign.Config{Feedback: true})
 			if err != nil {
 				return err
 			}
@@ -54,38 +52,17 @@ func (b *bench) known(ctx context.Context) error {
 				return err
 			}
 		}
-		b.printFixed(llc, ours.fixed)
-		theirs, err := stress(ctx, llc, b.budget*time.Duration(b.seeds))
-		if err != nil {
-			return err
-		}
-		wrong := 0
-		for _, kind := range ours.kinds {
-			if kind == verdict.Miscompile {
-				wrong++
-			}
-		}
-		peers += fmt.Sprintf("| %d | %d | %d | %d | %d | %d | %d | %d |\n", llc.Major, ours.functions, len(ours.kinds)-wrong, wrong, len(ours.fixed),
-			theirs.functions, theirs.machine, theirs.early)
+		b.printFixed(llc, ours)
 	}
-	fmt.Print("\n", peers)
 	return nil
 }
 
-// A tally holds what the campaigns on one llc have found, by cause.
-type tally struct {
-	functions int
-	kinds     map[string]verdict.Kind
-	fixed     map[string]*fixedBug
-}
+// A tally holds the fixed bugs that the campaigns on one llc have found, by cause.
+type tally map[string]*fixedBug
 
-func (t *tally) add(ctx context.Context, r *run, newest *backend.LLC) error {
-	t.functions += r.Functions
+func (t tally) add(ctx context.Context, r *run, newest *backend.LLC) error {
 	for _, f := range r.Findings {
 		cause := cmp.Or(f.Cause, f.Signature)
-		if t.kinds[cause] != verdict.Miscompile {
-			t.kinds[cause] = f.Kind
-		}
 		if !f.Reduced || f.Like != "" {
 			continue // a large test may pass by chance
 		}
@@ -96,8 +73,8 @@ func (t *tally) add(ctx context.Context, r *run, newest *backend.LLC) error {
 		if now.Status != campaign.Fixed {
 			continue
 		}
-		bug := cmp.Or(t.fixed[cause], &fixedBug{kind: f.Kind, pass: f.Pass, title: f.Title})
-		t.fixed[cause], bug.times = bug, append(bug.times, r.cpuAt(f.Seconds))
+		bug := cmp.Or(t[cause], &fixedBug{kind: f.Kind, pass: f.Pass, title: f.Title})
+		t[cause], bug.times = bug, append(bug.times, r.cpuAt(f.Seconds))
 	}
 	return nil
 }

@@ -1,10 +1,10 @@
 // Fuzzbench measures what campaigns find in a fixed CPU time, and prints Markdown tables.
 //
-//	fuzzbench [-cpu 90s] [-seeds 3] [-llc 8,12,14,16] [-newest 22] [-keep DIR] known | feedback
+//	fuzzbench [-cpu 90s] [-seeds 3] [-llc 14,16] [-newest 22] [-keep DIR] peers | known | feedback
 //
-// "known" starts campaigns from nothing on old releases. It lists the findings whose tests pass on the
-// newest release with the median time to each, and gives llvm-stress the same time on the same
-// targets. "feedback" compares campaigns on the newest release with and without feedback.
+// "peers" gives mirfuzz, llvm-stress and Csmith the same time on the newest release and on the old ones.
+// "known" lists the findings of old releases whose tests pass on the newest, with the median time to each.
+// "feedback" compares campaigns on the newest release with and without feedback.
 // Everything runs on one worker, and time is the CPU time of mirfuzz and its children together.
 package main
 
@@ -29,7 +29,7 @@ func main() {
 	var b bench
 	flag.DurationVar(&b.budget, "cpu", 90*time.Second, "the CPU time of each campaign")
 	flag.IntVar(&b.seeds, "seeds", 3, "how many campaigns to run on each llc")
-	flag.StringVar(&b.llcs, "llc", "8,12,14,16", "the old releases, with commas between")
+	flag.StringVar(&b.llcs, "llc", "14,16", "the old releases, with commas between")
 	flag.StringVar(&b.newest, "newest", "22", "the release that has the fixes")
 	flag.StringVar(&b.dir, "keep", "", "a new folder to keep the campaigns in")
 	flag.Parse()
@@ -40,9 +40,9 @@ func main() {
 }
 
 func (b *bench) run(args []string) (err error) {
-	tables := map[string]func(context.Context) error{"known": b.known, "feedback": b.feedback}
+	tables := map[string]func(context.Context) error{"peers": b.peers, "known": b.known, "feedback": b.feedback}
 	if len(args) != 1 || tables[args[0]] == nil {
-		return errors.New("name one table: known or feedback")
+		return errors.New("name one table: peers, known or feedback")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
