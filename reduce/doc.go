@@ -21,4 +21,19 @@
 // Without Options.Target, classes stay as they are, a subregister counts as defined only by a def
 // of the same index or of the whole register, and physical registers are taken to overlap if their
 // names suggest it. A wrong guess costs a candidate that llc rejects.
+//
+// # What is removed
+//
+//   - Command: A list or range of passes becomes one -run-pass, on the MIR just before it. Needless flags go and the
+//     triple is shortened. -mcpu stays, because llc does not check that an instruction exists on a CPU. So does a short
+//     -mattr.
+//   - File: Functions. The IR section, whose triple, CPU and features move to the command. If it must stay: its bodies,
+//     globals, parameters, attributes and metadata.
+//   - Control flow: Blocks, edges, branches and returns. Blocks are merged.
+//   - Instructions: Deleted, with their readers given the source, an earlier value, a live-in, IMPLICIT_DEF or undef.
+//     Bundles are shrunk or dissolved.
+//   - Operands: Implicit operands, inline-asm operands and ties, flags, memory operands, debug locations, large
+//     immediates.
+//   - Registers: Lanes, which gives narrower classes and simpler subregisters.
+//   - Header: Fields and their keys, stack objects, constants, jump tables, live-ins.
 package reduce

@@ -37,7 +37,7 @@ type Description struct {
 	Usable []UsableClass
 	// Copies are the pairs of classes, destination first, between which a copy is one instruction.
 	Copies [][2]string
-	// Examples holds instructions that the backend has emitted, by their kind: see docs/targets.md.
+	// Examples holds instructions that the backend has emitted, by their kind: see package describe.
 	Examples map[string][]string
 
 	registerNumbers, indexNumbers, classNumbers map[string]int

@@ -22,7 +22,7 @@ const (
 	maxNameBytes = 1 << 10
 )
 
-// ParseDescription reads a description in the format that docs/targets.md gives. Errors start with name.
+// ParseDescription reads a description in the format that package describe gives. Errors start with name.
 func ParseDescription(name, text string) (*Description, error) {
 	return parseDescription(name, text, true)
 }

@@ -8,4 +8,14 @@
 //
 // Any class is assumed to be one that can be copied. So a mutant may be invalid, and a caller must
 // run llc's verifier on it before reporting a failure.
+//
+// # Forms
+//
+// A mutant has 1 to 16 mutations. It keeps the form that its passes accept: tuples come from REG_SEQUENCE and
+// INSERT_SUBREG before two-address lowering, and from subregister defs after it. For a pass that mirfuzz does not know,
+// the function's own form decides, and in doubt only whole registers are copied. GlobalISel's functions get copy-chain
+// and split-edge.
+//
+// An AMDGPU function with no stack pointer or scratch descriptor is given them, since its mutants may spill. Nothing
+// inside a bundle is mutated.
 package mutate

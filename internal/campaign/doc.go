@@ -26,4 +26,23 @@
 // whose trait they have, and a few are reduced as samples, to look for a second cause. So counts are
 // estimates. A run with a count, no time limit and no feedback is exhaustive: it reduces every
 // miscompile and gives each of llc's messages a finding, so that the seed alone decides the findings.
+//
+// # The user's files
+//
+// Each file and command gets an equal share of the time. The seed, the file's path within the folder, its command and
+// the mutant's number decide a mutant. Mutants share an llc process, unless the function's IR has debug information,
+// block addresses or comdats, or is over 4 KB. A function is first run as it stands, and is skipped in these cases:
+//
+//   - Its command has an option that a file may not give. It could run a program or write a file. The run names the
+//     file and the option, which you may give after --.
+//   - It fails without any mutation. The failure is not a mutant's. "mirfuzz check FILE -- -verify-machineinstrs" shows
+//     it, with your ARGS if you gave any. If the passes fail in the same way on an empty function, it is not skipped,
+//     and the failure is a finding.
+//   - llc rejects it or its live intervals, or runs out of registers. Its mutants would fail in the same way.
+//   - It has a class of tuples that its CPU does not allow, such as vreg_64 on gfx90a. Any spill of it is bad code.
+//   - It has a statepoint that relocates pointers. A mutant might read the old pointer after it.
+//   - No mutation applies. As a rule it is one block of physical registers on a target with no tables.
+//
+// A mutant's failure counts only if llc's verifier accepts the mutant, and the unmutated function passes in the same
+// setting. GlobalISel giving up on a mutant is inconclusive, since a copy may rightly hide a pattern that it needs.
 package campaign

@@ -38,7 +38,7 @@ func (s *llcSet) generatePrograms(b *batch) []*trial {
 }
 
 // statedLimit matches the words with which a backend refuses IR on purpose.
-var statedLimit = regexp.MustCompile(`(?i)unsupported|not (yet )?supported|only .*supported|supports only|does not support|too many arg|requires the following|unable to meet`)
+var statedLimit = regexp.MustCompile(`(?i)unsupported|not (yet )?supported|only .*supported|supports only|does not support|too many arg|requires the following|unable to meet|unable to allocate function|limit is exceeded`)
 
 // excusingLimits counts IR that a backend says it does not support as rejected, and has the rest inspected.
 // It is for an inferred target, whose limits the generator does not know: BPF, for one, takes five arguments.

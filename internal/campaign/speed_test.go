@@ -23,7 +23,8 @@ import (
 
 var (
 	benchTime      = flag.Duration("each", 5*time.Minute, "how long each campaign of BenchmarkSpeed runs")
-	benchFrom      = flag.String("from", "", "a campaign's `folder` for BenchmarkSpeed to go on from, in place of ten minutes of its own")
+	benchFrom      = flag.String("from", "", "a campaign's `folder` for BenchmarkSpeed to go on from, in place of one of its own")
+	benchTarget    = flag.String("target", "", "the target of BenchmarkSpeed (default all)")
 	benchPipelines = flag.String("pipelines", "", "the pipelines of BenchmarkSpeed, with commas between (default all)")
 )
 
@@ -101,7 +102,7 @@ func maskKnown(b *testing.B, plan *Plan, state *corpus.State) {
 
 // measure runs a campaign in a folder.
 func measure(b *testing.B, dir string, cfg Config, masked bool) measured {
-	cfg.LLCs, cfg.Feedback = []*backend.LLC{findLLC(b)}, true
+	cfg.LLCs, cfg.Feedback, cfg.Target = []*backend.LLC{findLLC(b)}, true, *benchTarget
 	if *benchPipelines != "" {
 		cfg.Pipelines = strings.Split(*benchPipelines, ",")
 	}
@@ -184,7 +185,7 @@ func BenchmarkSpeed(b *testing.B) {
 	from := *benchFrom
 	if from == "" {
 		from = b.TempDir()
-		b.Run("young", func(b *testing.B) { measure(b, from, Config{Time: 10 * time.Minute, Jobs: 2}, false).report(b) })
+		b.Run("young", func(b *testing.B) { measure(b, from, Config{Time: 2 * *benchTime, Jobs: 2}, false).report(b) })
 	}
 	resume := func(b *testing.B, jobs int, masked bool) measured {
 		dir := b.TempDir()
@@ -196,9 +197,10 @@ func BenchmarkSpeed(b *testing.B) {
 		return m
 	}
 	var masked measured
+	var bare float64
 	b.Run("masked", func(b *testing.B) {
 		masked = resume(b, 1, true)
-		bare := bareLLC(b, masked)
+		bare = bareLLC(b, masked)
 		b.ReportMetric(bare, "bare-funcs/CPU-s")
 		b.ReportMetric(100*masked.perCPUSecond()/bare, "%of-bare")
 	})
@@ -209,7 +211,7 @@ func BenchmarkSpeed(b *testing.B) {
 	})
 	b.Run("unmasked", func(b *testing.B) {
 		if m := resume(b, 1, false); masked.functions > 0 {
-			b.ReportMetric(100*m.perCPUSecond()/masked.perCPUSecond(), "%of-masked")
+			b.ReportMetric(100*m.perCPUSecond()/bare, "%of-bare")
 		}
 	})
 }

@@ -1,5 +1,3 @@
-// Package aarch64 holds what LLVM's description of AArch64 cannot tell: what its opcodes compute, the shapes
-// that the generator uses, and the pipelines that are worth running.
 package aarch64
 
 import (

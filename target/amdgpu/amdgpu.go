@@ -1,5 +1,3 @@
-// Package amdgpu holds what LLVM's description of AMDGPU cannot tell: what its opcodes compute, the shapes
-// that the generator uses, and the pipelines that are worth running.
 package amdgpu
 
 import (

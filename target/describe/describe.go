@@ -1,7 +1,3 @@
-// Package describe builds and runs the C++ program that prints LLVM's own description of a backend,
-// in the format that [mirfuzz/target.ParseDescription] reads. It needs a C++ compiler, and the
-// headers and libraries that an llvm-config names. Most programs want
-// [mirfuzz/backend.LLC.Description], which finds those and caches the result.
 package describe
 
 import (

@@ -1,5 +1,3 @@
-// Package riscv holds what LLVM's description of RISC-V cannot tell: what its opcodes compute, the shapes
-// that the generator uses, and the pipelines that are worth running. It serves both RV64 and RV32.
 package riscv
 
 import (

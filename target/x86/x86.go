@@ -1,5 +1,3 @@
-// Package x86 holds what LLVM's description of X86 cannot tell: what its opcodes compute, the shapes
-// that the generator uses, and the pipelines that are worth running.
 package x86
 
 import (

@@ -1,5 +1,5 @@
 // Prints what LLVM knows of one backend: its registers, classes, subregister
-// indices, register masks and opcodes. docs/targets.md gives the format.
+// indices, register masks and opcodes. ../doc.go gives the format.
 //
 //   describe [--examples] SUBTARGET...
 //
