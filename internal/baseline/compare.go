@@ -34,6 +34,27 @@ func (p Pair) Compare(ctx context.Context, c mir.Case) ([]Comparison, error) {
 	return p.compare(ctx, m, m.all(), c.Args)
 }
 
+// Confirm clears Differs for the functions on which the builds agree in one of a few more tries.
+// Some passes order their output by addresses, which change from run to run.
+func (p Pair) Confirm(ctx context.Context, c mir.Case, comparisons []Comparison) error {
+	const tries, most = 6, 8
+	m := moduleOf(c.File)
+	set := slices.DeleteFunc(m.all(), func(i int) bool {
+		return !comparisons[i].Differs || comparisons[i].Patched != nil || comparisons[i].Base != nil
+	})
+	for try := 0; try < tries && 0 < len(set) && len(set) <= most; try++ {
+		again, err := p.compare(ctx, m, set, c.Args)
+		if err != nil {
+			return err
+		}
+		set = slices.DeleteFunc(set, func(i int) bool {
+			comparisons[i].Differs = again[i].Differs || again[i].Skipped
+			return !comparisons[i].Differs
+		})
+	}
+	return nil
+}
+
 // A hasty comparison goes on after this many failures of the base, and of the patched build alone. Each costs processes.
 const oldFailures, newFailures = 8, 4
 

@@ -85,7 +85,7 @@ func (p Pair) Judge(ctx context.Context, c mir.Case, limit time.Duration, rampan
 	}
 
 	patched, base, err := p.tryVariants(ctx, j.Test)
-	if base >= fewestOnBase && !outnumbers(patched, base) {
+	if base >= fewestOnBase && patched <= tailored*base {
 		return Judgement{Old: fmt.Sprintf("the base fails in the same way on %d variants of its test, and the patched build on %d", base, patched)}, err
 	} else if err != nil {
 		return j, err
@@ -104,7 +104,8 @@ func (p Pair) firstToDiffer(ctx context.Context, c mir.Case) (string, error) {
 }
 
 // variants is how many mutants of a test are tried, and fewestOnBase how many of them must fail on the base to excuse the patch.
-const variants, fewestOnBase = 200, 2
+// The test was reduced so as to fail only on the patched build, which may therefore fail on tailored times as many.
+const variants, fewestOnBase, tailored = 200, 2, 15
 
 // outnumbers reports whether one build fails so much more often than the other that a shift of heuristics does not explain it.
 func outnumbers(failures, others int) bool { return failures > 5*others }

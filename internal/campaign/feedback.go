@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"mirfuzz/corpus"
+	"mirfuzz/target"
 )
 
 // What a pipeline earns for each new thing that it finds.
@@ -120,6 +121,9 @@ func (f *feedback) spend(p *pipeline, spent time.Duration) (weight float64) {
 	defer f.mu.Unlock()
 	reward := max(0, f.state.Rewards[p.key])
 	f.state.Rewards[p.key] = reward * math.Exp(-spent.Seconds()/rewardDecay)
+	if p.minor && p.Form == target.IR {
+		return 1 // a young backend fails on much IR, each time in a new way, and would take the run over
+	}
 	return min(maxWeight, 1+reward)
 }
 

@@ -76,6 +76,9 @@ func (pt *patchTest) screen(ctx context.Context, b *batch, c mir.Case, trials []
 	bulk.Hasty, bulk.Patched.Limits.Roomy, bulk.Base.Limits.Roomy = true, true, true
 	bulk.Base.Limits.Time = pt.baseLimit(b, len(trials))
 	comparisons, err := bulk.Compare(ctx, c)
+	if err == nil && !pt.hasDiffered() {
+		err = bulk.Confirm(ctx, c, comparisons)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +105,12 @@ func (pt *patchTest) screen(ctx context.Context, b *batch, c mir.Case, trials []
 		}
 	}
 	return differing, pt.trace(ctx, c, traced)
+}
+
+func (pt *patchTest) hasDiffered() bool {
+	pt.mu.Lock()
+	defer pt.mu.Unlock()
+	return pt.tally.Differed > 0
 }
 
 // baseLimit returns the time after which the base is taken to hang on n functions: a few times what others

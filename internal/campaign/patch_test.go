@@ -1,6 +1,7 @@
 package campaign_test
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -66,4 +67,15 @@ func TestAPatchThatFixesABugSaysSo(t *testing.T) {
 		"--target=aarch64", "--mcpu=generic", "--pipeline=ssa-opt", "--seed=1", "-j1", "--count=60").ends(0)
 	p.says("Fixed by the patch")
 	p.says("miscompile: machine-cse")
+}
+
+func TestOutputThatVariesFromRunToRunIsNoChange(t *testing.T) {
+	t.Parallel()
+	// It marks the first function of its first batch, and none after that.
+	once := filepath.Join(t.TempDir(), "marked")
+	patched := wrapper(t, `case "$*" in *machine-cse*) if grep -q '^name: *f5$' "$file" && mkdir `+once+`; then "$llc" "$@" | sed '0,/^alignment: .*/s//alignment: 64/'; exit; fi;; esac`)
+	against(t, patched, t.TempDir(), "ssa-opt", "--count=20").ends(0).says("The patch was not exercised")
+	if _, err := os.Stat(once); err != nil {
+		t.Errorf("no output was marked: %v", err)
+	}
 }

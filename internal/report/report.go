@@ -10,6 +10,7 @@ import (
 	"mirfuzz/corpus"
 	"mirfuzz/internal/catalogue"
 	"mirfuzz/internal/cause"
+	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
@@ -109,6 +110,8 @@ type Finding struct {
 	Like string `json:"like,omitempty"`
 
 	stored *corpus.Finding
+	// aside says that it is a failure on IR of a target without semantics, in a campaign that has others too.
+	aside bool
 }
 
 // A Symptom is one more way in which a finding's cause shows.
@@ -164,6 +167,7 @@ func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
 	r.Counts = countsOf(total)
 
 	found := map[string]int{}
+	mixed := slices.ContainsFunc(slices.Collect(maps.Keys(pipelines)), func(key string) bool { return !isMinor(key) })
 	for _, f := range c.Findings {
 		hits := c.State.Hits(f.ID)
 		hits.Add(corpus.Hits{Pipelines: []string{f.Pipeline}, LLCs: []string{f.LLC.Name()}})
@@ -180,6 +184,7 @@ func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
 		}
 		row.Catalogue, row.Releases = catalogue.Shipped().Match(f), map[string]string{}
 		maps.Copy(row.Releases, f.Releases)
+		row.aside = mixed && f.FromIR && isMinor(f.Pipeline)
 		if w := f.BestWitness(); w != nil {
 			row.Witness, row.Executed = filepath.Join(row.Dir, corpus.WitnessFile), w.Executed
 		}
@@ -205,6 +210,12 @@ func New(c *corpus.Campaign, known corpus.Known) (*Report, error) {
 		r.Pipelines = append(r.Pipelines, p)
 	}
 	return r, nil
+}
+
+// isMinor reports whether a pipeline, "target/name", is of a target that has no semantics.
+func isMinor(key string) bool {
+	name, _, _ := strings.Cut(key, "/")
+	return name != "corpus" && !slices.ContainsFunc(target.All(), func(t *target.Target) bool { return t.Name == name })
 }
 
 func compareReasons(a, b Reason) int {
@@ -242,7 +253,7 @@ func rank(findings []Finding) {
 }
 
 // key is a finding's place: new before known and unlike before like, then those that need no hidden option,
-// those with a witness, wrong values, wrong flags, regressions,
+// those that are not aside, those with a witness, wrong values, wrong flags, regressions,
 // then those that the stock pipeline reaches from SSA, then by kind, and the smallest test first.
 func (f Finding) key() []int {
 	last := func(b bool) int {
@@ -251,7 +262,7 @@ func (f Finding) key() []int {
 		}
 		return 0
 	}
-	return []int{last(f.Known), last(f.Like != ""), last(len(f.HiddenOptions) > 0), last(f.Witness == ""), min(f.stored.Severity(), 2), last(!f.Regression), last(!f.Stock),
+	return []int{last(f.Known), last(f.Like != ""), last(len(f.HiddenOptions) > 0), last(f.aside), last(f.Witness == ""), min(f.stored.Severity(), 2), last(!f.Regression), last(!f.Stock),
 		f.stored.Severity(), last(!f.Reduced), f.Instructions}
 }
 
