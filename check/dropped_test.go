@@ -117,6 +117,10 @@ func asmInputs(tg *target.Target, f *mir.Func, flagsCount bool) map[asmByte]asmB
 				return inputs
 			case !o.IsReg() || o.Loc == nil:
 				continue
+			case !flagsCount && isAsm && o.IsDef() && o.Has(mir.Implicit) && slices.ContainsFunc(in.Operands, func(part target.Operand) bool {
+				return part.IsDef() && !part.Has(mir.Implicit) && part.Loc != nil && target.Overlap(part.Loc.Spans, o.Loc.Spans)
+			}):
+				continue // it only names the register around a def
 			case !flagsCount:
 				if o.IsDef() && (isAsm || !o.Has(mir.Implicit) && in.Opcode != "KILL") {
 					ended = append(ended, offsets(o.Loc.Spans)...)

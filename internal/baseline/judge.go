@@ -84,11 +84,17 @@ func (p Pair) Judge(ctx context.Context, c mir.Case, limit time.Duration, rampan
 		return Judgement{}, err
 	}
 
-	patched, base, err := p.tryVariants(ctx, j.Test)
-	if base >= fewestOnBase && patched <= tailored*base {
-		return Judgement{Old: fmt.Sprintf("the base fails in the same way on %d variants of its test, and the patched build on %d", base, patched)}, err
-	} else if err != nil {
-		return j, err
+	// Reduction may have taken out what makes the base go the same way, so the function is also tried as it was.
+	for _, test := range []triage.Result{j.Test, narrowed} {
+		patched, base, err := p.tryVariants(ctx, test)
+		if base >= fewestOnBase && patched <= tailored*base {
+			return Judgement{Old: fmt.Sprintf("the base fails in the same way on %d variants of its test, and the patched build on %d", base, patched)}, err
+		} else if err != nil {
+			return j, err
+		}
+		if whole {
+			break
+		}
 	}
 	j.firstToDiffer, err = p.firstToDiffer(ctx, j.Test.Case)
 	return j, err

@@ -55,6 +55,10 @@ func Rampant(f *corpus.PatchFailure, failed, differed int) bool {
 	return failed >= fewest && 10*failed >= differed && outnumbers(f.OnlyPatched, f.OnlyBase+f.Both)
 }
 
+// Stray reports whether a failure is as rare as the base's own bugs are among the unrelated functions whose output a patch changes.
+// A patch that drops a check changes few functions but those that it breaks.
+func Stray(failed, differed int) bool { return 25*failed <= differed }
+
 // MovedReason is the reason why a failure that has [Moved] is no regression.
 const MovedReason = "the base alone fails in this way about as often"
 

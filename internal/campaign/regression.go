@@ -10,6 +10,7 @@ import (
 
 	"mirfuzz/corpus"
 	"mirfuzz/internal/baseline"
+	"mirfuzz/internal/catalogue"
 	"mirfuzz/internal/triage"
 	"mirfuzz/verdict"
 )
@@ -43,6 +44,8 @@ type regression struct {
 	finding           *corpus.Finding
 	original, reduced string
 	since             time.Time
+	// entry is the old bug in the catalogue that its test matches, or "".
+	entry string
 }
 
 // addSuspect counts a failure that only the patched build has. The caller holds pt.mu.
@@ -154,8 +157,10 @@ func (pt *patchTest) judge(ctx context.Context, f failure, rampant bool) (_ *reg
 	pt.mu.Lock()
 	finding.Pass = j.Culprit(finding.Pass, &pt.tally)
 	pt.mu.Unlock()
+	finding.Regression = false // the catalogue matches no regression
+	entry := catalogue.Shipped().Match(finding)
 	finding.Regression = true
-	return &regression{finding: finding, original: first.Original, reduced: text, since: time.Now()}, "", nil
+	return &regression{finding: finding, original: first.Original, reduced: text, since: time.Now(), entry: entry}, "", nil
 }
 
 // release stores the regressions that have been held for long enough, and at the end of the run all.
@@ -170,6 +175,10 @@ func (pt *patchTest) release(end bool) error {
 			if end && counts.Old == "" {
 				counts.Old = baseline.MovedReason
 			}
+		case s.held != nil && s.held.entry != "" && baseline.Stray(s.unrelated, pt.unrelated):
+			counts.Old = "few of the changed functions have it, and its test matches " + s.held.entry + " in the catalogue"
+			s.held, s.due = nil, 2*counts.OnlyPatched
+		case s.held != nil && s.held.entry != "" && !end && !baseline.Rampant(counts, s.unrelated, pt.unrelated):
 		case s.held != nil && (end || counts.OnlyPatched > plainCount*(1+counts.OnlyBase) || time.Since(s.held.since) > holdTime):
 			f := s.held.finding
 			// An ID that no ordinary finding has keeps it apart from an old bug with the same cause.

@@ -30,6 +30,7 @@ var sets = []set{
 	{name: "tuning", patches: tuning},
 	{name: "held-out", patches: heldOut},
 	{name: "harmless", patches: harmless, harmless: true},
+	{name: "uncovering", patches: uncovering, harmless: true},
 }
 
 // base is the unpatched build.
