@@ -184,8 +184,8 @@ func (h *harness) unchecked() []string {
 func (h *harness) batch(from source, n int) {
 	h.target.Shapes, h.cpu = from.shapes, from.cpu
 	g := gen.New(h.target, target.Pipeline{Form: from.form, MaxLanes: h.target.Pipelines[0].MaxLanes}, from.cpu, nil)
-	// These only make llc fail more often, and bring no opcode. Nothing lowers EXTRACT_SUBREG.
-	off, err := gen.Mask(h.target, append([]string{"debug-values", "insert-extract", "phys-copies", "undef-lanes", "pressure"}, h.without...))
+	// These only make llc fail more often, and bring no opcode. Nothing lowers EXTRACT_SUBREG, and ordinary code takes any value for a pointer.
+	off, err := gen.Mask(h.target, append([]string{"ordinary-code", "debug-values", "insert-extract", "phys-copies", "undef-lanes", "pressure"}, h.without...))
 	h.must(err)
 	h.batches++
 	ch := gen.Seeded(*seed, uint64(h.batches))
