@@ -1,7 +1,11 @@
 // Package catalogue says which entry of the catalogue of LLVM's bugs a finding matches.
 //
 // It holds no tests, only an index of how each one fails: its cause and its traits, as package cause gives them.
-// "go run ./tools/catalogue" writes the index. A match is an estimate, which docs/catalogue.md measures.
+// "go run ./tools/catalogue" writes the index. A match is an estimate, which docs/measurements.md scores.
+//
+// A finding matches the entry of the test that is most like it, of those with its cause or its message. Rare things in
+// common count for more, and the less the two causes agree, the more alike the tests must be. No entry matches a finding
+// that passes on the entry's own release, a regression, or an unreduced finding that is wrong code or fits several.
 package catalogue
 
 import (

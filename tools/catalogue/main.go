@@ -5,6 +5,10 @@
 // FILE is a reduced test with its RUN line, in MIR or in IR. A witness of the MIR test NAME needs no SENTENCE.
 // With no arguments it only brings up to date the README, and the index that is built into mirfuzz. That runs llc on the
 // tests that have changed, or with -all on every one. -score says how well the causes and the matches agree with the entries.
+//
+// A test that llc 22 gets through is tried on $LLC_ASSERTS. A witness of wrong code for X86 or AArch64 is refused
+// unless a run shows it. "Fails on" lists the installed releases that fail in the same pass, and "Passes on" those that
+// give right output. catalogue/variants.txtar holds further tests of the entries, for the index alone.
 package main
 
 import (
