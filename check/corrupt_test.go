@@ -217,10 +217,13 @@ func TestPlantedCorruptions(t *testing.T) {
 		for _, name := range []string{"scheduler", "greedy", ssa, "machine-cp"} {
 			t.Run(tg.Name+"/"+name, func(t *testing.T) {
 				c := sample(t, honest, tg, pipeline(t, tg, name), *functions, "debug-values", "few-registers") // which overwrites most values unread
-				clean := judge(t, honest, c)
-				c.File.Funcs = slices.DeleteFunc(c.File.Funcs, func(f *mir.Func) bool {
-					return !slices.ContainsFunc(clean, func(r check.Result) bool { return r.Name == f.Name() && r.Verdict == verdict.OK })
-				})
+				var clean []int
+				for i, r := range judge(t, honest, c) {
+					if r.Verdict == verdict.OK {
+						clean = append(clean, i)
+					}
+				}
+				c.File = backend.Subset(c.File, clean)
 				for i, kind := range corruptions {
 					planted, caught := 0, 0
 					for _, r := range judge(t, wrapped[i], c) {

@@ -92,7 +92,7 @@ func eachSample(t testing.TB, f func(name string, sample func(testing.TB) []comp
 				if err != nil {
 					t.Fatal(err)
 				}
-				masked, err := gen.Mask(tg, nil)
+				masked, err := gen.Mask(tg, []string{"ordinary-code"}) // on which these passes do more than move values
 				if err != nil {
 					t.Fatal(err)
 				}

@@ -122,6 +122,9 @@ func (b *builder) steps(n int) {
 				continue
 			}
 			if k -= r.weight; k < 0 {
+				if b.on&guardedCalls != 0 && b.depth == 0 && r.bit&needsFrame != 0 {
+					break // on every way, it would leave shrink-wrapping nothing to do
+				}
 				b.used |= r.bit | builtOn[r.bit]
 				r.step(b)
 				break
@@ -129,6 +132,8 @@ func (b *builder) steps(n int) {
 		}
 	}
 }
+
+const needsFrame = calls | allocas | invokes | clobbers | lifetimes
 
 func (b *builder) line(format string, args ...any) {
 	b.lines = append(b.lines, "  "+fmt.Sprintf(format, args...))

@@ -71,7 +71,7 @@ const (
 // builtOn holds the features that some others cannot do without. A swarm that has one of these gets them too.
 var builtOn = map[gen.Set]gen.Set{
 	memoryRuns: memory, lifetimes: allocas, lateUses: diamonds, invariants: loops | diamonds,
-	repeats: diamonds, commonCode: diamonds, compares: diamonds, guardedCalls: calls | diamonds,
+	repeats: diamonds, commonCode: diamonds, compares: diamonds, guardedCalls: calls | diamonds | earlyReturns,
 }
 
 // A row is a feature and how it is generated. One with no step changes how others' steps choose.

@@ -253,6 +253,10 @@ func (b *builder) guardedCallStep() {
 	if !b.canNest() {
 		return
 	}
+	// If all ways join again, the values that live across the call are in callee-saved registers from the entry on.
+	if b.depth == 0 && !b.oneIn(4) {
+		b.returnStep()
+	}
 	kept := b.anyValue()
 	kept.used = true
 	needFrame := func() {
@@ -277,9 +281,6 @@ func (b *builder) guardedCallStep() {
 	case 3:
 		b.fork(b.freeCondition(), b.joinTypes(), func() { b.ifThen(needFrame) }, func() { b.nested(2) })
 	case 4:
-		if b.may(earlyReturns, 1) {
-			b.returnStep()
-		}
 		b.ifThen(needFrame)
 	default:
 		if !b.may(loops, 1) {

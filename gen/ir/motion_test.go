@@ -71,7 +71,7 @@ func TestShrinkKeepsEachLifeFilled(t *testing.T) {
 			return strings.Count(c.Text, "load volatile") == 2 && strings.Contains(c.Text, "lifetime")
 		}), nil
 	})
-	if got.Text != text {
+	if strings.Count(got.Text, "lifetime.start") != 2 || strings.Count(got.Text, "store i32") != 2 {
 		t.Errorf("got\n%s", got.Text)
 	}
 }

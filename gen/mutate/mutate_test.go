@@ -116,7 +116,7 @@ func TestMutantsOfGeneratedFunctions(t *testing.T) {
 				chosen, err := backend.SelectPipelines(tg, []string{name}, "", nil)
 				must(t, err)
 				p := chosen[0]
-				masked, err := gen.Mask(tg, []string{"debug-values"})
+				masked, err := gen.Mask(tg, []string{"debug-values", "lifetimes"}) // both need an IR section
 				must(t, err)
 				c := mir.Case{File: gen.New(tg, p, p.CPUs[0], nil).Sample(1, 30, masked), Args: backend.PipelineArgs(tg, p, p.CPUs[0])}
 				made, compared := property(t, c, 4)

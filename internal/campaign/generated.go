@@ -193,7 +193,7 @@ func (s *generated) judge(ctx context.Context, l *llc, b *batch, trials []*trial
 				}
 			}
 			reproducer := mir.Case{File: fileOf(needed), Args: c.Args}
-			if result, err = inspect(ctx, failure{trial: t, llc: l, pipeline: b.pipeline, reproducer: reproducer, failed: result}); err != nil {
+			if result, err = inspect(ctx, failure{trial: t, llc: l, pipeline: b.pipeline, track: b.track, reproducer: reproducer, failed: result}); err != nil {
 				return err
 			}
 		}

@@ -44,8 +44,8 @@ type regression struct {
 	finding           *corpus.Finding
 	original, reduced string
 	since             time.Time
-	// entry is the old bug in the catalogue that its test matches, or "".
-	entry string
+	// precedent says what shows that the base may have its bug too, or is "".
+	precedent string
 }
 
 // addSuspect counts a failure that only the patched build has. The caller holds pt.mu.
@@ -157,10 +157,25 @@ func (pt *patchTest) judge(ctx context.Context, f failure, rampant bool) (_ *reg
 	pt.mu.Lock()
 	finding.Pass = j.Culprit(finding.Pass, &pt.tally)
 	pt.mu.Unlock()
-	finding.Regression = false // the catalogue matches no regression
-	entry := catalogue.Shipped().Match(finding)
+	precedent, err := pt.precedent(ctx, f, finding)
+	if err != nil {
+		return nil, "", err
+	}
 	finding.Regression = true
-	return &regression{finding: finding, original: first.Original, reduced: text, since: time.Now(), entry: entry}, "", nil
+	return &regression{finding: finding, original: first.Original, reduced: text, since: time.Now(), precedent: precedent}, "", nil
+}
+
+// precedent returns a sign that a finding is an old bug, or "". That is too weak to excuse one that is common.
+func (pt *patchTest) precedent(ctx context.Context, f failure, finding *corpus.Finding) (string, error) {
+	asOld := *finding
+	asOld.Regression = false // the catalogue matches no regression
+	if entry := catalogue.Shipped().Match(&asOld); entry != "" {
+		return "its test matches " + entry + " in the catalogue", nil
+	}
+	if shows, err := pt.baseShows(ctx, f, finding); err != nil || !shows {
+		return "", err
+	}
+	return "the base has it on similar ones", nil
 }
 
 // release stores the regressions that have been held for long enough, and at the end of the run all.
@@ -175,10 +190,10 @@ func (pt *patchTest) release(end bool) error {
 			if end && counts.Old == "" {
 				counts.Old = baseline.MovedReason
 			}
-		case s.held != nil && s.held.entry != "" && baseline.Stray(s.unrelated, pt.unrelated):
-			counts.Old = "few of the changed functions have it, and its test matches " + s.held.entry + " in the catalogue"
+		case s.held != nil && s.held.precedent != "" && baseline.Stray(s.unrelated, pt.unrelated):
+			counts.Old = "few of the changed functions have it, and " + s.held.precedent
 			s.held, s.due = nil, 2*counts.OnlyPatched
-		case s.held != nil && s.held.entry != "" && !end && !baseline.Rampant(counts, s.unrelated, pt.unrelated):
+		case s.held != nil && s.held.precedent != "" && !end && !baseline.Rampant(counts, s.unrelated, pt.unrelated):
 		case s.held != nil && (end || counts.OnlyPatched > plainCount*(1+counts.OnlyBase) || time.Since(s.held.since) > holdTime):
 			f := s.held.finding
 			// An ID that no ordinary finding has keeps it apart from an old bug with the same cause.

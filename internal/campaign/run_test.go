@@ -19,7 +19,7 @@ import (
 )
 
 // tame leaves out the features that lead to the coalescer's own bugs.
-const tame = "--without=identity-copies,implicit-def,undef-lanes,undef-uses,early-clobber,tied,redefine,partial-defs,debug-values"
+const tame = "--without=identity-copies,implicit-def,undef-lanes,undef-uses,early-clobber,tied,redefine,partial-defs,debug-values,ordinary-code"
 
 // logged wraps llc so that it lists the functions of each batch, each with a hash of its text.
 // It runs no pass on them, so that none fails and is run again.

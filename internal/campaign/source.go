@@ -70,6 +70,8 @@ type failure struct {
 	*trial
 	llc      *llc
 	pipeline *pipeline
+	// track is set for generated MIR.
+	track *track
 	// path is the user's file that it is a mutant of, or "".
 	path string
 	// reproducer holds the function alone, or with the others that llc needs in order to fail.

@@ -106,7 +106,7 @@ func (r *Result) finish(ctx context.Context, ck *check.Checker, w Witness, limit
 		r.Case, r.Text, r.Failure.Reason, r.Notes = reduced.Case, reduced.Text, reduced.Reason, reduced.Notes
 	}
 	if _, refused := errors.AsType[*triage.InputError](err); refused || limited.Err() != nil {
-		r.Notes = append(r.Notes, "the witness is not fully reduced: "+cmp.Or(limited.Err(), err).Error())
+		r.Notes = append(r.Notes, "the witness is not fully reduced: "+whyUnfinished(limited, err))
 		return nil
 	}
 	return err
@@ -279,4 +279,11 @@ func (s *search) tried() []string {
 		lines = append(lines, fmt.Sprintf("llc refused a lifting %d times", s.refused))
 	}
 	return lines
+}
+
+func whyUnfinished(limited context.Context, err error) string {
+	if limited.Err() != nil {
+		return "the time ran out"
+	}
+	return err.Error()
 }
