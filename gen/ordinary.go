@@ -177,7 +177,7 @@ func (o *ordinary) step() {
 	for range 4 {
 		n := o.ch.Intn(total)
 		s := &o.steps[slices.IndexFunc(o.steps, func(s ordinaryStep) bool { n -= s.weight; return n < 0 })]
-		if !(s.effect && o.at.pure || s.frame && o.at.frameless) {
+		if barred := s.effect && o.at.pure || s.frame && o.at.frameless; !barred {
 			o.used |= s.needs
 			s.run(o)
 			return

@@ -213,7 +213,7 @@ func (o *ordinary) earlier(fits func(statement) bool) (statement, bool) {
 
 func (o *ordinary) repeatStep() {
 	st, ok := o.earlier(func(st statement) bool {
-		return st.shape == nil || !(o.at.frameless && (st.shape.calls || st.object != nil))
+		return st.shape == nil || !o.at.frameless || !st.shape.calls && st.object == nil
 	})
 	if !ok {
 		return

@@ -132,7 +132,7 @@ func (o *ordinary) outerVariable(k *kind) (ref, bool) {
 	}
 	outer := o.ofKind(o.at.dominator.known, k)
 	for range min(2, len(outer)) {
-		if r := pick(o.ch, outer); !clashesWithAny(r, o.pointers) && !(o.at.frameless && o.isCalleeSaved(r)) {
+		if r := pick(o.ch, outer); !clashesWithAny(r, o.pointers) && (!o.at.frameless || !o.isCalleeSaved(r)) {
 			return r, true
 		}
 	}

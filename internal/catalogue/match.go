@@ -89,7 +89,7 @@ func leastLikeness(f *corpus.Finding, t *Test) (least float64, related bool) {
 	switch {
 	case f.Kind == verdict.Crash && f.Signature == t.Signature, f.Kind == verdict.Assertion && sameSymptom:
 		return -1, true // both fail at one place in llc's code
-	case f.Cause == t.Cause && !f.FromIR && len(f.Traits.Needs) > 0:
+	case f.Cause == t.Cause && !f.FromIR && (len(f.Traits.Needs) > 0 || f.Kind == verdict.Verifier):
 		return 0, true
 	case f.Kind == verdict.Crash:
 		return 0.8, sameSymptom && needsAgree(f, t)
@@ -99,6 +99,8 @@ func leastLikeness(f *corpus.Finding, t *Test) (least float64, related bool) {
 		return 0.6, true // a message such as "cannot widen this operator" says little, and only the IR is left to go by
 	case f.Cause == t.Cause:
 		return 0.25, true
+	case wrongCode && sameSymptom && !f.FromIR && len(f.Traits.Needs) > 0 && strings.HasPrefix(t.Trait, f.Traits.Needs[0]):
+		return 0.25, true // both need the same rare construct, beside other operations
 	case !wrongCode:
 		return 0.4, sameSymptom && needsAgree(f, t)
 	}
