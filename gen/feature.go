@@ -73,10 +73,14 @@ const (
 	stackObjects
 	lifetimes
 	largeFrames
+	readBack
 )
 
 // ordinaryFeatures are ordinary code and what only it has.
 const ordinaryFeatures = largeFrames<<1 - ordinaryCode
+
+// laterFeatures are those that the first release lacked.
+const laterFeatures = ordinaryFeatures | readBack
 
 // ordinaryShares take the place of a row's share in ordinary code.
 var ordinaryShares = map[Set]int{
@@ -145,7 +149,7 @@ func commonRows() []row {
 		{observedUndef, "observed-undef", "observers of a register that is an IMPLICIT_DEF on some or all paths", target.SSA | target.Virtual, 45, 0, nil},
 		{deadValues, "dead-values", "many values that nothing reads, whose defs and copies passes then delete", allocated, 25, 0, nil},
 		{repeats, "repeats", "two copies of one source, of which the first may read it as undef", selected, 35, 3, (*builder).repeatStep},
-		{ordinaryCode, "ordinary-code", "code as a compiler writes it, with whole registers and little asm; the features below need it", selected, 0, 0, nil},
+		{ordinaryCode, "ordinary-code", "code as a compiler writes it, with whole registers and little asm; the features down to large-frames need it", selected, 0, 0, nil},
 		{repeatedCode, "repeated-code", "computations, compares and constants that come again, exactly or with one difference", selected, 70, 0, nil},
 		{commonCode, "common-code", "blocks that start alike or end alike", selected, 55, 0, nil},
 		{earlyExits, "early-exits", "several returns, one of them before the frame is needed", selected, 45, 0, nil},
@@ -156,6 +160,7 @@ func commonRows() []row {
 		{stackObjects, "stack-objects", "locals, spill slots and arguments on the stack", selected, 40, 0, nil},
 		{lifetimes, "lifetimes", "lifetime markers", target.SSA, 60, 0, nil},
 		{largeFrames, "large-frames", "stack objects that are large or need the stack realigned", selected, 25, 0, nil},
+		{readBack, "read-back", "after an INSERT_SUBREG, copies of parts that hold, overlap or miss the inserted one", target.SSA, 60, 0, nil},
 	}
 }
 
@@ -200,11 +205,11 @@ func Mask(t *target.Target, names []string) (Set, error) {
 // Swarm returns a random subset of the usable features. A bug that needs a few features is seldom
 // reached when all are on.
 func (g *Generator) Swarm(ch Choices) Set {
-	// Stored inputs of "go test -fuzz" spell these choices, so the features of ordinary code come last.
+	// Stored inputs of "go test -fuzz" spell these choices, so the later features come last.
 	var rolls [maxFeatures]int
 	for _, last := range []bool{false, true} {
 		for i, r := range g.rows {
-			if (r.bit&ordinaryFeatures != 0) == last {
+			if (r.bit&laterFeatures != 0) == last {
 				rolls[i] = ch.Intn(100)
 			}
 		}

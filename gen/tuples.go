@@ -141,6 +141,18 @@ func (b *builder) insert(c *class, s sub) {
 	b.state.assign(dst, b.state.copied(nil, base))
 	b.state.assign(dst.reg.part(s), b.state.copied(nil, src))
 	b.state.fill(dst.base, s.loc.Rest, poisoned)
+	for range 3 {
+		if b.use(readBack|subregs, 60) {
+			b.readPart(dst.reg, pick(b.ch, c.subs))
+		}
+	}
+}
+
+// readPart copies a part of a register, if that has a value.
+func (b *builder) readPart(reg *vreg, s sub) {
+	if part := reg.part(s); b.has(s.class) && b.accepts(part, value, false) && (s.class.Lanes == 1 || b.use(wideSubregs, 100)) {
+		b.copy(b.newReg(s.class), part)
+	}
 }
 
 // widenStep emits a SUBREG_TO_REG, which two-address lowering leaves for the coalescer.

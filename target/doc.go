@@ -158,5 +158,5 @@
 //     which the verifier does not check.
 //
 // For the generic form, add classes that are types, call ShapesOfTypes, and set Selector. A target may have 64
-// features, with the 51 that all share; package gen panics on one that has more.
+// features, with the 52 that all share; package gen panics on one that has more.
 package target

@@ -26,7 +26,7 @@ const (
 	// The focus class gets focusShare of the time, if it has a pipeline.
 	focusShare = 0.8
 	// On a guess, a pipeline that runs a suspected pass among many others gets these parts of the time of one that lists it.
-	guessedRange, guessedIR = 0.7, 0.1
+	guessedRange, guessedIR = 0.5, 0.07
 	// In a run with MIR too, a pipeline for IR gets irShare of the time that another does, until it finds something.
 	// A first batch of IR is slow, so each such pipeline starts irStagger seconds behind the one before.
 	irShare, irStagger = 0.25, 0.1
