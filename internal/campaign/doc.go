@@ -12,6 +12,7 @@
 //	storage   writes the campaign's folder                storage.go
 //
 // What is different about functions that start as LLVM IR is in programs.go and userprograms.go.
+// In a run against a base, a patchTest takes the triager's place: see patch.go, regression.go and favourites.go.
 //
 // A function is named by the seed, its track and its number in that track, and draws its own random
 // set of features. So without feedback it does not depend on the batch that it falls into, the number
