@@ -63,7 +63,7 @@ func (d *droppedCopies) try(t *testing.T, tg *target.Target, input, output *mir.
 		damaged := without(place)
 		got := asmInputs(tg, damaged, false)
 		for use, origin := range wanted {
-			if right[use] != origin || got[use] == origin {
+			if right[use] != origin || got[use] == origin || got[use] == reloaded {
 				continue
 			}
 			r := check.Compare(tg, input, damaged, opts)
@@ -85,6 +85,9 @@ type asmByte struct {
 	asm         string
 	operand, at int
 }
+
+// reloaded is the origin of a byte that comes from memory, and so may be any other's.
+var reloaded = asmByte{asm: "memory"}
 
 // asmInputs follows values through the copies of the first block, without the oracle, and returns where
 // each byte that an asm reads comes from. It leaves out any byte that something else may have changed
@@ -136,6 +139,8 @@ func asmInputs(tg *target.Target, f *mir.Func, flagsCount bool) map[asmByte]asmB
 				case !isLive:
 				case isAsm && o.IsDef():
 					written[off] = asmByte{in.Ops[0].Text, k, at}
+				case o.IsDef() && in.Mem != "" && !flagsCount:
+					written[off] = reloaded
 				case o.IsDef() || !known:
 				case isAsm:
 					inputs[asmByte{in.Ops[0].Text, k, at}] = origin

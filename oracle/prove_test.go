@@ -150,7 +150,9 @@ func spoil(f *mir.Func, intn func(int) int) bool {
 		o.Imm ^= 1 << intn(4)
 	case kind == 4 && o.IsUse() && sibling.IsUse() && o.Text != sibling.Text && o.Has(mir.Implicit) == sibling.Has(mir.Implicit):
 		*o, *sibling = *sibling, *o
-	case kind == 5 && o.IsReg() && o.Kind == stranger.Kind && *o != *stranger:
+	// A tuple in place of a register is no valid operand of a real instruction, and has no meaning there.
+	case kind == 5 && o.IsReg() && o.Kind == stranger.Kind && *o != *stranger &&
+		(in.IsAsm() || in.Opcode == "COPY" || strings.Count(o.Text, "_") == strings.Count(stranger.Text, "_")):
 		o.Text, o.Sub, o.Class = stranger.Text, stranger.Sub, stranger.Class
 	case kind == 6 && o.IsReg() && !o.Has(mir.Undef):
 		o.Flags |= mir.Undef

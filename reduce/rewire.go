@@ -165,7 +165,7 @@ func (d *draft) forwardPhysCopy(b *mir.Block, in *mir.Instr) {
 		}
 		for k := range user.Ops {
 			if o := &user.Ops[k]; o.Text == in.Ops[0].Text && (!o.Has(mir.Implicit) || !target.IsTerminator(user)) {
-				o.Text = in.Ops[1].Text
+				o.Text, o.Flags = in.Ops[1].Text, o.Flags&^(mir.Renamable&^in.Ops[1].Flags) // a reserved register is not renamable
 			}
 		}
 	}

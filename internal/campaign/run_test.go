@@ -99,7 +99,9 @@ func TestFindingsReproduceWithLLCAlone(t *testing.T) {
 			args := append(lit.Commands(string(text))[0], "-o", os.DevNull, path)
 			cmd := exec.Command(llc, args...)
 			cmd.Env = append(os.Environ(), "LLVM_DISABLE_SYMBOLIZATION=1")
-			if out, err := cmd.CombinedOutput(); err == nil || f.Kind == verdict.Verifier && !strings.Contains(string(out), f.Title) {
+			message, _, _ := strings.Cut(f.Title, corpus.TraitSeparator)
+			message, _, _ = strings.Cut(message, " (shows in ")
+			if out, err := cmd.CombinedOutput(); err == nil || f.Kind == verdict.Verifier && !strings.Contains(string(out), message) {
 				t.Errorf("%s does not show %q: %v\n%s", path, f.Title, err, out)
 			}
 		}
