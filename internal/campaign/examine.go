@@ -25,6 +25,9 @@ type examiner struct {
 func (e examiner) confirm(ctx context.Context, f failure) (check.Result, *corpus.Suspect, error) {
 	l, first := f.llc, f.failed
 	c, err := l.LLC.Translate(ctx, f.reproducer)
+	if err == nil { // llc may have been replaced as the batch started, and the finding must name the new one
+		err = e.llcs.noticeRebuilds(ctx)
+	}
 	if err != nil {
 		return first, nil, err
 	}
