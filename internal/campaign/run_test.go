@@ -167,8 +167,8 @@ func TestAMiscompileIsReducedOnResume(t *testing.T) {
 func TestLLCIsRebuiltInMidCampaign(t *testing.T) {
 	t.Parallel()
 	llc, dir := wrapper(t, ""), t.TempDir()
-	// With copies of physical registers, the real coalescer soon gives wrong code too.
-	p := fuzz(t, llc, dir, tame, "--without=phys-copies,hidden-options", "--seed=1", "-j1")
+	// With these, the real coalescer soon gives wrong code too.
+	p := fuzz(t, llc, dir, tame, "--without=subregs,wide-tuples,copy-chains,phys-copies,hidden-options", "--seed=1", "-j1")
 	awaitReport(t, dir, "some functions", func(r *report.Report) bool { return r.Functions > 0 })
 	broken, err := os.ReadFile(dropsDefs(t))
 	must(t, err)
