@@ -162,8 +162,11 @@ type spillSlot struct{ size, alignment uint64 }
 // lintSpillSlot holds a memory operand against the slot that it names. The oracle keeps stack objects
 // apart until the frame is laid out, so it cannot see what an overrun would destroy.
 func lintSpillSlot(c *linter, in *Instr) int {
+	if in.Mem == "" {
+		return -1
+	}
 	k := slices.IndexFunc(in.Ops, func(o mir.Operand) bool { return o.Kind == mir.Stack && strings.HasPrefix(o.Text, "%stack.") })
-	if k < 0 || in.Mem == "" {
+	if k < 0 {
 		return -1
 	}
 	slot, ok := c.spillSlot(in.Ops[k].Imm)

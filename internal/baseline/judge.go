@@ -54,7 +54,9 @@ func (p Pair) Judge(ctx context.Context, c mir.Case, limit time.Duration, rampan
 		return Judgement{}, err
 	}
 	onBase, err := blame(ctx, p.Base, narrowed.Case)
-	whole := false // the test needs the passes before the one that fails
+	j := Judgement{Test: narrowed}
+	// Reduction may take out what makes the base go the same way, so the function is also tried as it was.
+	unreduced := []triage.Result{narrowed}
 	switch {
 	case err != nil:
 		return Judgement{}, err
@@ -63,7 +65,8 @@ func (p Pair) Judge(ctx context.Context, c mir.Case, limit time.Duration, rampan
 		if err != nil || !rampant && !backend.LookupPass(first).Plans {
 			return Judgement{Old: "the base fails too on the MIR that the patched build gives " + narrowed.Pass}, err
 		}
-		whole = true
+		// The test needs the passes before the one that fails.
+		j.Test.Case, j.Test.Text, unreduced = c, nil, nil
 	case onBase.Failure == nil && !onBase.Verdict.Failed():
 		c = narrowed.Case
 	}
@@ -71,10 +74,6 @@ func (p Pair) Judge(ctx context.Context, c mir.Case, limit time.Duration, rampan
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	options.Base = p.Base.LLC
-	j := Judgement{Test: narrowed}
-	if whole {
-		j.Test.Case, j.Test.Text = c, nil
-	}
 	test, err := triage.ReduceCase(limited, options, c)
 	if bad, ok := errors.AsType[*triage.InputError](err); ok {
 		return Judgement{Old: bad.Msg}, nil
@@ -84,16 +83,12 @@ func (p Pair) Judge(ctx context.Context, c mir.Case, limit time.Duration, rampan
 		return Judgement{}, err
 	}
 
-	// Reduction may have taken out what makes the base go the same way, so the function is also tried as it was.
-	for _, test := range []triage.Result{j.Test, narrowed} {
+	for _, test := range append([]triage.Result{j.Test}, unreduced...) {
 		patched, base, err := p.tryVariants(ctx, test)
 		if base >= fewestOnBase && patched <= tailored*base {
 			return Judgement{Old: fmt.Sprintf("the base fails in the same way on %d variants of its test, and the patched build on %d", base, patched)}, err
 		} else if err != nil {
 			return j, err
-		}
-		if whole {
-			break
 		}
 	}
 	j.firstToDiffer, err = p.firstToDiffer(ctx, j.Test.Case)
