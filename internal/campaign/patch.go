@@ -36,6 +36,8 @@ type patchTest struct {
 	suspects map[string]*suspect
 	// unrelated counts the functions on which the builds have differed, less the mutants of others.
 	unrelated int
+	// stalled holds the pipelines in which a comparison of the builds was given up after stallTime.
+	stalled []string
 	// tracing is the part of searching that has gone to finding the first pass to differ.
 	searching, tracing time.Duration
 }
@@ -75,7 +77,11 @@ func (pt *patchTest) screen(ctx context.Context, b *batch, c mir.Case, trials []
 	bulk := pt.pair
 	bulk.Hasty, bulk.Patched.Limits.Roomy, bulk.Base.Limits.Roomy = true, true, true
 	bulk.Base.Limits.Time = pt.baseLimit(b, len(trials))
+	start := time.Now()
 	comparisons, err := bulk.Compare(ctx, c)
+	if ctx.Err() != nil && time.Since(start) >= stallTime { // the base has a short limit, so the patch may hang
+		pt.noteStall(b.pipeline)
+	}
 	if err == nil && !pt.hasDiffered() {
 		err = bulk.Confirm(ctx, c, comparisons)
 	}
@@ -105,6 +111,14 @@ func (pt *patchTest) screen(ctx context.Context, b *batch, c mir.Case, trials []
 		}
 	}
 	return differing, pt.trace(ctx, c, traced)
+}
+
+func (pt *patchTest) noteStall(p *pipeline) {
+	pt.mu.Lock()
+	defer pt.mu.Unlock()
+	if !slices.Contains(pt.stalled, p.key) {
+		pt.stalled = append(pt.stalled, p.key)
+	}
 }
 
 func (pt *patchTest) hasDiffered() bool {

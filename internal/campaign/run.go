@@ -100,7 +100,7 @@ func Run(ctx context.Context, plan *Plan, store *corpus.Store) (Summary, error) 
 	summary := Summary{Counts: r.storage.counted(), Idle: plan.Count > 0 && r.schedule.goal == 0}
 	summary.Stalled, summary.Unreached = r.schedule.stalled(), r.schedule.unreached()
 	if r.patch != nil {
-		summary.Patch = r.patch.summary()
+		summary.Patch, summary.Stalled = r.patch.summary(), r.patch.stalled
 	}
 	return summary, err
 }

@@ -255,9 +255,11 @@ func (s *schedule) retrySmaller(b *batch, spent time.Duration, weight float64) {
 	t.owner.paces[b.mode].size, t.size = 1, 1
 }
 
+// stallTime is how long a batch may go without ending before a hang is suspected.
+const stallTime = 10 * time.Second
+
 // stalled returns the pipelines that have had stallTime and finished no batch.
 func (s *schedule) stalled() (keys []string) {
-	const stallTime = 10 * time.Second
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range s.pipelines {

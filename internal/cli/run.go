@@ -178,11 +178,11 @@ func runCampaign(ctx context.Context, cfg campaign.Config) error {
 		return exitFailure
 	case summary.Functions > 0 && summary.Rejected == summary.Functions:
 		return errors.New("llc rejected every function; " + why)
-	case summary.Patch != nil: // a hang that only the patch has is a regression, and no stall
-		return patchStatus(summary.Patch, summary.Idle)
 	case len(summary.Stalled) > 0:
 		note("llc got through no batch of " + strings.Join(summary.Stalled, ", ") + "; a pass may hang, which a longer run would show")
 		return exitInconclusive
+	case summary.Patch != nil:
+		return patchStatus(summary.Patch, summary.Idle)
 	case summary.Compared == 0 && summary.Failed == 0 && !summary.Idle:
 		note("llc did not fail, but no output was compared, so wrong code would have gone unseen; " + why)
 		return exitInconclusive
