@@ -14,7 +14,15 @@ import (
 
 // Dialect asks llc which of the target's classes and shapes it has on a CPU. Answers are cached.
 func (ck *Checker) Dialect(ctx context.Context, t *target.Target, cpu string) (target.Dialect, error) {
-	file, keys := gen.Probes(t, cpu)
+	return ck.DialectFor(ctx, t, cpu, target.AnyForm)
+}
+
+// DialectFor is Dialect for generators of one form. Only the generic form's takes long to ask for.
+func (ck *Checker) DialectFor(ctx context.Context, t *target.Target, cpu string, form target.Form) (target.Dialect, error) {
+	if form&target.Selected != 0 { // these share one answer
+		form |= target.Selected
+	}
+	file, keys := gen.Probes(t, cpu, form)
 	rejects, err := ck.LLC.Rejects(ctx, mir.Case{File: file, Args: backend.PipelineArgs(t, target.Pipeline{}, cpu)})
 	if err != nil {
 		return nil, err

@@ -144,7 +144,7 @@ func newFuzzer(ctx context.Context, cfg Config) (*fuzzer, error) {
 			s := setup{with: with, without: without, args: backend.WithVerifiers(backend.PipelineArgs(t, p, cpu))}
 			if p.Form == target.IR {
 				s.programs = ir.New(t, cpu, l.Major)
-			} else if dialect, err := fz.checker.Dialect(ctx, t, cpu); err != nil {
+			} else if dialect, err := fz.checker.DialectFor(ctx, t, cpu, p.Form); err != nil {
 				return nil, err
 			} else {
 				s.generator = gen.New(t, p, cpu, dialect)

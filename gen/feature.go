@@ -209,7 +209,8 @@ func (g *Generator) Swarm(ch Choices) Set {
 	var rolls [maxFeatures]int
 	for _, last := range []bool{false, true} {
 		for i, r := range g.rows {
-			if (r.bit&laterFeatures != 0) == last {
+			own := i - (len(g.rows) - len(g.target.Features))
+			if later := r.bit&laterFeatures != 0 || own >= 0 && g.target.Features[own].Later; later == last {
 				rolls[i] = ch.Intn(100)
 			}
 		}

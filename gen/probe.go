@@ -9,9 +9,9 @@ import (
 	"mirfuzz/target"
 )
 
-// Probes returns a small function for each class and shape that the target has on a CPU, and the
-// key of each in a target.Dialect. An llc has those whose function it accepts.
-func Probes(t *target.Target, cpu string) (file *mir.File, keys []string) {
+// Probes returns a small function for each class and shape that the target has on a CPU for some forms,
+// and the key of each in a target.Dialect. An llc has those whose function it accepts.
+func Probes(t *target.Target, cpu string, forms target.Form) (file *mir.File, keys []string) {
 	file = &mir.File{}
 	add := func(key string, instrs []*mir.Instr) {
 		f := mir.NewFunc(fmt.Sprintf("probe%d", len(keys)))
@@ -32,7 +32,7 @@ func Probes(t *target.Target, cpu string) (file *mir.File, keys []string) {
 		}
 	}
 	for _, s := range t.Shapes {
-		if s.Fits(target.AnyForm, t.CPU(cpu)) {
+		if s.Fits(forms, t.CPU(cpu)) {
 			if instrs := shapeProbe(s.Text, classes); instrs != nil {
 				add(s.Text, instrs)
 			}

@@ -124,6 +124,8 @@ type CPU struct {
 type Feature struct {
 	Name, Doc string
 	Forms     Form
+	// Later says that it came after stored inputs had fixed the order in which features are drawn. It is drawn last.
+	Later bool
 }
 
 // CPU returns the CPU with this name. One that matches none of t.CPUs has no capabilities.

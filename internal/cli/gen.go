@@ -127,7 +127,7 @@ func (o *genOptions) generate(ctx context.Context, args []string) (mir.Case, err
 	if err != nil {
 		return mir.Case{}, err
 	}
-	dialect, err := ck.Dialect(ctx, t, cpu)
+	dialect, err := ck.DialectFor(ctx, t, cpu, p.Form)
 	if err != nil {
 		return mir.Case{}, err
 	}

@@ -24,7 +24,7 @@ func New() *target.Target {
 			}
 			return []string{"generic", "cyclone"}
 		}),
-		Features: []target.Feature{
+		Features: append([]target.Feature{
 			{Name: "fprs", Doc: "floating-point and vector registers, B to Q", Forms: target.Selected},
 			{Name: "vector-tuples", Doc: "tuples of D and of Q registers", Forms: target.Selected},
 			{Name: "pairs", Doc: "sequential pairs of W and of X registers", Forms: target.Selected},
@@ -33,14 +33,11 @@ func New() *target.Target {
 			{Name: "vectors", Doc: "vector arithmetic", Forms: target.AnyForm},
 			{Name: "shuffles", Doc: "shuffles, splats, and inserts and extracts of elements", Forms: target.AnyForm},
 			{Name: "extensions", Doc: "extensions, truncations, and scalars of 8 and 16 bits", Forms: target.Generic},
-			{Name: "bit-ops", Doc: "counts, reversals, rotations and funnel shifts", Forms: target.Generic},
-			{Name: "overflows", Doc: "arithmetic that carries, reports overflow or saturates", Forms: target.Generic},
-			{Name: "divisions", Doc: "divisions and remainders", Forms: target.Generic},
-		},
+		}, target.GenericFeatures()...),
 		Shapes:           isa.Shapes,
 		Vocabulary:       vocabulary(),
 		Flow:             flow,
-		Selector:         aarch64Selector(),
+		Selector:         target.RunPass(selector),
 		IR:               irFacts(),
 		GeneratorClasses: generatorClasses,
 		Snapshots:        target.EmbeddedSnapshots(snapshots),

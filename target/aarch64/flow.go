@@ -11,7 +11,7 @@ import (
 
 func flow(form target.Form) target.Flow {
 	if form == target.Generic {
-		return genericFlow()
+		return target.GenericFlow("RET_ReallyLR")
 	}
 	return target.Flow{Jump: "B %bb.0", Return: "RET_ReallyLR", Branches: slices.Concat(
 		slices.Repeat([]string{anyFlags + "Bcc range(0, 13), %bb.0" + useFlags}, 5),

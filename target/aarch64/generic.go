@@ -9,73 +9,38 @@ import (
 )
 
 var (
-	scalars = []target.GenericType{{Count: 1, Bits: 8}, {Count: 1, Bits: 16}, {Count: 1, Bits: 32}, {Count: 1, Bits: 64}}
+	scalars = target.Scalars
 	vectors = []target.GenericType{{Count: 4, Bits: 32}, {Count: 2, Bits: 64}, {Count: 8, Bits: 16}, {Count: 16, Bits: 8}, {Count: 2, Bits: 32}, {Count: 4, Bits: 16}, {Count: 8, Bits: 8}}
 )
 
-// types returns the classes of the generic form. As in the calling convention, the narrow
-// scalars are never in a physical register.
+// types returns the classes of the generic form.
 func types() []*target.Class {
-	var classes []*target.Class
-	add := func(typ string, bytes int, feature string, regs ...string) {
-		c := &target.Class{Name: "_", Type: typ, Key: typ, Bytes: bytes, Lanes: 1, Feature: feature, Forms: target.Generic, Regs: regs}
-		c.From, classes = []*target.Class{c}, append(classes, c)
-	}
-	add("s32", 4, "", "$w0", "$w1", "$w2", "$w3", "$s0")
-	add("s64", 8, "", "$x0", "$x1", "$x2", "$x3", "$d0")
-	add("p0", 8, "memory", "$x0", "$x1", "$x2", "$x3")
-	add("s16", 2, "extensions")
-	add("s8", 1, "extensions")
-	add("s1", 1, "") // every branch needs it
-	for _, t := range vectors {
-		bytes := t.Count * t.Bits / 8
-		letter := arrangement{t.Count, t.Bits / 8}.class()
-		add(t.String(), bytes, "vectors", target.Each("$"+letter+"#", "0 1 2 3")...)
-		if bytes == 16 {
-			add(t.Condition().String(), t.Count, "vectors")
+	pointers := target.Each("$x#", "0 1 2 3")
+	return target.TypeClasses(vectors, func(t target.GenericType) []string {
+		switch {
+		case t.Count > 1:
+			return target.Each("$"+arrangement{t.Count, t.Bits / 8}.class()+"#", "0 1 2 3")
+		case t.Bits == 32:
+			return append(target.Each("$w#", "0 1 2 3"), "$s0")
 		}
-	}
-	return classes
+		return slices.Concat(pointers, []string{"$d0"})
+	}, pointers)
 }
 
-func aarch64Selector() []string {
-	return target.RunPass("legalizer,aarch64-postlegalizer-lowering,regbankselect,instruction-select")
-}
+const selector = "legalizer,aarch64-postlegalizer-lowering,regbankselect,instruction-select"
 
 func genericPipelines() []target.Pipeline {
 	const (
-		combine  = "aarch64-prelegalizer-combiner"
-		lower    = "legalizer,aarch64-postlegalizer-combiner,aarch64-postlegalizer-lowering"
-		selector = ",regbankselect,instruction-select"
+		combine = "aarch64-prelegalizer-combiner"
+		lower   = "legalizer,aarch64-postlegalizer-combiner,aarch64-postlegalizer-lowering"
 	)
-	pipelines := []target.Pipeline{
-		{Name: "gisel-combiner", Doc: "GlobalISel's combiner before the legalizer", Form: target.Generic, Args: target.RunPass(combine)},
-		{Name: "gisel-legalizer", Doc: "the legalizer", Form: target.Generic, Args: target.RunPass("legalizer")},
-		{Name: "gisel-lowering", Doc: "the legalizer, and the combiner and the lowering after it", Form: target.Generic, Args: target.RunPass(lower)},
-		{
-			Name: "gisel-select", Doc: "legalizer, lowering, register banks and instruction selection, with no combiner", Form: target.Generic,
-			Args: aarch64Selector(),
-		},
-		{Name: "gisel", Doc: "all of these, from the first combiner through selection", Form: target.Generic, Args: target.RunPass(combine + "," + lower + selector)},
+	return []target.Pipeline{
+		target.GenericPipeline("gisel-combiner", "GlobalISel's combiner before the legalizer", combine),
+		target.GenericPipeline("gisel-legalizer", "the legalizer", "legalizer"),
+		target.GenericPipeline("gisel-lowering", "the legalizer, and the combiner and the lowering after it", lower),
+		target.GenericPipeline("gisel-select", "legalizer, lowering, register banks and instruction selection, with no combiner", selector),
+		target.GenericPipeline("gisel", "all of these, from the first combiner through selection", combine+","+lower+",regbankselect,instruction-select"),
 	}
-	// What GlobalISel cannot legalize or select is no failure: llc has SelectionDAG to fall back on.
-	for i := range pipelines {
-		pipelines[i].Args = append(pipelines[i].Args, "-global-isel-abort=0")
-	}
-	return pipelines
-}
-
-func genericFlow() target.Flow {
-	branches := []string{"%t:_(s32) = OPAQUE\n%tc:_(s1) = G_TRUNC %t", "%tc:_(s1) = COPY %c:_(s1)"}
-	for _, t := range scalars[2:] {
-		for _, compare := range (target.GenericShapes{GenericType: t}).Comparisons("%tc") {
-			branches = append(branches, t.Text(compare))
-		}
-	}
-	for i := range branches {
-		branches[i] += "\nG_BRCOND %tc, %bb.0"
-	}
-	return target.Flow{Jump: "G_BR %bb.0", Return: "RET_ReallyLR", Branches: branches}
 }
 
 // addGeneric adds the generic shapes, and the generic opcodes that only AArch64 has.

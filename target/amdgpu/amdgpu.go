@@ -2,6 +2,7 @@ package amdgpu
 
 import (
 	"embed"
+	"slices"
 	"strings"
 
 	"mirfuzz/target"
@@ -12,9 +13,6 @@ var snapshots embed.FS
 
 // New returns the target.
 func New() *target.Target {
-	pipelines := append(target.CommonPipelines(10, 4),
-		target.Pipeline{Name: "fold-operands", Doc: "folding of immediates and copies into operands", Form: target.SSA, Args: target.RunPass("si-fold-operands")})
-	pipelines = append(pipelines, target.VocabularyPipelines("livedebugvalues")...)
 	isa := semantics()
 	t := target.New(target.Target{
 		Name:   "amdgpu",
@@ -28,7 +26,7 @@ func New() *target.Target {
 			{Name: "gfx1250", Has: strings.Fields("gfx9 fmac aligned"), Like: strings.Fields("gfx125")},
 			{Name: "gfx1030", Has: strings.Fields("gfx9 fmac two-scalars"), Like: strings.Fields("gfx1")},
 		},
-		Pipelines: target.OnCPUs(pipelines, func(form target.Form) []string {
+		Pipelines: target.OnCPUs(pipelines(), func(form target.Form) []string {
 			switch form {
 			case target.Virtual:
 				return []string{"gfx900", "gfx908", "gfx90a"}
@@ -70,4 +68,21 @@ func New() *target.Target {
 	})
 	t.ABI = func(c target.Context) *target.ABI { return abi(t, c) }
 	return t
+}
+
+func pipelines() []target.Pipeline {
+	return slices.Concat(target.CommonPipelines(10, 4),
+		[]target.Pipeline{{Name: "fold-operands", Doc: "folding of immediates and copies into operands", Form: target.SSA, Args: target.RunPass("si-fold-operands")}},
+		target.VocabularyPipelines("livedebugvalues"),
+		[]target.Pipeline{
+			{Name: "fix-sgpr-copies", Doc: "the repair of copies between register banks", Form: target.SSA, Args: target.RunPass("si-fix-sgpr-copies")},
+			{
+				Name: "shrink", Doc: "merging of accesses, SDWA, and shrinking to short encodings", Form: target.SSA,
+				Args: target.RunPass("si-load-store-opt,si-peephole-sdwa,si-shrink-instructions"),
+			},
+			{
+				Name: "before-allocation", Doc: "AMDGPU's own passes around the scheduler", Form: target.Virtual,
+				Args: target.RunPass("amdgpu-pre-ra-optimizations,si-optimize-exec-masking-pre-ra,si-form-memory-clauses"),
+			},
+		})
 }

@@ -51,7 +51,7 @@ func generatorClasses(t *target.Target, cpu target.CPU) []*target.Class {
 		add(ofBits("f#", n), fmt.Sprint("FR", n, extended), "vector-registers", nil)
 		byKey[ofBits("f#", n)].Forms = target.SSA | target.Virtual
 	}
-	return classes
+	return append(classes, types()...)
 }
 
 func gprNames(numbers []int, size int) (names []string) {

@@ -7,7 +7,10 @@ import (
 	"mirfuzz/target"
 )
 
-func flow(target.Form) target.Flow {
+func flow(form target.Form) target.Flow {
+	if form == target.Generic {
+		return target.GenericFlow("RET 0")
+	}
 	const branch = "JCC_1 %bb.0, " + anyCode + ", " + readsFlags
 	return target.Flow{Jump: "JMP_1 %bb.0", Return: "RET 0", Branches: append(
 		slices.Repeat([]string{anyFlags + branch}, 4),

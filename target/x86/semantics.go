@@ -13,6 +13,7 @@ func semantics() *target.ISA {
 	addMaskMoves(isa)
 	addMMXMoves(isa)
 	addVectorShapes(isa)
+	isa.Shapes = append(isa.Shapes, target.ShapesOfTypes(target.Scalars, nil)...)
 
 	addBranches(isa)
 	addTailCalls(isa)

@@ -22,17 +22,18 @@ func New() *target.Target {
 			{Name: "skylake-avx512", Has: []string{"evex", "bmi"}, Like: []string{"skx", "cascadelake", "icelake", "sapphirerapids", "x86-64-v4", "znver4", "znver5"}},
 		},
 		Pipelines: x86Pipelines(),
-		Features: []target.Feature{
+		Features: append([]target.Feature{
 			{Name: "high-bytes", Doc: "AH to DH, and the four registers that have them", Forms: target.Selected},
-			{Name: "extensions", Doc: "zero and sign extensions", Forms: target.Selected},
-			{Name: "compares", Doc: "compares, and the conditional moves that read their flags", Forms: target.Selected},
+			{Name: "extensions", Doc: "zero and sign extensions", Forms: target.AnyForm},
+			{Name: "compares", Doc: "compares, and the conditional moves that read their flags", Forms: target.AnyForm},
 			{Name: "fixed-registers", Doc: "shifts by CL and multiplications in RAX and RDX", Forms: target.SSA | target.Virtual},
 			{Name: "vector-registers", Doc: "XMM, YMM and ZMM registers", Forms: target.Selected},
 			{Name: "vectors", Doc: "vector arithmetic, shuffles, and moves between banks", Forms: target.Selected},
-		},
+		}, genericFeatures()...),
 		Shapes:           isa.Shapes,
 		Vocabulary:       vocabulary(),
 		Flow:             flow,
+		Selector:         target.RunPass(selector),
 		IR:               irFacts(),
 		GeneratorClasses: generatorClasses,
 		Snapshots:        target.EmbeddedSnapshots(snapshots),
@@ -60,7 +61,7 @@ func x86Pipelines() []target.Pipeline {
 			Args: target.RunPass("x86-cmov-conversion", "-x86-cmov-converter-force-all"), Without: target.AsSelected,
 		},
 		target.Pipeline{Name: "fixup-setcc", Doc: "zeroing of a register before SETCC", Form: target.SSA, Args: target.RunPass("x86-fixup-setcc"), Without: target.AsSelected})
-	pipelines = slices.Concat(pipelines, target.VocabularyPipelines("unpack-mi-bundles"), target.CPUPipelines(5, 1))
+	pipelines = slices.Concat(pipelines, target.VocabularyPipelines("unpack-mi-bundles"), target.CPUPipelines(5, 1), genericPipelines())
 	for i := range pipelines {
 		pipelines[i].MaxLanes = 1 // only four registers have a second byte
 	}
