@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -24,8 +25,9 @@ const cacheFormat = "v4"
 // A cache that cannot be read or written only costs time, so its errors are dropped.
 type cache struct {
 	dir     string
-	answers sync.Map // a question's answer
-	locks   sync.Map // the mutex held while a question is probed
+	answers sync.Map     // a question's answer
+	locks   sync.Map     // the mutex held while a question is probed
+	kept    atomic.Int64 // how many answers have been put in memory
 }
 
 func digest(text string) string {
@@ -88,12 +90,23 @@ func recall[T any](c *cache, question string) (answer T, ok bool) {
 	if err != nil || json.Unmarshal(data, &answer) != nil {
 		return answer, false
 	}
-	c.answers.Store(question, answer)
+	c.keep(question, answer)
 	return answer, true
 }
 
-func (c *cache) remember(question string, answer any, lasts bool) {
+// maxAnswers bounds those in memory. A long campaign asks about ever new sets of options.
+const maxAnswers = 1500
+
+func (c *cache) keep(question string, answer any) {
+	if c.kept.Add(1)%maxAnswers == 0 {
+		c.answers.Clear()
+		c.locks.Clear()
+	}
 	c.answers.Store(question, answer)
+}
+
+func (c *cache) remember(question string, answer any, lasts bool) {
+	c.keep(question, answer)
 	if !lasts || c.dir == "" {
 		return
 	}

@@ -40,7 +40,8 @@ func (l *LLC) pipeline(ctx context.Context, c Command) (pipeline, error) {
 	if refusal := cmp.Or(v.unsafe, v.unknown); refusal != "" || err != nil {
 		return pipeline{Refusal: refusal, unsafe: v.unsafe != ""}, err
 	}
-	lasts := !slices.ContainsFunc(c, Option.loadsMore)
+	// A campaign draws a new set of options for each batch, and would fill the disk with their answers.
+	lasts := !slices.ContainsFunc(c, Option.loadsMore) && len(c)-len(c.withoutTuning()) <= 2
 	args := append(c.Args(), "-debug-pass=Structure", "-print-after-all")
 	return ask(b.cache, "pipeline\x00"+strings.Join(args, "\x00"), func() (pipeline, bool, error) {
 		e, err := l.runUnchecked(ctx, job{args: args, lang: MIR, inUserFolder: v.byTrust})
@@ -155,10 +156,24 @@ func (l *LLC) passName(ctx context.Context, c Command, title string) (string, er
 		}
 		return "", nil
 	}
-	p, err := l.pipeline(ctx, c)
-	if i := slices.IndexFunc(p.Steps, func(s step) bool { return s.Title == title }); i >= 0 {
-		return p.Steps[i].Name, nil
+	// The answer for the plainer command is likelier to be at hand.
+	for _, c := range []Command{c.withoutTuning(), c} {
+		p, err := l.pipeline(ctx, c)
+		if err != nil {
+			return "", err
+		}
+		if i := slices.IndexFunc(p.Steps, func(s step) bool { return s.Title == title }); i >= 0 {
+			return p.Steps[i].Name, nil
+		}
 	}
 	// An unregistered pass, such as the assembly printer.
-	return strings.ToLower(strings.Join(strings.Fields(title), "-")), err
+	return strings.ToLower(strings.Join(strings.Fields(title), "-")), nil
+}
+
+// withoutTuning returns the options that choose the target, the level, the selector, the passes and their verifiers.
+func (c Command) withoutTuning() Command {
+	return slices.DeleteFunc(slices.Clone(c), func(o Option) bool {
+		return !o.ChoosesTarget() && !o.ChoosesPasses() && !o.IsLevel() && !o.loadsMore() && o.Name != "fast-isel" &&
+			!strings.HasPrefix(o.Name, "global-isel") && !strings.HasPrefix(o.Name, "verify-")
+	})
 }

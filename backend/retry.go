@@ -38,7 +38,7 @@ func (l *LLC) runUnchecked(ctx context.Context, j job) (*exit, error) {
 		if err != nil {
 			return nil, err
 		}
-		e, err := b.runAwake(ctx, j)
+		e, err := b.runOnce(ctx, j)
 		if (err == nil && !e.ok() || errors.Is(err, ErrKilled)) && b.changed() {
 			continue // the file was rewritten under the process
 		}

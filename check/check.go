@@ -59,6 +59,16 @@ func (ck *Checker) Case(ctx context.Context, c mir.Case) ([]Result, error) {
 // Sift is Case for large batches, where most outputs are not worth their memory. It shows the output
 // of each function that did not fail to look, and leaves it out of the result.
 func (ck *Checker) Sift(ctx context.Context, c mir.Case, look func(i int, output *mir.Func)) ([]Result, error) {
+	return ck.judge(ctx, c, look, nil)
+}
+
+// Until is Case for a caller that wants the first function with some wrong code. It stops comparing once found
+// says yes, and the results end there. What takes a second run of llc to show is not put to found.
+func (ck *Checker) Until(ctx context.Context, c mir.Case, found func(Result) bool) ([]Result, error) {
+	return ck.judge(ctx, c, nil, found)
+}
+
+func (ck *Checker) judge(ctx context.Context, c mir.Case, look func(i int, output *mir.Func), found func(Result) bool) ([]Result, error) {
 	c, err := ck.LLC.Translate(ctx, c)
 	if err != nil {
 		return nil, err
@@ -67,12 +77,18 @@ func (ck *Checker) Sift(ctx context.Context, c mir.Case, look func(i int, output
 	results := make([]Result, len(c.File.Funcs))
 	withDebug := map[int]*mir.Func{}
 	err = ck.LLC.Each(ctx, c, ck.Limits, func(i int, o backend.Outcome) {
+		if i >= len(results) {
+			return
+		}
 		f := c.File.Funcs[i]
 		if o.Failure != nil {
 			results[i] = failed(f.Name(), o)
 			return
 		}
 		results[i] = Compare(t, f, o.Output, opts)
+		if found != nil && found(results[i]) {
+			results = results[:i+1]
+		}
 		if o.Output == nil || results[i].Verdict.Failed() {
 			return
 		}

@@ -24,11 +24,12 @@ type program struct {
 
 	observers, nops []*observer
 	liveIns         []target.Span
-	ownBytes        []bool // for each byte of the registers, whether each thread has its own
-	size            int    // of the registers
-	scratch         int    // the most bytes that the operands of a step, or the PHIs of a block, hold
-	width           int    // the most operands of a step
-	goals           int32  // how many edges and near misses the search may look for
+	ownBytes        []bool        // for each byte of the registers, whether each thread has its own
+	ownSpans        []target.Span // those of the physical registers that this side has marked
+	size            int           // of the registers
+	scratch         int           // the most bytes that the operands of a step, or the PHIs of a block, hold
+	width           int           // the most operands of a step
+	goals           int32         // how many edges and near misses the search may look for
 
 	// literal says that flags do not count: see Options.Final.
 	literal, tracksLiveness bool
@@ -152,7 +153,8 @@ func (p *program) empty(code *target.Code, abi *target.ABI, input bool) error {
 	}
 	*p = program{
 		code: code, abi: abi, input: input, generic: generic, size: code.Size, frame: p.frame, index: p.index,
-		blocks: zeroed(p.blocks, len(code.Blocks)), observers: p.observers[:0], nops: p.nops[:0], liveIns: p.liveIns[:0], ownBytes: p.ownBytes[:0],
+		blocks: zeroed(p.blocks, len(code.Blocks)), observers: p.observers[:0], nops: p.nops[:0], liveIns: p.liveIns[:0],
+		ownBytes: p.ownBytes[:0], ownSpans: p.ownSpans[:0],
 		steps: slices.Grow(p.steps[:0], instrs), accesses: zeroed(p.accesses, operands), spans: slices.Grow(p.spans[:0], 4*instrs)[:4*instrs],
 		observing: slices.Grow(p.observing[:0], instrs), reads: zeroed(p.reads, 2*operands),
 		tracksLiveness: input && code.Func.Get("tracksRegLiveness") == "true",

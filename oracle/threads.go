@@ -205,8 +205,10 @@ func (m *machine) poisonShared(spans []target.Span) {
 
 // loadThreads readies a machine for a target that has threads.
 func (m *machine) loadThreads() {
-	for at, own := range m.c.programs[1-m.side].ownBytes[:m.c.fileSize] {
-		m.ownBytes[at] = m.ownBytes[at] || own
+	for _, s := range m.c.programs[1-m.side].ownSpans {
+		for at := s.Off; at < min(s.End(), m.c.fileSize); at++ {
+			m.ownBytes[at] = true
+		}
 	}
 	m.waterfalls = zeroed(m.waterfalls, len(m.blocks))
 	for bi := range m.blocks {
@@ -338,6 +340,9 @@ func (c *compiler) markThreads(s *step) {
 func (p *program) markOwn(spans []target.Span) {
 	for _, s := range spans {
 		own := p.ownBytes[s.Off : s.Off+s.Len]
+		if s.Off < p.code.Target.FileSize() {
+			p.ownSpans = append(p.ownSpans, s)
+		}
 		for i := range own {
 			own[i] = true
 		}

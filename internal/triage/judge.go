@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mirfuzz/backend"
 	"mirfuzz/check"
 	"mirfuzz/mir"
 	"mirfuzz/reduce"
@@ -28,6 +29,13 @@ func (s *reduction) judge(ctx context.Context, cases []mir.Case) ([]reduce.Outco
 	return outcomes, err
 }
 
+// candidateLimits use the quicker heap, unless the failure is a crash, which may depend on the heap's layout.
+func (s *reduction) candidateLimits() backend.Limits {
+	limits := s.limits
+	limits.Roomy = s.want.Verdict != verdict.Crash
+	return limits
+}
+
 func combine(cases []mir.Case) mir.Case {
 	if len(cases) == 1 {
 		return cases[0]
@@ -43,7 +51,7 @@ func (s *reduction) judgeFailures(ctx context.Context, cases []mir.Case, outcome
 		if err != nil {
 			return err
 		}
-		run, err := s.LLC.Run(ctx, c, s.limits)
+		run, err := s.LLC.Run(ctx, c, s.candidateLimits())
 		if err != nil {
 			return err
 		}
@@ -94,16 +102,14 @@ func (s *reduction) outcome(r check.Result) reduce.Outcome {
 	return reduce.Different
 }
 
-// manyCrashes is on how many candidates llc may fail before judgeOutputs screens them.
-const manyCrashes = 4
-
 // judgeOutputs has the oracle compare each candidate with what llc makes of it.
 //
 // llc prints nothing if it fails, so each candidate on which it fails costs a process, and such
-// candidates come in runs. After a few, a plain run first looks for the next one, and only the
-// candidates before it are compared. The reducer then bans the edit that caused it.
+// candidates come in runs. So only those before the first are compared, and the reducer then bans
+// the edit that caused it. If llc fails on none, the memo has its output.
 func (s *reduction) judgeOutputs(ctx context.Context, cases []mir.Case, outcomes []reduce.Outcome) error {
-	if s.crashes.Load() >= manyCrashes && len(cases) > 1 {
+	if len(cases) > 1 {
+		ctx = backend.WithMemo(ctx, new(backend.Memo))
 		if err := s.judgeFailures(ctx, cases, outcomes); err != nil {
 			return err
 		}
@@ -112,23 +118,23 @@ func (s *reduction) judgeOutputs(ctx context.Context, cases []mir.Case, outcomes
 			return nil
 		} else if n > 0 {
 			cases = cases[:n]
-		} else {
-			s.crashes.Store(0)
 		}
 	}
-	results, err := (&check.Checker{LLC: s.LLC, Limits: s.limits}).Case(ctx, combine(cases))
+	// Where several passes run, which of them is at fault is checked with the result.
+	same := func(r check.Result) bool {
+		return r.Verdict == s.want.Verdict && r.Title == s.want.Title && s.matches(r) && !s.onlyFlagIsWrong(r)
+	}
+	results, err := (&check.Checker{LLC: s.LLC, Limits: s.candidateLimits()}).Until(ctx, combine(cases), same)
+	if 0 < len(results) && len(results) < len(cases) {
+		clear(outcomes[len(results):])
+	}
 	for i, r := range results {
-		// Where several passes run, which of them is at fault is checked with the result.
-		same := r.Verdict == s.want.Verdict && r.Title == s.want.Title && s.matches(r) && !s.onlyFlagIsWrong(r)
 		switch i = min(i, len(cases)-1); {
-		case same:
+		case same(r):
 			outcomes[i] = reduce.Same
 		case outcomes[i] == reduce.Same:
 		case r.Verdict == verdict.Invalid:
 			outcomes[i] = reduce.Invalid
-		case r.Failure != nil && r.Verdict.Failed():
-			s.crashes.Add(1)
-			outcomes[i] = reduce.Gone
 		default:
 			outcomes[i] = reduce.Gone
 		}

@@ -123,8 +123,6 @@ type reduction struct {
 	pending []mir.Case
 	// checkEach says to run each accepted case alone at once, and unbatched to use no batches at all.
 	checkEach, unbatched bool
-	// crashes counts the recent candidates on which llc failed, while the bug is wrong code.
-	crashes atomic.Int64
 	// renarrow says that an earlier pass had to stay in the command because it made wrong code. It
 	// may no longer do so on the reduced file.
 	renarrow bool
@@ -342,17 +340,21 @@ func (s *reduction) accept(ctx context.Context, c mir.Case) (bool, error) {
 	return true, nil
 }
 
-// try makes c the best case if its live intervals are valid, it fails alone as the input does, and
+// try makes c the best case if it fails alone as the input does, its live intervals are valid, and
 // the references pass it.
 func (s *reduction) try(ctx context.Context, c mir.Case) (bool, error) {
 	c, err := s.LLC.Translate(ctx, c)
 	if err != nil {
 		return false, err
 	}
+	r, err := s.observe(ctx, c, !byOracle(s.want))
+	if err != nil || !s.same(r) {
+		return false, err
+	}
 	if ok, err := s.hasValidIntervals(ctx, c); !ok {
 		return false, err
 	}
-	return s.tryCommand(ctx, c)
+	return s.adopt(ctx, c, r)
 }
 
 // tryCommand is try without the check of live intervals.
@@ -361,6 +363,11 @@ func (s *reduction) tryCommand(ctx context.Context, c mir.Case) (bool, error) {
 	if err != nil || !s.same(r) {
 		return false, err
 	}
+	return s.adopt(ctx, c, r)
+}
+
+// adopt makes a case that has failed as in r the best, if the references pass it.
+func (s *reduction) adopt(ctx context.Context, c mir.Case, r check.Result) (bool, error) {
 	if ok, err := s.referencesPass(ctx, c); !ok {
 		return false, err
 	}
