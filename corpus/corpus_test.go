@@ -77,7 +77,8 @@ func campaign(t *testing.T, functions int, sizes map[string]int) *Campaign {
 			Reason: fmt.Sprint(functions), Seconds: float64(functions), Found: time.Unix(int64(functions), 0).UTC()}
 		must(t, s.Add(f, "original", fmt.Sprintf("%d instructions from %d", size, functions)))
 	}
-	must(t, s.AddInput(&Input{Pipeline: "p", Choices: []uint32{uint32(functions)}}))
+	must(t, os.Mkdir(filepath.Join(s.Dir, inputsDir), 0o777))
+	must(t, os.WriteFile(filepath.Join(s.Dir, inputsDir, fmt.Sprintf("input-%d.json", functions)), []byte(`{"version": 1}`), 0o666))
 	must(t, s.SaveState())
 	c, err := Read(s.Dir)
 	must(t, err)
@@ -110,7 +111,7 @@ func TestMergeInAnyOrderAndTwice(t *testing.T) {
 				t.Errorf("kept %q, want %q", text, wantText)
 			}
 		}
-		if inputs, _ := got.Inputs(); len(inputs) != 3 {
+		if inputs, _ := os.ReadDir(filepath.Join(got.Dir, inputsDir)); len(inputs) != 3 {
 			t.Errorf("%d inputs, want 3", len(inputs))
 		}
 	}

@@ -1,9 +1,8 @@
-// Package corpus keeps a campaign on disk: its findings, its counts, and the inputs worth mutating.
+// Package corpus keeps a campaign on disk: its findings and its counts.
 // [Read] gives a folder's findings, and [Open] locks the folder in order to add to it.
 //
 //	campaign.json         the State: every count, and what the scheduler needs in order to resume
 //	findings/ID/          original.mir, reduced.mir, finding.json, and a symptom-*.mir for each other symptom
-//	corpus/input-*.json   an Input
 //	lock                  held by the one process that may write
 //
 // A file is replaced by renaming a complete one over it, and a finding's folder appears whole, so a
@@ -39,7 +38,7 @@
 //     other symptoms.
 //   - campaign.json: For each seed and shard, and each copy of the folder, a series: which functions have been run, the
 //     counts, the hits, what feedback has learned, and a timeline. Also the failures that wait for reduction.
-//   - corpus/input-*.json: An input to mutate: its pipeline, features and choices.
+//   - corpus/input-*.json: Generated functions that the first release kept. merge copies them, and nothing else reads them.
 //   - report.html: The page, written by run, report and merge.
 //   - lock: Held by the one process that may write, with flock.
 //
@@ -54,7 +53,7 @@
 //     has no digest, which the first release did not write.
 //   - A finding.json is missing or cannot be read: Each command names it and goes on. merge copies the folder to
 //     findings/ID.damaged-*. A new hit is stored in findings/ID.2.
-//   - A reduced.mir or an input in corpus/ cannot be read: It is named and left alone. The finding stays in the report.
+//   - A reduced.mir cannot be read: It is named and left alone. The finding stays in the report.
 //   - campaign.json cannot be read: If it is no longer JSON, report, replay and merge name it, and take the findings
 //     without counts. Otherwise, and always for run, the command stops with status 2 and changes nothing. Move the file
 //     away to keep the findings and lose the counts.

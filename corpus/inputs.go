@@ -1,9 +1,8 @@
 package corpus
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,76 +11,37 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// An Input is a function that made a pipeline do something new, kept as the choices that generate it.
-type Input struct {
-	Version  int      `json:"version"`
-	Pipeline string   `json:"pipeline"`
-	Features []string `json:"features"`
-	Choices  []uint32 `json:"choices"`
-	// Effects are hashes of the things that it was the first to make the pipeline do.
-	Effects []uint32 `json:"effects"`
-}
-
-// inputPrefix starts the name of each input's file, so that other files in the folder are left alone.
-const inputPrefix = "input-"
+// The first release kept some generated functions in a campaign's corpus folder, in order to mutate them.
+// No campaign reads them now, but they are the user's.
 
 func isInputFile(name string) bool {
-	return strings.HasPrefix(name, inputPrefix) && filepath.Ext(name) == ".json"
+	return strings.HasPrefix(name, "input-") && filepath.Ext(name) == ".json"
 }
 
-// Inputs reads the campaign's inputs, and lists the files that it cannot read.
-func (c *Campaign) Inputs() (inputs []*Input, damaged []Damage) {
-	dir := filepath.Join(c.Dir, inputsDir)
-	entries, err := os.ReadDir(dir)
+// copyInputs copies those of another campaign, and lists the ones that it cannot read.
+func (s *Store) copyInputs(other *Campaign) (damaged []Damage, err error) {
+	from, to := filepath.Join(other.Dir, inputsDir), filepath.Join(s.Dir, inputsDir)
+	entries, err := os.ReadDir(from)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		damaged = append(damaged, Damage{Err: err})
 	}
 	for _, entry := range entries {
-		if !isInputFile(entry.Name()) {
+		path := filepath.Join(to, entry.Name())
+		if !isInputFile(entry.Name()) || exists(path) {
 			continue
 		}
-		in := new(Input)
-		switch err := readJSON(dir, entry.Name(), in); {
-		case err == nil:
-			inputs = append(inputs, in)
-		case !errors.Is(err, fs.ErrNotExist): // a running campaign drops old inputs
+		text, err := readFile(from, entry.Name())
+		if err = cmp.Or(err, readJSON(from, entry.Name(), new(struct{}))); err != nil {
 			damaged = append(damaged, Damage{Err: err})
+			continue
+		}
+		if err := os.MkdirAll(to, 0o777); err != nil {
+			return damaged, err
+		}
+		// The folder may be a link to another file system than that of the scratch folder.
+		if err := renameio.WriteFile(path, text, 0o666, renameio.WithTempDir(to)); err != nil {
+			return damaged, err
 		}
 	}
-	return inputs, damaged
-}
-
-// AddInput stores an input under a name made from its content. A file that has the name already stays.
-func (s *Store) AddInput(in *Input) error {
-	path := s.inputPath(in)
-	if exists(path) {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	stored := *in
-	stored.Version = Version
-	text, err := json.Marshal(stored)
-	if err != nil {
-		return err
-	}
-	// The folder may be a link to another file system than that of the scratch folder.
-	if err := renameio.WriteFile(path, text, 0o666, renameio.WithTempDir(filepath.Dir(path))); err != nil {
-		return fmt.Errorf("saving %s: %w", path, err)
-	}
-	return nil
-}
-
-// RemoveInput deletes an input's file, unless that is missing or damaged.
-func (s *Store) RemoveInput(in *Input) error {
-	dir, name := filepath.Split(s.inputPath(in))
-	if readJSON(dir, name, new(Input)) == nil {
-		return os.Remove(dir + name)
-	}
-	return nil
-}
-
-func (s *Store) inputPath(in *Input) string {
-	return filepath.Join(s.Dir, inputsDir, inputPrefix+ID(fmt.Sprint(in.Pipeline, in.Features, in.Choices))+".json")
+	return damaged, nil
 }

@@ -50,11 +50,9 @@ func (s *Store) Merge(other *Campaign) ([]Damage, error) {
 			return nil, err
 		}
 	}
-	inputs, damaged := other.Inputs()
-	for _, in := range inputs {
-		if err := s.AddInput(in); err != nil {
-			return damaged, err
-		}
+	damaged, err := s.copyInputs(other)
+	if err != nil {
+		return damaged, err
 	}
 	if err := s.SaveState(); err != nil {
 		return damaged, err

@@ -124,6 +124,8 @@ type Counts struct {
 	Compared int `json:"compared"`
 	// Died is the part of Failed that did not get through the passes.
 	Died int `json:"died"`
+	// Unverified functions ran without llc's verifiers, which kept failing in known ways.
+	Unverified int `json:"unverified,omitempty"`
 	// Seconds is the time that workers spent on these functions, without reduction.
 	Seconds float64 `json:"seconds"`
 	// Reasons counts why functions were rejected or inconclusive.
@@ -142,6 +144,7 @@ func (c *Counts) Add(other Counts) {
 	c.Inconclusive += other.Inconclusive
 	c.Compared += other.Compared
 	c.Died += other.Died
+	c.Unverified += other.Unverified
 	c.Seconds += other.Seconds
 	for _, reason := range sortedKeys(other.Reasons) {
 		c.AddReason(reason, other.Reasons[reason])

@@ -20,6 +20,8 @@ type backoff struct {
 	together bool
 	// chance is how often an avoiding batch lets them through.
 	chance float64
+	// byVerifier says that only llc's verifiers show the signature.
+	byVerifier bool
 }
 
 // Each hit cuts a backoff's chance and each function raises it a little. The two balance where a
@@ -58,11 +60,14 @@ func (m mode) allows(chance float64) float64 {
 	return chance
 }
 
-// backOff returns a function's features less those that the backoffs hold back this time.
-func backOff(set gen.Set, backoffs []backoff, m mode, ch gen.Choices) gen.Set {
-	for _, b := range backoffs {
+// backOff returns a function's features less those that the batch's backoffs hold back this time.
+func (batch *batch) backOff(set gen.Set, ch gen.Choices) gen.Set {
+	for _, b := range batch.backoffs {
+		if b.byVerifier && batch.unverified {
+			continue
+		}
 		present := set & b.features
-		if present == 0 || b.together && present != b.features || float64(ch.Intn(1<<20)) < m.allows(b.chance)*(1<<20) {
+		if present == 0 || b.together && present != b.features || float64(ch.Intn(1<<20)) < batch.mode.allows(b.chance)*(1<<20) {
 			continue
 		}
 		if b.together {
@@ -90,8 +95,14 @@ type featureStats struct {
 // statsPrefix starts the keys of the featureStats that a pipeline shares with others of its target and form.
 func (p *pipeline) statsPrefix() string { return p.target.Name + "/" + p.Form.String() + "/" }
 
+// byVerifier reports whether the key of some featureStats is that of a verifier's error.
+func (p *pipeline) byVerifier(key string) bool {
+	return strings.HasPrefix(key, p.statsPrefix()+string(verdict.Verifier))
+}
+
 // updateStats notes which features a batch's hits used, and raises each chance for the functions that have run.
-func updateStats(all map[string]*featureStats, p *pipeline, m mode, trials []*trial) {
+func updateStats(all map[string]*featureStats, b *batch, trials []*trial) {
+	p, m := b.pipeline, b.mode
 	share := make([]float64, len(p.features))
 	for _, t := range trials {
 		for used := uint64(t.used); used != 0; used &= used - 1 {
@@ -101,6 +112,9 @@ func updateStats(all map[string]*featureStats, p *pipeline, m mode, trials []*tr
 	for _, t := range trials {
 		for _, h := range t.hits {
 			key := p.statsPrefix() + h.signature
+			if b.unverified && h.kind == verdict.Verifier { // it has first shown in some other way
+				key = p.statsPrefix() + "unverified " + h.signature
+			}
 			if all[key] == nil {
 				relaxBackoffs(all, p, t.used)
 				all[key] = new(featureStats)
@@ -108,8 +122,8 @@ func updateStats(all map[string]*featureStats, p *pipeline, m mode, trials []*tr
 			all[key].addHit(p, h.kind, t.used, share)
 		}
 	}
-	for _, stats := range all {
-		if chance, ok := stats.Chance[p.key]; ok && chance > 0 {
+	for key, stats := range all {
+		if chance, ok := stats.Chance[p.key]; ok && chance > 0 && (!b.unverified || !p.byVerifier(key)) {
 			expected := float64(len(trials)) / hitEvery * m.allows(chance) / chance
 			stats.Chance[p.key] = min(1, chance*math.Pow(hitCut, -expected))
 		}
@@ -155,7 +169,7 @@ func backoffsOf(p *pipeline, all map[string]*featureStats) []backoff {
 	for key, stats := range all {
 		if chance, ok := stats.Chance[p.key]; ok && chance < 1 && strings.HasPrefix(key, p.statsPrefix()) {
 			if names, together := stats.culprits(); len(names) > 0 {
-				backoffs = append(backoffs, backoff{p.set(names...), together, chance})
+				backoffs = append(backoffs, backoff{p.set(names...), together, chance, p.byVerifier(key)})
 			}
 		}
 	}

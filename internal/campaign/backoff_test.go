@@ -20,9 +20,9 @@ func simulate(f *feedback, p *pipeline, batches int, triggers func(gen.Set) bool
 		if n%5 == 0 {
 			m = exploring
 		}
-		backoffs := f.advise(p).backoffs
+		b := &batch{track: &track{pipeline: p}, mode: m, advice: f.advise(p)}
 		for i := range trials {
-			t := &trial{used: backOff(gen.Set(ch.Intn(1<<20)), backoffs, m, ch)}
+			t := &trial{used: b.backOff(gen.Set(ch.Intn(1<<20)), ch)}
 			if trials[i] = t; triggers(t.used) && ch.Intn(2) == 0 {
 				t.hits = []*hit{{kind: verdict.Crash, signature: "bug"}}
 			}
@@ -33,7 +33,7 @@ func simulate(f *feedback, p *pipeline, batches int, triggers func(gen.Set) bool
 				}
 			}
 		}
-		f.learn(&batch{track: &track{pipeline: p}, mode: m}, trials)
+		f.learn(b, trials)
 	}
 	return hits, uses
 }
@@ -84,5 +84,33 @@ func TestANewSeriesStartsWithWhatAnotherHasLearned(t *testing.T) {
 	must(t, err)
 	if got, want := next.advise(p).backoffs, f.advise(p).backoffs; len(want) != 1 || !slices.Equal(got, want) {
 		t.Errorf("the backoffs are %v, want %v", got, want)
+	}
+}
+
+func TestAVerifiersErrorHoldsNothingBackWithoutTheVerifiers(t *testing.T) {
+	f, p := newLearner(t)
+	ch := gen.Seeded(1, 0)
+	// teach has feature bit fail in a batch, and returns how many of 1,000 functions then use it with and without the verifiers.
+	teach := func(bit gen.Set, unverified bool) (uses [2]int) {
+		trials := make([]*trial, 100)
+		for i := range trials {
+			if trials[i] = (&trial{used: gen.Set(ch.Intn(1 << 20))}); trials[i].used&bit != 0 {
+				trials[i].hits = []*hit{{kind: verdict.Verifier, signature: fmt.Sprint("verifier: ", bit)}}
+			}
+		}
+		f.learn(&batch{track: &track{pipeline: p}, unverified: unverified}, trials)
+		for k := range uses {
+			b := &batch{advice: f.advise(p), unverified: k == 1}
+			for range 1000 {
+				uses[k] += int(b.backOff(bit, ch) / bit)
+			}
+		}
+		return uses
+	}
+	if uses := teach(1, false); uses[0] > 20 || uses[1] != 1000 {
+		t.Errorf("after errors that only the verifier shows, the uses are %v", uses)
+	}
+	if uses := teach(2, true); uses[0] > 20 || uses[1] > 20 {
+		t.Errorf("after errors that show without it too, the uses are %v", uses)
 	}
 }

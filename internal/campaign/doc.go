@@ -6,8 +6,8 @@
 //
 //	source    makes a batch's functions and runs them     generated.go, mutants.go
 //	schedule  picks the next batch and its size           schedule.go, pace.go
-//	feedback  learns which functions are worth making     feedback.go, backoff.go, pool.go
-//	triager   turns failures into findings                triage.go, queue.go, sample.go
+//	feedback  learns which functions are worth making     feedback.go, backoff.go
+//	triager   turns failures into findings                triage.go, queue.go, sample.go, symptom.go
 //	witnesser finds IR that reaches a finding, and runs it witnesses.go
 //	storage   writes the campaign's folder                storage.go
 //
@@ -18,9 +18,14 @@
 // set of features. So without feedback it does not depend on the batch that it falls into, the number
 // of workers or the shard. Feedback changes three things:
 //
-//   - features that keep hitting a known signature are used less often;
-//   - functions that make a pass do something new are kept and mutated;
-//   - pipelines that find something get more time.
+//   - Pipelines that find something get more time.
+//   - Features that keep hitting a known signature are used less often: a little less in exploring batches, and
+//     far less in avoiding batches, which take turns with them.
+//   - Where llc's verifiers keep failing, avoiding batches run without them, and so need not avoid what only they
+//     show. A function that fails there is run again with them.
+//
+// Functions are not kept and mutated. Mutants of those that did something new, by their output, by LLVM's statistics
+// or by llc's line coverage, found no more than fresh functions do.
 //
 // The first hit of a signature is reduced, and then joins the finding of its cause: the first pass at
 // fault and a trait of the reduced test (package cause, cause.go). Later hits are counted under the finding

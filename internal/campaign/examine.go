@@ -31,14 +31,12 @@ func (e examiner) confirm(ctx context.Context, f failure) (check.Result, *corpus
 	if err != nil {
 		return first, nil, err
 	}
-	// llc has verified IR as it read it.
-	if !isProgram(c) {
-		start := time.Now()
-		rejection, err := l.verifyInput(ctx, c, f.pipeline.Form)
+	// llc has verified the input as it read it, but not its live intervals.
+	if !isProgram(c) && f.pipeline.Form == target.Virtual {
+		rejection, err := l.verifyIntervals(ctx, c)
 		if err != nil {
 			return first, nil, err
 		}
-		e.clock.addLatency(time.Since(start))
 		if rejection != nil {
 			return check.Result{Name: first.Name, Verdict: verdict.Invalid, Reason: rejection.Title}, nil, nil
 		}
@@ -47,7 +45,7 @@ func (e examiner) confirm(ctx context.Context, f failure) (check.Result, *corpus
 	draft, result := e.draft(l, c, first), first
 	// A hang has been seen alone already, and would take as long again. So has wrong code from IR.
 	if first.Verdict != verdict.Hang && (!isProgram(c) || first.Failure != nil) {
-		if draft, result, err = e.examine(ctx, l, render(c, first)); err != nil {
+		if draft, result, err = e.rerun(ctx, l, render(c, first), first); err != nil {
 			return first, nil, err
 		}
 		if !result.Verdict.Failed() {
@@ -63,18 +61,18 @@ func (e examiner) confirm(ctx context.Context, f failure) (check.Result, *corpus
 	return result, &corpus.Suspect{Draft: *draft, Original: text, Text: text}, nil
 }
 
-// verifyInput returns how llc rejects a case's functions, or nil if they are well-formed.
-func (l *llc) verifyInput(ctx context.Context, c mir.Case, form target.Form) (*backend.Failure, error) {
-	c.Args = verifierArgs(c.Args, form)
+// verifyIntervals returns how llc rejects the live intervals of a case's functions, or nil if they are well-formed.
+func (l *llc) verifyIntervals(ctx context.Context, c mir.Case) (*backend.Failure, error) {
+	c.Args = verifierArgs(c.Args, target.Virtual)
 	ran, err := l.LLC.Run(ctx, c, l.Limits)
-	if err != nil || ran.Failure == nil || form != target.Virtual {
-		return ran.Failure, err
+	if err != nil || ran.Failure == nil {
+		return nil, err
 	}
 	// Live intervals that fail on every function say nothing about this one.
-	if broken, err := l.failsOnAnyFunction(ctx, c, ran.Failure); err != nil || !broken {
-		return ran.Failure, err
+	if broken, err := l.failsOnAnyFunction(ctx, c, ran.Failure); err != nil || broken {
+		return nil, err
 	}
-	return l.verifyInput(ctx, c, target.AnyForm)
+	return ran.Failure, nil
 }
 
 // verifierArgs returns the arguments under which llc's verifier says whether a function of a form is well-formed.
@@ -117,6 +115,26 @@ func (e examiner) examine(ctx context.Context, l *llc, text string) (*corpus.Fin
 	return e.draft(l, c, result), result, nil
 }
 
+// rerun is examine for a test that has failed as in first. If it fails so again, the pass at fault is not looked for anew.
+func (e examiner) rerun(ctx context.Context, l *llc, text string, first check.Result) (*corpus.Finding, check.Result, error) {
+	c, err := parse("the reproducer", text)
+	if err != nil || len(c.File.Funcs) != 1 {
+		return e.examine(ctx, l, text)
+	}
+	start := time.Now()
+	results, err := l.Case(ctx, c)
+	if err != nil {
+		return nil, first, err
+	}
+	e.clock.addLatency(time.Since(start))
+	result := results[0]
+	if result.Failure == nil && result.Verdict == first.Verdict && result.Title == first.Title {
+		result.Pass = first.Pass
+	}
+	result, err = l.BlameFunc(ctx, c, 0, result)
+	return e.draft(l, c, result), result, err
+}
+
 // draft describes a case's failure as a finding that has no ID yet.
 func (e examiner) draft(l *llc, c mir.Case, result check.Result) *corpus.Finding {
 	f := &corpus.Finding{
@@ -135,12 +153,15 @@ func (e examiner) draft(l *llc, c mir.Case, result check.Result) *corpus.Finding
 
 // A reduction gets turns of growing length, so that a slow one holds up no other. What it has after
 // reduceTime counts as reduced. Both stretch for an llc that is slow to start.
-const firstTurn, reduceTime = 10 * time.Second, 3 * time.Minute
+const firstTurn, reduceTime = 3 * time.Second, 3 * time.Minute
 
-// turn returns how long a task that has had some time may run now, and whether that is its last turn.
-func (e examiner) turn(spent time.Duration, exhaustive bool) (limit time.Duration, last bool) {
-	most := max(reduceTime, 1000*e.clock.latency())
-	limit = min(max(firstTurn, 150*e.clock.latency())+2*spent, most-spent)
+// turn returns how long a task may run now, and whether that is its last turn.
+func (e examiner) turn(t *task, exhaustive bool) (limit time.Duration, last bool) {
+	spent, first, most := t.spent, max(firstTurn, 60*e.clock.latency()), max(reduceTime, 1000*e.clock.latency())
+	if t.Draft.FromIR { // each step takes several processes
+		first *= 3
+	}
+	limit = min(first+2*spent, most-spent)
 	if exhaustive {
 		limit = most // where a turn ends depends on the machine
 	}
@@ -153,6 +174,7 @@ func (e examiner) turn(spent time.Duration, exhaustive bool) (limit time.Duratio
 // shrink reduces a task's test for one turn, and returns the finding that the result shows, and its text.
 // The finding is nil if this run's llc does not fail in the same way.
 func (e examiner) shrink(ctx context.Context, t *task, exhaustive bool) (*corpus.Finding, string, error) {
+	ctx = backend.WithMemo(ctx, t.memo)
 	l := e.llcs.withPath(t.Draft.LLC.Path)
 	c, err := parse(corpus.Reduced, t.Text)
 	if err != nil {
@@ -162,7 +184,12 @@ func (e examiner) shrink(ctx context.Context, t *task, exhaustive bool) (*corpus
 	if err := l.LLC.Vet(ctx, c); err != nil {
 		return nil, "", err
 	}
-	limit, last := e.turn(t.spent, exhaustive)
+	// A candidate on which a verifier fails costs a process, and with wrong code many do.
+	quick := (t.Draft.Kind == verdict.Miscompile || t.Draft.Kind == verdict.Lint) && !isProgram(c) && !t.careful
+	if quick {
+		c.Args = backend.WithoutVerifiers(c.Args)
+	}
+	limit, last := e.turn(t, exhaustive)
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	text, err := l.reduceTest(limited, c, &t.Draft)
@@ -177,7 +204,35 @@ func (e examiner) shrink(ctx context.Context, t *task, exhaustive bool) (*corpus
 	case err != nil:
 		return nil, "", err
 	}
-	return e.describeReduced(ctx, l, &t.Suspect, text, finished)
+	f, text, err := e.describeReduced(ctx, l, &t.Suspect, text, finished)
+	if err != nil || !quick || f != nil && !f.Reduced {
+		return f, text, err
+	}
+	if same, err := l.keptItsBug(ctx, t.Original, text, f); same || err != nil {
+		return f, text, err
+	}
+	t.careful = true
+	return new(t.Draft), t.Original, nil
+}
+
+// keptItsBug reports whether a test that was reduced without verifiers, to the finding f, shows the bug of its original.
+// One on which a verifier now fails may have slipped into a commoner bug, unless both need the same construct.
+func (l *llc) keptItsBug(ctx context.Context, original, reduced string, f *corpus.Finding) (bool, error) {
+	if f == nil {
+		return false, nil
+	}
+	c, err := parse(corpus.Reduced, reduced)
+	if err != nil {
+		return false, err
+	}
+	ran, err := l.LLC.Run(ctx, mir.Case{File: c.File, Args: backend.WithVerifiers(c.Args)}, l.Limits)
+	if err != nil || ran.Failure == nil {
+		return err == nil, err
+	}
+	if c, err = parse(corpus.Original, original); err != nil {
+		return false, err
+	}
+	return cause.Needs(ctx, &l.Checker, c, f.Trait)
 }
 
 // describeReduced returns the finding that a suspect's reduced test shows, and the text to store.
@@ -229,4 +284,10 @@ func (e examiner) compareLLCs(ctx context.Context, own *llc, f *corpus.Finding, 
 }
 
 // parse reads a reproducer and its RUN line.
-func parse(name, text string) (mir.Case, error) { return cause.ReadTest(name, text) }
+func parse(name, text string) (mir.Case, error) {
+	c, err := cause.ReadTest(name, text)
+	if err == nil {
+		c.File.Head = "" // so that a memo knows the test, whatever its comments say
+	}
+	return c, err
+}

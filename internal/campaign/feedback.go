@@ -13,7 +13,6 @@ import (
 const (
 	signatureReward = 1.0
 	findingReward   = 1.0
-	inputReward     = 0.01
 	// rewardDecay is the seconds of a pipeline's own time in which its reward falls to 1/e.
 	rewardDecay = 20
 	// maxWeight bounds how many times more time a pipeline gets than one with no reward.
@@ -25,9 +24,10 @@ const (
 type feedback struct {
 	enabled bool
 
-	mu        sync.Mutex
-	state     feedbackState
-	pipelines map[string]*learned
+	mu    sync.Mutex
+	state feedbackState
+	// backoffs are keyed by pipeline.
+	backoffs map[string][]backoff
 }
 
 // feedbackState is what feedback stores.
@@ -37,19 +37,11 @@ type feedbackState struct {
 	Rewards    map[string]float64       `json:"pay"`
 }
 
-// learned is what feedback knows of one pipeline.
-type learned struct {
-	backoffs []backoff
-	pool     pool
-}
-
 // advice is what feedback says about a pipeline's next batch. Its slices are never changed.
 type advice struct {
-	// wantsEffects says that the source is to note the effects of each function.
-	wantsEffects bool
-	backoffs     []backoff
-	inputs       []*corpus.Input
-	reward       float64
+	enabled  bool
+	backoffs []backoff
+	reward   float64
 	// Of four functions, imitating are to be like one of the favourites; see favourites.go.
 	favourites []favourite
 	imitating  int
@@ -57,7 +49,7 @@ type advice struct {
 
 // newFeedback goes on from what the series own has learned, or failing that, from the longest of the others.
 func newFeedback(enabled bool, pipelines []*pipeline, own *corpus.Series, others []*corpus.Series) (*feedback, error) {
-	f := &feedback{enabled: enabled, pipelines: map[string]*learned{}}
+	f := &feedback{enabled: enabled, backoffs: map[string][]backoff{}}
 	if err := own.Scheduler.Get(&f.state); err != nil {
 		return nil, err
 	}
@@ -78,20 +70,9 @@ func newFeedback(enabled bool, pipelines []*pipeline, own *corpus.Series, others
 		f.state.Rewards = map[string]float64{}
 	}
 	for _, p := range pipelines {
-		f.pipelines[p.key] = &learned{backoffs: backoffsOf(p, f.state.Signatures)}
+		f.backoffs[p.key] = backoffsOf(p, f.state.Signatures)
 	}
 	return f, nil
-}
-
-// addInputs fills the pools with the inputs that earlier runs have kept.
-func (f *feedback) addInputs(inputs []*corpus.Input) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, in := range inputs {
-		if p := f.pipelines[in.Pipeline]; p != nil {
-			p.pool.load(in)
-		}
-	}
 }
 
 func (f *feedback) advise(p *pipeline) advice {
@@ -100,8 +81,7 @@ func (f *feedback) advise(p *pipeline) advice {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	known := f.pipelines[p.key]
-	return advice{wantsEffects: true, backoffs: known.backoffs, inputs: known.pool.inputs, reward: f.state.Rewards[p.key]}
+	return advice{enabled: true, backoffs: f.backoffs[p.key], reward: f.state.Rewards[p.key]}
 }
 
 func (f *feedback) reward(pipeline string, amount float64) {
@@ -127,19 +107,15 @@ func (f *feedback) spend(p *pipeline, spent time.Duration) (weight float64) {
 	return min(maxWeight, 1+reward)
 }
 
-// learn takes in a batch that has been judged. It returns the inputs that have entered and left the pool.
-func (f *feedback) learn(b *batch, trials []*trial) (added, removed []*corpus.Input) {
+// learn takes in a batch that has been judged.
+func (f *feedback) learn(b *batch, trials []*trial) {
 	if !f.enabled || b.file != nil {
-		return nil, nil
+		return
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	p, known := b.pipeline, f.pipelines[b.pipeline.key]
-	updateStats(f.state.Signatures, p, b.mode, trials)
-	known.backoffs = backoffsOf(p, f.state.Signatures)
-	added, removed = known.pool.keep(p, trials)
-	f.state.Rewards[p.key] += inputReward * float64(len(added))
-	return added, removed
+	updateStats(f.state.Signatures, b, trials)
+	f.backoffs[b.pipeline.key] = backoffsOf(b.pipeline, f.state.Signatures)
 }
 
 func (f *feedback) save(to *snapshot) error {

@@ -192,7 +192,7 @@ func TestDamageIsNamedAndLeftAlone(t *testing.T) {
 		p.says(miscompileID)
 		p.says(verifierID + "/finding.json:2")
 		p.says(unreducedID + "/finding.json")
-		if p.Args[1] == "merge" || p.Args[1] == "run" {
+		if p.Args[1] == "merge" {
 			p.says("input-0.json")
 		}
 	}

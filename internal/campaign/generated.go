@@ -7,10 +7,10 @@ import (
 	"sync"
 
 	"mirfuzz/backend"
+	"mirfuzz/check"
 	"mirfuzz/gen"
 	"mirfuzz/mir"
 	"mirfuzz/target"
-	"mirfuzz/verdict"
 )
 
 // generated is the source of generated functions.
@@ -59,7 +59,8 @@ func (s *generated) prepare(ctx context.Context, t *track) error {
 func (s *generated) generator(ctx context.Context, t *track) (*gen.Generator, error) {
 	rebuilds := s.llcs.rebuilds()
 	return memoize(&s.generators, buildKey{t.key, rebuilds}, func() (*gen.Generator, error) {
-		kit, err := memoize(&s.kits, buildKey{t.target.Name + "/" + t.cpu, rebuilds}, func() (*gen.Kit, error) { return s.newKit(ctx, t) })
+		name := fmt.Sprint(t.target.Name, "/", t.cpu, "/", t.Form == target.Generic)
+		kit, err := memoize(&s.kits, buildKey{name, rebuilds}, func() (*gen.Kit, error) { return s.newKit(ctx, t) })
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +84,7 @@ func memoize[V any](m *sync.Map, key buildKey, build func() (V, error)) (V, erro
 func (s *generated) newKit(ctx context.Context, t *track) (*gen.Kit, error) {
 	var all target.Dialect
 	for i, l := range s.llcs.asked() {
-		d, err := l.Dialect(ctx, t.target, t.cpu)
+		d, err := l.DialectFor(ctx, t.target, t.cpu, t.Form)
 		if err != nil {
 			return nil, err
 		}
@@ -115,26 +116,20 @@ func (s *generated) try(ctx context.Context, b *batch, inspect inspector) ([]*tr
 	if err == nil && len(chosen) == 0 {
 		err = s.afterRun(ctx, b.track, slices.ContainsFunc(trials, func(t *trial) bool { return t.result.Failure == nil }))
 	}
-	if err != nil {
-		return nil, err
-	}
-	for _, t := range trials {
-		if !t.passed() {
-			t.effects = nil
-		}
-	}
-	return trials, nil
+	return trials, err
 }
 
-// passed reports whether a trial was right on the newest llc, and failed on none.
-func (t *trial) passed() bool { return t.result.Verdict == verdict.OK && len(t.hits) == 0 }
-
-// One function in mutantEvery is a mutant of an input from the pool. That is few, since a
-// mutant of a function that passed fails about half as often as a new function does.
-const mutantEvery = 10
-
-// Debug values cost a batch an IR section and a second llc, so they are kept to one stretch of a track's functions in debugEvery.
+// Debug values cost a batch an IR section and a second llc, so they are kept to one small batch in debugEvery.
+// Without feedback a function must not depend on its batch, and they are kept to stretches of a track's functions.
 const debugStretch, debugEvery = 256, 8
+
+// hasDebugValues reports whether a function of the batch may have debug values.
+func (b *batch) hasDebugValues(number int) bool {
+	if b.enabled {
+		number = b.turn * debugStretch
+	}
+	return (b.hash()+uint64(number/debugStretch))%debugEvery == 0
+}
 
 func generate(g *gen.Generator, b *batch) []*trial {
 	hash := b.hash()
@@ -145,17 +140,11 @@ func generate(g *gen.Generator, b *batch) []*trial {
 		ch := gen.Seeded(b.seed, hash+uint64(number))
 		script := b.imitate(t, g.Swarm, ch)
 		if !t.imitates {
-			if len(b.inputs) > 0 && ch.Intn(mutantEvery) == 0 {
-				parent, other := b.inputs[ch.Intn(len(b.inputs))], b.inputs[ch.Intn(len(b.inputs))]
-				t.allowed, script = b.set(parent.Features...)&g.Usable(), gen.Mutate(parent.Choices, other.Choices, ch)
-			} else {
-				t.allowed = g.Swarm(ch)
-			}
-			t.allowed &^= debug
-			if (hash+uint64(number/debugStretch))%debugEvery == 0 && ch.Intn(3) == 0 {
+			t.allowed = g.Swarm(ch) &^ debug
+			if b.hasDebugValues(number) && ch.Intn(3) == 0 {
 				t.allowed |= debug & g.Usable()
 			}
-			t.allowed = backOff(t.allowed&^b.masked, b.backoffs, b.mode, ch)
+			t.allowed = b.backOff(t.allowed&^b.masked, ch)
 		}
 		recorder := gen.Record(script, ch)
 		t.f, t.used = g.Func(fmt.Sprintf("f%d", number), t.allowed, recorder)
@@ -170,12 +159,11 @@ func (s *generated) judge(ctx context.Context, l *llc, b *batch, trials []*trial
 	newest, printed := l == s.llcs.newest(), false
 	bulk := l.Checker
 	bulk.Limits.Roomy = true
-	results, err := bulk.Sift(ctx, c, func(i int, output *mir.Func) {
-		printed = true
-		if newest && b.wantsEffects {
-			trials[i].effects = effects(trials[i].f, output)
-		}
-	})
+	short := c
+	if !b.target.IsInferred() { // it leaves out successors, and only a target's own tables are sure of its barriers
+		short.Args = append(slices.Clone(c.Args), "-simplify-mir")
+	}
+	results, err := bulk.Sift(ctx, short, func(int, *mir.Func) { printed = true })
 	if err != nil {
 		return err
 	}
@@ -193,6 +181,11 @@ func (s *generated) judge(ctx context.Context, l *llc, b *batch, trials []*trial
 				}
 			}
 			reproducer := mir.Case{File: fileOf(needed), Args: c.Args}
+			if b.unverified && result.Batch == nil {
+				if reproducer, result, err = l.withVerifiers(ctx, reproducer, result); err != nil {
+					return err
+				}
+			}
 			if result, err = inspect(ctx, failure{trial: t, llc: l, pipeline: b.pipeline, track: b.track, reproducer: reproducer, failed: result}); err != nil {
 				return err
 			}
@@ -202,6 +195,17 @@ func (s *generated) judge(ctx context.Context, l *llc, b *batch, trials []*trial
 		}
 	}
 	return nil
+}
+
+// withVerifiers runs a function that has failed without llc's verifiers again with them, since they show a bug nearer
+// to its source. It returns that case and its result, or those that it was given if the function then passes.
+func (l *llc) withVerifiers(ctx context.Context, c mir.Case, failed check.Result) (mir.Case, check.Result, error) {
+	verified := mir.Case{File: c.File, Args: backend.WithVerifiers(c.Args)}
+	results, err := l.Case(ctx, verified)
+	if err != nil || !results[0].Verdict.Failed() {
+		return c, failed, err
+	}
+	return verified, results[0], nil
 }
 
 // afterRun notices an llc that has been rebuilt. If llc printed nothing, it makes sure that llc can run the track at all.
@@ -222,5 +226,9 @@ func fileOf(trials []*trial) *mir.File {
 
 // args returns llc's arguments for a batch of generated functions.
 func (b *batch) args() []string {
-	return backend.WithVerifiers(append(backend.PipelineArgs(b.target, b.Pipeline, b.cpu), b.options...))
+	args := append(backend.PipelineArgs(b.target, b.Pipeline, b.cpu), b.options...)
+	if b.unverified {
+		return args
+	}
+	return backend.WithVerifiers(args)
 }

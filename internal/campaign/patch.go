@@ -271,11 +271,10 @@ func (pt *patchTest) focus(differing *pipeline) {
 	})
 }
 
-// advise gives a batch the functions on which the builds have differed. Those matter here, and not what is new.
+// advise gives a batch the functions on which the builds have differed.
 func (pt *patchTest) advise(b *batch) {
 	pt.mu.Lock()
 	defer pt.mu.Unlock()
-	b.wantsEffects, b.inputs = false, nil
 	if d := pt.pipelines[b.pipeline]; d != nil && pt.plan.Feedback {
 		b.favourites, b.imitating = d.favourites, d.imitating()
 	}

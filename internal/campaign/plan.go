@@ -62,7 +62,7 @@ type Plan struct {
 	paths []string
 	files []*userFile
 	// counted, if set, is shown each batch that has been counted, for a benchmark to run it again.
-	counted func(*track, []*trial)
+	counted func(*batch, []*trial)
 }
 
 // A pipeline is one of a target's, with the tracks to fuzz. It does not change once the run has started.

@@ -28,7 +28,7 @@ func (s *llcSet) generatePrograms(b *batch) []*trial {
 		t := &trial{options: b.options}
 		script := b.imitate(t, g.Swarm, ch)
 		if !t.imitates {
-			t.allowed = backOff(g.Swarm(ch)&^b.masked, b.backoffs, b.mode, ch)
+			t.allowed = b.backOff(g.Swarm(ch)&^b.masked, ch)
 		}
 		recorder := gen.Record(script, ch)
 		t.program, t.used = g.Func(fmt.Sprintf("f%d", number), t.allowed, recorder)

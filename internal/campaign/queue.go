@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/verdict"
 )
@@ -16,6 +17,12 @@ type task struct {
 	// group is the sampler's name for hits like it, or "". hit is nil if an earlier run has queued it.
 	group string
 	hit   *hit
+	// symptomOf is the finding that it probably belongs to, or ""; see symptom.go.
+	symptomOf string
+	// careful says that wrong code is reduced with the verifiers on, since without them it became another bug.
+	careful bool
+	// memo has llc's latest runs on it. It may be nil.
+	memo *backend.Memo
 	// started is when its turn began, or zero if it is waiting, and spent the time of its earlier turns.
 	started time.Time
 	spent   time.Duration
@@ -37,9 +44,17 @@ type queue struct {
 const (
 	// maxWaiting bounds the tasks for one family of miscompiles that has no finding yet.
 	maxWaiting = 3
-	// reduceShare is the share of the workers' time that reduction may have while there is searching to do.
-	reduceShare = 0.5
+	// While there is searching to do, reduction may have firstShare of the workers' time, which grows to lastShare
+	// over shareGrowth seconds. At first, new failures come too quickly to keep up with.
+	firstShare, lastShare, shareGrowth = 0.3, 0.6, 300
+	// Likely symptoms wait until it has had less than symptomShare.
+	symptomShare = 0.25
 )
+
+// reduceShare returns the share of the time that reduction may have once a series has run for some seconds.
+func reduceShare(seconds float64) float64 {
+	return firstShare + (lastShare-firstShare)*min(1, seconds/shareGrowth)
+}
 
 func (q *queue) add(t *task) { q.tasks = append(q.tasks, t) }
 
@@ -75,11 +90,13 @@ func (q *queue) best(all bool) *task {
 	return best
 }
 
-// rank is a task's sort key: samples go last, and otherwise those that have had fewer turns go first,
+// rank is a task's sort key: samples go last, after likely symptoms. Otherwise those that have had fewer turns go first,
 // then regressions. Wrong code, which is slower to reduce, shares the time evenly with the rest.
 func (q *queue) rank(t *task) []int {
 	rank := []int{0, t.turns, 2}
 	if t.sample {
+		rank[0] = 2
+	} else if t.symptomOf != "" {
 		rank[0] = 1
 	}
 	if (t.Draft.Kind == verdict.Miscompile) == (q.lead <= 0) {
@@ -105,8 +122,8 @@ func (q *queue) suspects() []*corpus.Suspect {
 // busy is the workers' time on the jobs that have ended.
 func (q *queue) busy() time.Duration { return q.searching + q.reducing }
 
-// underShare reports whether reduction has had no more than its share of the time.
-func (q *queue) underShare() bool {
+// underShare reports whether reduction has had no more than a share of the time.
+func (q *queue) underShare(share float64) bool {
 	// Tasks that are under way count as if they had had a second at least.
 	var running time.Duration
 	for _, t := range q.tasks {
@@ -114,7 +131,7 @@ func (q *queue) underShare() bool {
 			running += max(time.Second, time.Since(t.started))
 		}
 	}
-	return (q.reducing + running).Seconds() <= reduceShare*(q.busy()+running).Seconds()
+	return (q.reducing + running).Seconds() <= share*(q.busy()+running).Seconds()
 }
 
 // endTurn ends a task's turn, and returns how long that was.

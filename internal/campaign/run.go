@@ -129,12 +129,6 @@ func resume(plan *Plan, store *corpus.Store) (_ *run, err error) {
 	if plan.Base != nil {
 		r.patch = newPatchTest(r)
 		r.jobs = newDispatcher(func() bool { return false }, r.nextJobAgainstBase)
-	} else if plan.Feedback {
-		inputs, damaged := store.Inputs()
-		for _, d := range damaged {
-			plan.Display.Note(fmt.Sprintf("damaged, and left alone: %v", d.Err))
-		}
-		r.feedback.addInputs(inputs)
 	}
 	plan.Display.Note(plan.describe(own))
 	return r, r.save()
@@ -142,10 +136,15 @@ func resume(plan *Plan, store *corpus.Store) (_ *run, err error) {
 
 // nextJob returns work on a stored finding or a reduction if one is due, else a batch, else any reduction that is left, else nil.
 func (r *run) nextJob() job {
-	if j := r.annotator.next(r.triager.busy()); j != nil {
+	// New failures are reduced before time goes to old ones.
+	earned := r.triager.busy()
+	if r.triager.waiting() > 0 {
+		earned = 0
+	}
+	if j := r.annotator.next(earned); j != nil {
 		return j
 	}
-	if j := r.witnesser.next(r.triager.busy()); j != nil {
+	if j := r.witnesser.next(earned); j != nil {
 		return j
 	}
 	t := r.triager.take(true)
@@ -197,7 +196,8 @@ func (r *run) search(ctx context.Context, b *batch) error {
 	_, refused := errors.AsType[refusal](err)
 	switch {
 	case err == nil:
-		return r.commit(b, trials, spent, weight)
+		r.commit(b, trials, spent, weight)
+		return nil
 	case refused:
 		r.schedule.drop(b)
 		if note := r.plan.refusals.add(b.track, err); note != "" {
@@ -241,16 +241,16 @@ func (r *run) try(ctx context.Context, b *batch) (trials []*trial, err error) {
 		if r.patch != nil {
 			return r.patch.blame(ctx, trials)
 		}
-		return r.feedback.addStatistics(ctx, r.plan.llcs.newest(), b, trials)
+		return nil
 	})
 	return trials, err
 }
 
 // commit counts a batch, and learns from it.
-func (r *run) commit(b *batch, trials []*trial, spent time.Duration, weight float64) error {
+func (r *run) commit(b *batch, trials []*trial, spent time.Duration, weight float64) {
 	r.checkpoint.Lock()
 	defer r.checkpoint.Unlock()
-	r.storage.count(b.pipeline.key, trials, spent)
+	r.storage.count(b, trials, spent)
 	if r.patch != nil {
 		weight = r.patch.learn(b, trials, spent)
 	} else {
@@ -258,9 +258,9 @@ func (r *run) commit(b *batch, trials []*trial, spent time.Duration, weight floa
 	}
 	r.schedule.finish(b, trials, spent, weight)
 	if r.plan.counted != nil {
-		r.plan.counted(b.track, trials)
+		r.plan.counted(b, trials)
 	}
-	return r.storage.changeInputs(r.feedback.learn(b, trials))
+	r.feedback.learn(b, trials)
 }
 
 // watch shows progress and saves the state until done is closed.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mirfuzz/corpus"
+	"mirfuzz/target"
 )
 
 // A batch is a stretch of one track's functions.
@@ -21,6 +22,8 @@ type batch struct {
 	turn  int
 	mode  mode
 	class class
+	// unverified says that llc runs without its verifiers.
+	unverified bool
 	// options are the hidden options that its functions run with.
 	options []string
 	// patch is set in a run against a base.
@@ -173,12 +176,16 @@ func (s *schedule) next(advise func(*pipeline) advice) *batch {
 	p := t.owner
 	b := &batch{advice: advise(p.pipeline), turn: p.turn, class: c}
 	b.mode = p.nextMode(b.advice)
+	b.unverified = b.mode == avoiding && !s.againstBase && p.verifierFailsOften()
 	size := p.nextSize(b.mode, s.batchTime(c), s.firstSize(p))
 	if t.file != nil {
 		t = s.leastServedFile(p)
 		size = t.nextFileSize()
 	}
 	b.track, b.scheduled = t.track, t
+	if b.enabled && t.file == nil && p.Form != target.IR && b.hasDebugValues(0) {
+		size = min(size, debugStretch)
+	}
 
 	taken := t.Done
 	for _, other := range t.running {

@@ -8,7 +8,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"mirfuzz/backend"
+	"mirfuzz/check"
 	"mirfuzz/corpus"
+	"mirfuzz/verdict"
 )
 
 func must(t testing.TB, err error) {
@@ -137,5 +140,40 @@ func TestABatchThatTookTooLongIsRetriedAlone(t *testing.T) {
 	s.finish(b, []*trial{{}}, time.Second, 1)
 	if stalled := s.stalled(); stalled != nil {
 		t.Errorf("%q is stalled after a batch has ended", stalled)
+	}
+}
+
+func TestSomeBatchesDropAVerifierThatKeepsFailing(t *testing.T) {
+	for _, test := range []struct {
+		name     string
+		feedback bool
+		failure  verdict.Kind
+		args     []string
+		// least and most bound the batches of 40 that run without the verifiers.
+		least, most int
+	}{
+		{"verifier", true, verdict.Verifier, nil, 25, 32},
+		{"crash", true, verdict.Crash, nil, 0, 0},
+		{"no feedback", false, verdict.Verifier, nil, 0, 0},
+		{"the user's own flag", true, verdict.Verifier, []string{"-verify-machineinstrs"}, 0, 0},
+	} {
+		plan := planOf(Config{}, "p")
+		plan.pipelines[0].Args = test.args
+		s, err := newSchedule(plan, &clock{start: time.Now()}, new(corpus.Series), nil)
+		must(t, err)
+		unverified := 0
+		for range 40 {
+			b := s.next(func(*pipeline) advice { return advice{enabled: test.feedback} })
+			trials := slices.Repeat([]*trial{{}}, len(b.numbers))
+			if b.unverified {
+				unverified++
+			} else {
+				copy(trials, slices.Repeat([]*trial{{result: check.Result{Verdict: test.failure, Failure: new(backend.Failure)}}}, 5))
+			}
+			s.finish(b, trials, time.Second, 1)
+		}
+		if unverified < test.least || unverified > test.most {
+			t.Errorf("%s: %d batches ran without the verifiers", test.name, unverified)
+		}
 	}
 }

@@ -131,7 +131,7 @@ func (src *mutated) screen(ctx context.Context, s *userFile) (seeds []*seed, rea
 			continue
 		}
 		one := mir.Case{File: backend.Subset(c.File, virtual[k:k+1]), Args: c.Args}
-		if rejection, err := l.verifyInput(ctx, one, target.Virtual); err != nil {
+		if rejection, err := l.verifyIntervals(ctx, one); err != nil {
 			return nil, nil, err
 		} else if rejection != nil {
 			reasons[virtual[k]] = "the verifier rejects its live intervals"

@@ -12,9 +12,11 @@ import (
 // reduce gives a task the turn that take has started. One that is not done by the end of it stays in the queue.
 func (tr *triager) reduce(ctx context.Context, t *task) error {
 	var f *corpus.Finding
-	var text string
+	var text, symptomOf string
 	err := contain(func() (err error) {
-		f, text, err = tr.shrink(ctx, t, tr.exhaustive)
+		if symptomOf, err = tr.likelyFinding(ctx, t); symptomOf == "" && err == nil {
+			f, text, err = tr.shrink(ctx, t, tr.exhaustive)
+		}
 		return err
 	})
 	if err != nil && ctx.Err() == nil && !stopsRun(err) {
@@ -36,6 +38,9 @@ func (tr *triager) reduce(ctx context.Context, t *task) error {
 	switch {
 	case err != nil:
 		return err
+	case symptomOf != "":
+		t.symptomOf = symptomOf
+		return nil
 	case f == nil:
 		tr.queue.remove(t)
 		return tr.storeAsItIs(t)
@@ -128,6 +133,9 @@ func (tr *triager) storeUnreduced() error {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
 	for _, t := range tr.queue.tasks {
+		if t.symptomOf != "" {
+			tr.recount(t, t.symptomOf)
+		}
 		if err := tr.storeAsItIs(t); err != nil {
 			return err
 		}

@@ -55,9 +55,8 @@ type trial struct {
 	// options are the hidden options that were drawn for it.
 	options []string
 	// result is the newest llc's.
-	result  check.Result
-	hits    []*hit
-	effects []uint32
+	result check.Result
+	hits   []*hit
 
 	// The rest is for a run against a base. Imitates says that it has a favourite's features, and mutant its choices too.
 	differs, imitates, mutant bool

@@ -56,8 +56,8 @@ type recipe struct {
 
 // A measured campaign is what it judged, and the time that took.
 type measured struct {
-	functions, failed, processes int
-	own, llc, wall               time.Duration
+	functions, failed, unverified, processes int
+	own, llc, wall                           time.Duration
 	// survivors are the functions that llc got through.
 	survivors map[*track][]recipe
 	source    *generated
@@ -72,6 +72,7 @@ func (m measured) report(b *testing.B) {
 	b.ReportMetric(float64(m.own.Microseconds())/float64(m.functions), "own-µs/func")
 	b.ReportMetric(float64(m.functions)/float64(m.processes), "funcs/llc")
 	b.ReportMetric(100*float64(m.failed)/float64(m.functions), "%failed")
+	b.ReportMetric(100*float64(m.unverified)/float64(m.functions), "%unverified")
 }
 
 // maskKnown does what --without would, for each pipeline. For each failure that has recurred there
@@ -119,7 +120,11 @@ func measure(b *testing.B, dir string, cfg Config, masked bool) measured {
 		maskKnown(b, plan, store.State)
 	}
 	m := measured{survivors: map[*track][]recipe{}, source: plan.source.(*generated)}
-	plan.counted = func(t *track, trials []*trial) {
+	plan.counted = func(ran *batch, trials []*trial) {
+		t := ran.track
+		if ran.unverified {
+			m.unverified += len(trials)
+		}
 		m.functions += len(trials)
 		for _, trial := range trials {
 			if m.failed += len(trial.hits); trial.result.Failure == nil {
@@ -139,7 +144,7 @@ func measure(b *testing.B, dir string, cfg Config, masked bool) measured {
 }
 
 // bareLLC returns how many of a campaign's functions llc alone gets through in a CPU-second, with
-// the same flags and in batches of 1,000. A smaller batch is charged only its share of a start-up.
+// its verifiers and in batches of 1,000. A smaller batch is charged only its share of a start-up.
 func bareLLC(b *testing.B, m measured) float64 {
 	const size = 1000
 	llc := findLLC(b)

@@ -112,25 +112,12 @@ func (s *storage) unreduced() (left []corpus.Suspect) {
 	return left
 }
 
-func (s *storage) changeInputs(added, removed []*corpus.Input) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, in := range added {
-		if err := s.store.AddInput(in); err != nil {
-			return err
-		}
-	}
-	for _, in := range removed {
-		if err := s.store.RemoveInput(in); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // count adds a batch to the counts of its pipeline.
-func (s *storage) count(pipeline string, trials []*trial, spent time.Duration) {
-	counts := corpus.Counts{Seconds: spent.Seconds()}
+func (s *storage) count(b *batch, trials []*trial, spent time.Duration) {
+	pipeline, counts := b.pipeline.key, corpus.Counts{Seconds: spent.Seconds()}
+	if b.unverified {
+		counts.Unverified = len(trials)
+	}
 	for _, t := range trials {
 		tally(&counts, t.result)
 	}

@@ -15,6 +15,7 @@ import (
 	"mirfuzz/internal/catalogue"
 	"mirfuzz/internal/cause"
 	"mirfuzz/internal/triage"
+	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
@@ -36,6 +37,8 @@ type triager struct {
 	queue   queue
 	sampler sampler
 	hits    hitCounts
+	// sketched counts the hits of each signature in this run.
+	sketched map[string]int
 }
 
 // A hit is one failure of a function.
@@ -65,7 +68,7 @@ func newTriager(plan *Plan, c *clock, s *storage) (*triager, error) {
 	tr := &triager{
 		examiner: examiner{llcs: plan.llcs, clock: c}, storage: s, exhaustive: plan.exhaustive(), known: plan.Known,
 		note: plan.Display.Note, reward: func(string, float64) {}, onSuspect: func() error { return nil },
-		trust: func(string) {}, hits: hitCounts(s.series.Hits).clone(),
+		trust: func(string) {}, hits: hitCounts(s.series.Hits).clone(), sketched: map[string]int{},
 	}
 	for _, suspect := range s.unreduced() {
 		tr.queue.add(&task{Suspect: suspect, sample: suspect.Draft.ID == "" && suspect.CountedAs != ""})
@@ -94,7 +97,8 @@ func (tr *triager) inspect(ctx context.Context, f failure) (check.Result, error)
 	h.task = tr.taskFor(h)
 	tr.mu.Unlock()
 	if h.task != nil {
-		confirmed, suspect, err := tr.confirm(ctx, f)
+		h.task.memo = new(backend.Memo)
+		confirmed, suspect, err := tr.confirm(backend.WithMemo(ctx, h.task.memo), f)
 		if err != nil || suspect == nil {
 			return confirmed, err
 		}
@@ -124,7 +128,11 @@ func (h *hit) mayBe(s *corpus.Finding) bool {
 	return s.Signature == h.signature || h.kind == verdict.Miscompile && s.Family == h.family
 }
 
-// candidates returns the traits of the stored failures that a hit may be. An exhaustive run has no use for them.
+// It takes a run of llc to see whether a hit needs a trait that it has. The first few hits of a signature
+// get that, and then one in sketchEvery.
+const firstSketches, sketchEvery = 2, 6
+
+// candidates returns the traits of the stored failures that a hit is to be tried for. An exhaustive run has no use for them.
 func (tr *triager) candidates(h *hit) (traits []string) {
 	for _, f := range tr.storage.findings() {
 		for _, s := range f.Failures() {
@@ -132,6 +140,15 @@ func (tr *triager) candidates(h *hit) (traits []string) {
 				traits = append(traits, s.Trait)
 			}
 		}
+	}
+	if len(traits) == 0 || h.pipeline.Form == target.IR {
+		return traits
+	}
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	tr.sketched[h.signature]++
+	if n := tr.sketched[h.signature]; n > firstSketches && n%sketchEvery != 0 && len(tr.known) == 0 {
+		return nil
 	}
 	return traits
 }
@@ -193,7 +210,7 @@ func (tr *triager) queueIfNew(h *hit) error {
 	if h.id != "" || !tr.queue.wants(h, tr.exhaustive) { // another worker was quicker
 		h.task = tr.taskFor(h)
 		if h.task != nil {
-			h.task.Suspect = t.Suspect
+			h.task.Suspect, h.task.memo = t.Suspect, t.memo
 		}
 		return nil
 	}
@@ -249,11 +266,14 @@ func (tr *triager) take(searching bool) *task {
 	if t == nil {
 		return nil
 	}
-	due := tr.queue.underShare()
-	if t.sample {
+	due := tr.queue.underShare(reduceShare(tr.clock.seconds()))
+	switch {
+	case t.sample:
 		due = due && searching && tr.sampler.credit() >= sampleCost
-	} else if !searching || tr.exhaustive || tr.clock.endsWithin(min(tr.clock.limit/5, time.Minute)) {
-		due = true
+	case t.symptomOf != "":
+		due = !searching || tr.queue.underShare(symptomShare)
+	default:
+		due = due || !searching || tr.exhaustive || tr.clock.endsWithin(min(tr.clock.limit/7, time.Minute))
 	}
 	if !due {
 		return nil
@@ -269,12 +289,12 @@ func (tr *triager) busy() time.Duration {
 	return tr.queue.busy()
 }
 
-// waiting counts the tasks other than samples.
+// waiting counts the tasks that may be new findings.
 func (tr *triager) waiting() (n int) {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
 	for _, t := range tr.queue.tasks {
-		if !t.sample {
+		if !t.sample && t.symptomOf == "" {
 			n++
 		}
 	}

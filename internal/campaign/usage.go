@@ -21,7 +21,7 @@ type collector struct {
 	limit   int64
 }
 
-// paceCollector has garbage collected half as often as is Go's habit while memory stays within the
+// paceCollector has garbage collected a third as often as is Go's habit while memory stays within the
 // workers' share. Most of the heap is the batches that llc is working on, and each collection scans them again.
 func paceCollector(workers int) *collector {
 	const base, each = 100 << 20, 140 << 20
@@ -29,7 +29,7 @@ func paceCollector(workers int) *collector {
 		return nil
 	}
 	share := base + int64(workers)*each
-	return &collector{share: share, percent: debug.SetGCPercent(200), limit: debug.SetMemoryLimit(share)}
+	return &collector{share: share, percent: debug.SetGCPercent(300), limit: debug.SetMemoryLimit(share)}
 }
 
 // leaveRoom keeps the limit at twice the live heap or more. Close to its limit Go collects without

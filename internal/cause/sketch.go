@@ -34,6 +34,22 @@ func Sketch(ctx context.Context, ck *check.Checker, c mir.Case, r check.Result, 
 	return sketch, nil
 }
 
+// Needs reports whether a failing function of MIR is shown to need the construct that a trait starts with. That takes
+// up to two runs of llc. The answer is no for a construct that cannot be taken out.
+func Needs(ctx context.Context, ck *check.Checker, c mir.Case, trait string) (bool, error) {
+	first, _, _ := strings.Cut(trait, corpus.PartSeparator)
+	k, tables := constructNamed(first), backend.TargetOf(c)
+	if k.remove == nil || tables == nil || len(c.File.Funcs) != 1 || !k.found(tables.Resolve(c.File.Funcs[0])) {
+		return false, nil
+	}
+	results, err := ck.Case(ctx, c)
+	if err != nil || !results[0].Verdict.Failed() {
+		return false, err
+	}
+	_, needed, err := k.try(ctx, ck, c, results[0])
+	return needed && err == nil, err
+}
+
 // sketchFunc lists the parts of traits that a function has. Without its output, any operation may be the one that is rewritten.
 func sketchFunc(c mir.Case, f, output *mir.Func) corpus.Sketch {
 	tables := backend.TargetOf(c)

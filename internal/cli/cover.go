@@ -40,7 +40,7 @@ func coverCommand() *cobra.Command {
 		Long: `Run a campaign on an llc that was built for coverage, and show the lines that it reaches in each file.
 'mirfuzz llvm build --quick --coverage' makes such an llc.
 
-Given a campaign's DIR, it runs the inputs and findings that are stored there in place of a new campaign.
+Given a campaign's DIR, it runs the findings that are stored there, and a sample of functions for each pipeline that it ran.
 Given a PROFILE that --save has written, it shows that. Several add up. ARGS are added to each pipeline's.
 The exit status does not depend on what was reached, or on whether llc failed.`,
 		Example: `  mirfuzz cover --llc cov/bin/llc --time 5m --save night.profdata

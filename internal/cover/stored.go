@@ -2,6 +2,7 @@ package cover
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,28 +14,33 @@ import (
 	"mirfuzz/check"
 	"mirfuzz/corpus"
 	"mirfuzz/gen"
+	"mirfuzz/gen/ir"
 	"mirfuzz/internal/campaign"
 	"mirfuzz/mir"
 	"mirfuzz/target"
 	"mirfuzz/verdict"
 )
 
-// RunStored runs on l what a campaign has kept: the inputs that made a pipeline do something new,
-// and the tests of its findings. Args are added to each command. The notes say what it ran and left out.
+// sampleSize is the most functions that RunStored generates for one pipeline.
+const sampleSize = 600
+
+// RunStored runs on l the tests of a campaign's findings, and for each of its pipelines a sample of generated functions.
+// Args are added to each command. The notes say what it ran and left out.
 func RunStored(ctx context.Context, l *backend.LLC, c *corpus.Campaign, args []string, jobs int) (notes []string, err error) {
-	inputs, damaged := c.Inputs()
-	byPipeline := map[string][]*corpus.Input{}
-	for _, in := range inputs {
-		byPipeline[in.Pipeline] = append(byPipeline[in.Pipeline], in)
+	counts := map[string]int{}
+	for _, series := range c.State.Series {
+		for key, ran := range series.Pipelines {
+			counts[key] = min(sampleSize, counts[key]+ran.Functions)
+		}
 	}
-	keys, ids := slices.Sorted(maps.Keys(byPipeline)), slices.Sorted(maps.Keys(c.Findings))
+	keys, ids := slices.Sorted(maps.Keys(counts)), slices.Sorted(maps.Keys(c.Findings))
 	skipped := make([]error, len(keys)+len(ids))
 	var workers errgroup.Group
 	workers.SetLimit(jobs)
 	for i, key := range keys {
 		workers.Go(func() error {
-			if err := runInputs(ctx, l, key, byPipeline[key], args); err != nil {
-				skipped[i] = fmt.Errorf("the inputs of %s: %w", key, err)
+			if err := runSample(ctx, l, key, c.State.Seed, counts[key], args); err != nil {
+				skipped[i] = fmt.Errorf("the functions of %s: %w", key, err)
 			}
 			return ctx.Err()
 		})
@@ -51,10 +57,7 @@ func RunStored(ctx context.Context, l *backend.LLC, c *corpus.Campaign, args []s
 	if err := workers.Wait(); err != nil {
 		return nil, err
 	}
-	notes = []string{fmt.Sprintf("%s keeps %d inputs and %d findings, which may reach less than all its functions did", c.Dir, len(inputs), len(ids))}
-	for _, d := range damaged {
-		skipped = append(skipped, d.Err)
-	}
+	notes = []string{fmt.Sprintf("%s has %d findings; they and up to %d functions for each of its %d pipelines may reach less than the campaign did", c.Dir, len(ids), sampleSize, len(keys))}
 	for _, err := range skipped {
 		if err != nil {
 			notes = append(notes, "skipping "+err.Error())
@@ -63,9 +66,12 @@ func RunStored(ctx context.Context, l *backend.LLC, c *corpus.Campaign, args []s
 	return notes, nil
 }
 
-// runInputs runs the inputs of "target/pipeline" on each of its CPUs, since an input does not name one.
-func runInputs(ctx context.Context, l *backend.LLC, key string, inputs []*corpus.Input, args []string) error {
-	targetName, name, _ := strings.Cut(key, "/")
+// runSample runs about n functions through "target/pipeline", shared among its CPUs.
+func runSample(ctx context.Context, l *backend.LLC, key string, seed uint64, n int, args []string) error {
+	targetName, name, generated := strings.Cut(key, "/")
+	if !generated {
+		return errors.New("they are mutants of files that the campaign does not keep")
+	}
 	t, err := target.Named(targetName)
 	if err != nil {
 		return err
@@ -75,27 +81,20 @@ func runInputs(ctx context.Context, l *backend.LLC, key string, inputs []*corpus
 		return err
 	}
 	p, ck := pipelines[0], &check.Checker{LLC: l}
-	if p.Form == target.IR {
-		return fmt.Errorf("%s takes no MIR", name)
-	}
-	features := gen.Features(t)
-	for _, cpu := range p.CPUs {
-		dialect, err := ck.Dialect(ctx, t, cpu)
+	each := (n + len(p.CPUs) - 1) / len(p.CPUs)
+	for i, cpu := range p.CPUs {
+		command, seed := backend.PipelineArgs(t, p, cpu), seed+uint64(i)
+		if p.Form == target.IR {
+			if _, err := ck.Programs(ctx, ir.New(t, cpu, l.Major).Sample(seed, each, 0), command); err != nil {
+				return err
+			}
+			continue
+		}
+		dialect, err := ck.DialectFor(ctx, t, cpu, p.Form)
 		if err != nil {
 			return err
 		}
-		g := gen.New(t, p, cpu, dialect)
-		funcs := make([]*mir.Func, len(inputs))
-		for i, in := range inputs {
-			var on gen.Set
-			for bit, feature := range features {
-				if slices.Contains(in.Features, feature.Name) {
-					on |= 1 << bit
-				}
-			}
-			funcs[i], _ = g.Func(fmt.Sprint("f", i), on&g.Usable(), gen.Record(in.Choices, gen.Bytes(nil)))
-		}
-		c, err := l.Translate(ctx, mir.Case{File: gen.File(funcs...), Args: backend.PipelineArgs(t, p, cpu)})
+		c, err := l.Translate(ctx, mir.Case{File: gen.New(t, p, cpu, dialect).Sample(seed, each, 0), Args: command})
 		if err != nil {
 			return err
 		}

@@ -53,6 +53,8 @@ type Counts struct {
 	Inconclusive int `json:"inconclusive"`
 	// Passed functions got through the passes, so the oracle had an output to judge.
 	Passed int `json:"passed"`
+	// Unverified functions ran without llc's verifiers.
+	Unverified int `json:"unverified"`
 }
 
 // A Pipeline is one pipeline's share of a campaign.
@@ -224,7 +226,7 @@ func compareReasons(a, b Reason) int {
 
 func countsOf(c corpus.Counts) Counts {
 	return Counts{Functions: c.Functions, Rejected: c.Rejected, Discarded: c.Discarded, Failed: c.Failed,
-		Compared: c.Compared, Inconclusive: c.Inconclusive, Passed: c.Functions - c.Rejected - c.Discarded - c.Died}
+		Compared: c.Compared, Inconclusive: c.Inconclusive, Passed: c.Functions - c.Rejected - c.Discarded - c.Died, Unverified: c.Unverified}
 }
 
 // rank sorts findings, and moves those that are like a better one down.
