@@ -40,8 +40,7 @@ func (l *LLC) pipeline(ctx context.Context, c Command) (pipeline, error) {
 	if refusal := cmp.Or(v.unsafe, v.unknown); refusal != "" || err != nil {
 		return pipeline{Refusal: refusal, unsafe: v.unsafe != ""}, err
 	}
-	// A campaign draws a new set of options for each batch, and would fill the disk with their answers.
-	lasts := !slices.ContainsFunc(c, Option.loadsMore) && len(c)-len(c.withoutTuning()) <= 2
+	lasts := !slices.ContainsFunc(c, Option.loadsMore) && !c.isMuchTuned()
 	args := append(c.Args(), "-debug-pass=Structure", "-print-after-all")
 	return ask(b.cache, "pipeline\x00"+strings.Join(args, "\x00"), func() (pipeline, bool, error) {
 		e, err := l.runUnchecked(ctx, job{args: args, lang: MIR, inUserFolder: v.byTrust})
@@ -156,8 +155,11 @@ func (l *LLC) passName(ctx context.Context, c Command, title string) (string, er
 		}
 		return "", nil
 	}
-	// The answer for the plainer command is likelier to be at hand.
-	for _, c := range []Command{c.withoutTuning(), c} {
+	commands := []Command{c}
+	if c.isMuchTuned() { // the answer for a plainer one is likelier to be at hand
+		commands = []Command{c.withoutTuning(), c}
+	}
+	for _, c := range commands {
 		p, err := l.pipeline(ctx, c)
 		if err != nil {
 			return "", err
@@ -169,6 +171,10 @@ func (l *LLC) passName(ctx context.Context, c Command, title string) (string, er
 	// An unregistered pass, such as the assembly printer.
 	return strings.ToLower(strings.Join(strings.Fields(title), "-")), nil
 }
+
+// isMuchTuned reports whether a command is unlikely to come again. A campaign draws a new set of options for
+// each batch, and would fill the disk with the answers for them.
+func (c Command) isMuchTuned() bool { return len(c)-len(c.withoutTuning()) > 2 }
 
 // withoutTuning returns the options that choose the target, the level, the selector, the passes and their verifiers.
 func (c Command) withoutTuning() Command {

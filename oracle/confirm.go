@@ -28,8 +28,7 @@ func (s *search) confirm(inputs []*input, m *Mismatch) error {
 			// The inputs that the search derives from this one then keep the promise too.
 			*inputs[0] = *mended
 		} else {
-			c.in.frame.bind(c.in.code)
-			c.out.frame.bind(c.out.code)
+			c.bindFrames()
 		}
 		err := c.runBoth(inputs)
 		var differs bool
@@ -86,6 +85,9 @@ const maxMends = 4
 
 // weigh is confirm for inputs that break no promise.
 func (c *comparison) weigh(inputs []*input, m *Mismatch) error {
+	if m.pointers[0] == 0 && c.hangsOnPlacement(inputs, m) {
+		return fmt.Errorf("%s depends on the address of a stack object, which the passes may have moved", cmp.Or(m.Observer, "the path"))
+	}
 	_ = c.runBoth(inputs) // for what the log says of this mismatch
 	log := &c.log
 	guess, turned, followed := log.guess, len(log.turns) > 0, log.nextTurn == len(log.turns) || log.turns[log.nextTurn].branch > c.out.branches

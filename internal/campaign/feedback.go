@@ -39,9 +39,9 @@ type feedbackState struct {
 
 // advice is what feedback says about a pipeline's next batch. Its slices are never changed.
 type advice struct {
-	enabled  bool
-	backoffs []backoff
-	reward   float64
+	withFeedback bool
+	backoffs     []backoff
+	reward       float64
 	// Of four functions, imitating are to be like one of the favourites; see favourites.go.
 	favourites []favourite
 	imitating  int
@@ -81,7 +81,7 @@ func (f *feedback) advise(p *pipeline) advice {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return advice{enabled: true, backoffs: f.backoffs[p.key], reward: f.state.Rewards[p.key]}
+	return advice{withFeedback: true, backoffs: f.backoffs[p.key], reward: f.state.Rewards[p.key]}
 }
 
 func (f *feedback) reward(pipeline string, amount float64) {

@@ -99,8 +99,9 @@ func TestACampaignOfTheFirstRelease(t *testing.T) {
 
 	// The same bug, found afresh, gets the ID and the lines that the list has.
 	fresh := t.TempDir()
+	test := content(t, dir, "findings", miscompileID, corpus.Reduced)
 	state := map[string]any{"version": 1, "series": map[string]any{}, "suspects": []corpus.Suspect{{
-		Draft: corpus.Finding{Kind: verdict.Miscompile}, Original: "unused", Text: content(t, dir, "findings", miscompileID, corpus.Reduced),
+		Draft: corpus.Finding{Kind: verdict.Miscompile}, Original: test, Text: test,
 	}}}
 	text, err := json.Marshal(state)
 	must(t, err)

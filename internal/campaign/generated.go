@@ -125,8 +125,8 @@ const debugStretch, debugEvery = 256, 8
 
 // hasDebugValues reports whether a function of the batch may have debug values.
 func (b *batch) hasDebugValues(number int) bool {
-	if b.enabled {
-		number = b.turn * debugStretch
+	if b.withFeedback {
+		return b.debug
 	}
 	return (b.hash()+uint64(number/debugStretch))%debugEvery == 0
 }

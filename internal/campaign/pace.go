@@ -47,7 +47,7 @@ const leastExploring, mostExploring = 0.25, 1.0
 func (p *scheduledPipeline) nextMode(a advice) mode {
 	share := min(mostExploring, leastExploring*(1+a.reward/(signatureReward+findingReward)))
 	explored, avoided := p.paces[exploring].spent.Seconds(), p.paces[avoiding].spent.Seconds()
-	if !a.enabled || len(a.backoffs) == 0 && !p.verifierFailsOften() || explored <= share*(explored+avoided) {
+	if !a.withFeedback || len(a.backoffs) == 0 && !p.verifierFailsOften() || explored <= share*(explored+avoided) {
 		return exploring
 	}
 	return avoiding

@@ -73,8 +73,8 @@ func (q *queue) wants(h *hit, exhaustive bool) bool {
 	return n == 0 || h.kind == verdict.Miscompile && (n < maxWaiting || exhaustive)
 }
 
-// best returns the task to start next, or nil. One waits while another of its signature is under way,
-// since that may show it to be a duplicate, unless all are to be reduced anyway.
+// best returns the task to start next, or nil. One waits while another of its signature is under way or is
+// a finding already, since that may show it to be a duplicate, unless all are to be reduced anyway.
 func (q *queue) best(all bool) *task {
 	var best *task
 	for _, t := range q.tasks {
@@ -82,7 +82,8 @@ func (q *queue) best(all bool) *task {
 			continue
 		}
 		if !slices.ContainsFunc(q.tasks, func(other *task) bool {
-			return !other.started.IsZero() && (other == t || !all && other.Draft.Signature == t.Draft.Signature)
+			ahead := !other.started.IsZero() || other.Draft.ID != "" && t.Draft.ID == ""
+			return ahead && (other == t || !all && other.Draft.Signature == t.Draft.Signature)
 		}) {
 			best = t
 		}

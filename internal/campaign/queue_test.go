@@ -59,3 +59,12 @@ func TestHitsThatWaitForAReductionFollowItToItsFinding(t *testing.T) {
 		t.Errorf("the finding has the hits %+v, of %v", hits, tr.hits)
 	}
 }
+
+func TestAFailureWaitsForTheUnreducedFindingOfItsSignature(t *testing.T) {
+	var q queue
+	stored := &task{Suspect: corpus.Suspect{Draft: corpus.Finding{ID: "id", Signature: "same"}}, turns: 2}
+	q.add(&task{Suspect: corpus.Suspect{Draft: corpus.Finding{Signature: "same"}}})
+	if q.add(stored); q.best(false) != stored {
+		t.Error("the new failure goes first, and would get a second ID for the same cause")
+	}
+}

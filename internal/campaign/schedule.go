@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mirfuzz/corpus"
+	"mirfuzz/gen"
 	"mirfuzz/target"
 )
 
@@ -22,8 +23,8 @@ type batch struct {
 	turn  int
 	mode  mode
 	class class
-	// unverified says that llc runs without its verifiers.
-	unverified bool
+	// unverified says that llc runs without its verifiers, and debug that some functions are to have debug values.
+	unverified, debug bool
 	// options are the hidden options that its functions run with.
 	options []string
 	// patch is set in a run against a base.
@@ -183,7 +184,8 @@ func (s *schedule) next(advise func(*pipeline) advice) *batch {
 		size = t.nextFileSize()
 	}
 	b.track, b.scheduled = t.track, t
-	if b.enabled && t.file == nil && p.Form != target.IR && b.hasDebugValues(0) {
+	if b.withFeedback && t.file == nil && p.Form != target.IR && gen.Seeded(b.hash(), uint64(b.turn)).Intn(debugEvery) == 0 {
+		b.debug = true
 		size = min(size, debugStretch)
 	}
 

@@ -163,7 +163,7 @@ func TestSomeBatchesDropAVerifierThatKeepsFailing(t *testing.T) {
 		must(t, err)
 		unverified := 0
 		for range 40 {
-			b := s.next(func(*pipeline) advice { return advice{enabled: test.feedback} })
+			b := s.next(func(*pipeline) advice { return advice{withFeedback: test.feedback} })
 			trials := slices.Repeat([]*trial{{}}, len(b.numbers))
 			if b.unverified {
 				unverified++

@@ -147,7 +147,7 @@ func (h *harness) sources() (sources []source) {
 		}))
 		for _, form := range []target.Form{target.SSA, target.Generic} {
 			fitting := slices.DeleteFunc(slices.Clone(shapes), func(s target.Shape) bool { return !s.Fits(form, h.target.CPU(cpu)) })
-			if len(fitting) > 0 {
+			if len(fitting) > 0 && (form != target.Generic || h.generic != nil) {
 				sources = append(sources, source{form, cpu, fitting})
 			}
 		}
