@@ -112,8 +112,13 @@ func (s state) assign(r ref, levels []level) {
 
 // join makes s the state where its path meets that of other, which may know fewer registers.
 func (s state) join(other state) {
-	for i, l := range s {
-		m := undefined
+	const run = 64 // most of the register file is the same on both paths
+	for i := 0; i < len(s); i++ {
+		if i%run == 0 && i+run <= min(len(s), len(other)) && [run]level(s[i:]) == [run]level(other[i:]) {
+			i += run - 1
+			continue
+		}
+		l, m := s[i], undefined
 		if i < len(other) {
 			m = other[i]
 		}

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,13 +27,13 @@ func (t *Target) Mask(text string) (Mask, bool) {
 		if m = t.namedMask(text, t.possible); m == nil {
 			m = t.namedMask(text, t.nearest)
 		}
-		if m == nil {
-			return Mask{}, false
-		}
-		t.maskCache.put(text, m)
+		m = t.maskCache.put(text, cmp.Or(m, unknownMask))
 	}
-	return *m, true
+	return *m, m != unknownMask
 }
+
+// unknownMask stands in the cache for a name that no release has. To look through them all again would be slow.
+var unknownMask = new(Mask)
 
 func (t *Target) customMask(list string) Mask {
 	set := NewByteSet(t.FileSize())

@@ -69,7 +69,7 @@ const maxTypeBytes = 256
 type resolver struct {
 	code   *Code
 	regs   virtTable
-	listed map[string]mir.VirtReg // filled only if an operand does not give a register's class
+	listed map[string]string // the classes in the header, filled only if an operand does not give a register's class
 	locs   []Loc
 	spans  []Span
 }
@@ -138,9 +138,12 @@ func (r *resolver) virtual(out *Operand, o *mir.Operand) {
 	} else {
 		if reg.Class == "" {
 			if r.listed == nil {
-				r.listed = r.code.Func.VirtRegs()
+				r.listed = map[string]string{}
+				for _, e := range r.code.Func.Entries("registers") {
+					r.listed[e.Get("id")] = e.Get("class")
+				}
 			}
-			reg.Class = r.listed[o.Text].Class
+			reg.Class = r.listed[o.Text[1:]]
 		}
 		out.Elems, out.Bits = parseType(reg.Type, t.PointerBits)
 		size := out.Elems * ((out.Bits + 7) / 8)

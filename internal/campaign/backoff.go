@@ -12,7 +12,7 @@ import (
 	"mirfuzz/verdict"
 )
 
-// A backoff makes the features that lead to one signature rarer.
+// A backoff makes the features that lead to one finding, or to a signature that has none yet, rarer.
 type backoff struct {
 	features gen.Set
 	// together says that the signature needs all of them, so that dropping one is enough.
@@ -34,9 +34,9 @@ const (
 	hitCut   = 0.6
 	hitEvery = 12000
 	// exploringBoost is how many times greater a chance is in an exploring batch.
-	exploringBoost = 60
+	exploringBoost = 30
 	// minChance keeps a feature in use.
-	minChance = 0.05 / exploringBoost
+	minChance = 0.03 / exploringBoost
 	// freeHits is how many hits a signature gets before anything is held back.
 	freeHits = 2
 	// hangCost is how many ordinary hits a hang counts as, for the time that it wastes.
@@ -95,6 +95,22 @@ type featureStats struct {
 // statsPrefix starts the keys of the featureStats that a pipeline shares with others of its target and form.
 func (p *pipeline) statsPrefix() string { return p.target.Name + "/" + p.Form.String() + "/" }
 
+// statsKey returns the key of the featureStats for a hit of the batch. The symptoms of one finding share
+// theirs, so that together they are no commoner than one, but for those that only a verifier shows.
+func (b *batch) statsKey(h *hit) string {
+	kind := "other"
+	if h.kind == verdict.Verifier && !b.unverified {
+		kind = string(verdict.Verifier)
+	}
+	if h.fits {
+		return b.statsPrefix() + kind + ": " + h.id
+	}
+	if h.kind == verdict.Verifier && b.unverified { // it has first shown in some other way
+		return b.statsPrefix() + kind + ": " + h.signature
+	}
+	return b.statsPrefix() + h.signature
+}
+
 // byVerifier reports whether the key of some featureStats is that of a verifier's error.
 func (p *pipeline) byVerifier(key string) bool {
 	return strings.HasPrefix(key, p.statsPrefix()+string(verdict.Verifier))
@@ -111,13 +127,12 @@ func updateStats(all map[string]*featureStats, b *batch, trials []*trial) {
 	}
 	for _, t := range trials {
 		for _, h := range t.hits {
-			key := p.statsPrefix() + h.signature
-			if b.unverified && h.kind == verdict.Verifier { // it has first shown in some other way
-				key = p.statsPrefix() + "unverified " + h.signature
-			}
+			key := b.statsKey(h)
 			if all[key] == nil {
-				relaxBackoffs(all, p, t.used)
 				all[key] = new(featureStats)
+			}
+			if h.queued {
+				relaxBackoffs(all, p, t.used)
 			}
 			all[key].addHit(p, h.kind, t.used, share)
 		}

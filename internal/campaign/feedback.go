@@ -32,7 +32,7 @@ type feedback struct {
 
 // feedbackState is what feedback stores.
 type feedbackState struct {
-	// Signatures are keyed by "target/form/signature", and Rewards by pipeline.
+	// Signatures are keyed by batch.statsKey, and Rewards by pipeline.
 	Signatures map[string]*featureStats `json:"lessons"`
 	Rewards    map[string]float64       `json:"pay"`
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,9 +15,9 @@ import (
 
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
-	"mirfuzz/gen"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
+	"mirfuzz/target"
 )
 
 var (
@@ -48,19 +47,11 @@ func findLLC(b *testing.B) *backend.LLC {
 	return llc
 }
 
-// A recipe is what it takes to generate a function again.
-type recipe struct {
-	set     gen.Set
-	choices gen.Recording
-}
-
 // A measured campaign is what it judged, and the time that took.
 type measured struct {
 	functions, failed, unverified, processes int
 	own, llc, wall                           time.Duration
-	// survivors are the functions that llc got through.
-	survivors map[*track][]recipe
-	source    *generated
+	bare                                     bareLLC
 }
 
 func (m measured) perCPUSecond() float64 { return float64(m.functions) / (m.own + m.llc).Seconds() }
@@ -73,6 +64,11 @@ func (m measured) report(b *testing.B) {
 	b.ReportMetric(float64(m.functions)/float64(m.processes), "funcs/llc")
 	b.ReportMetric(100*float64(m.failed)/float64(m.functions), "%failed")
 	b.ReportMetric(100*float64(m.unverified)/float64(m.functions), "%unverified")
+	if m.bare.functions > 0 {
+		rate := float64(m.bare.functions) / m.bare.spent.Seconds()
+		b.ReportMetric(rate, "bare-funcs/CPU-s")
+		b.ReportMetric(100*m.perCPUSecond()/rate, "%of-bare")
+	}
 }
 
 // maskKnown does what --without would, for each pipeline. For each failure that has recurred there
@@ -119,17 +115,23 @@ func measure(b *testing.B, dir string, cfg Config, masked bool) measured {
 	if masked {
 		maskKnown(b, plan, store.State)
 	}
-	m := measured{survivors: map[*track][]recipe{}, source: plan.source.(*generated)}
+	m := measured{bare: bareLLC{llc: findLLC(b)}}
+	var aside struct{ own, llc, wall time.Duration }
 	plan.counted = func(ran *batch, trials []*trial) {
-		t := ran.track
+		m.functions += len(trials)
 		if ran.unverified {
 			m.unverified += len(trials)
 		}
-		m.functions += len(trials)
 		for _, trial := range trials {
-			if m.failed += len(trial.hits); trial.result.Failure == nil {
-				m.survivors[t] = append(m.survivors[t], recipe{trial.allowed, slices.Clone(trial.choices)})
-			}
+			m.failed += len(trial.hits)
+		}
+		// A shared machine's speed drifts, so bare llc takes turns with the campaign. Only with one worker can its time be told apart.
+		if cfg.Jobs == 1 && ran.turn%bareEvery == 0 && len(trials) > firstBatch && !ran.debug && ran.Form != target.IR {
+			start := time.Now()
+			own, llc := cpuTime(b)
+			m.bare.run(b, ran.track, trials)
+			ownAfter, llcAfter := cpuTime(b)
+			aside.own, aside.llc, aside.wall = aside.own+ownAfter-own, aside.llc+llcAfter-llc, aside.wall+time.Since(start)
 		}
 	}
 	own, llc := cpuTime(b)
@@ -137,51 +139,53 @@ func measure(b *testing.B, dir string, cfg Config, masked bool) measured {
 	if _, err := Run(b.Context(), plan, store); err != nil {
 		b.Fatal(err)
 	}
-	m.wall, m.processes = time.Since(start), int(cfg.LLCs[0].Stats().Processes)
+	m.wall, m.processes = time.Since(start)-aside.wall, int(cfg.LLCs[0].Stats().Processes)
 	m.own, m.llc = cpuTime(b)
-	m.own, m.llc = m.own-own, m.llc-llc
+	m.own, m.llc = m.own-own-aside.own, m.llc-llc-aside.llc
 	return m
 }
 
-// bareLLC returns how many of a campaign's functions llc alone gets through in a CPU-second, with
-// its verifiers and in batches of 1,000. A smaller batch is charged only its share of a start-up.
-func bareLLC(b *testing.B, m measured) float64 {
+// bareEvery says how many of a campaign's batches there are for each that bare llc gets too.
+const bareEvery = 2
+
+// bareLLC is how many of a campaign's functions llc alone has got through, and in how much CPU time.
+type bareLLC struct {
+	llc       *backend.LLC
+	functions int
+	spent     time.Duration
+}
+
+// run gives llc those of a batch's functions that it gets through with its verifiers on. It counts
+// as if they came in batches of 1,000: a smaller one is charged only its share of a start-up.
+func (bare *bareLLC) run(b *testing.B, t *track, trials []*trial) {
 	const size = 1000
-	llc := findLLC(b)
-	run := func(t *track, funcs []*mir.Func) time.Duration {
-		c, err := llc.Translate(b.Context(), mir.Case{File: gen.File(funcs...), Args: (&batch{track: t}).args()})
-		if err != nil {
-			b.Fatal(err)
-		}
-		cmd := exec.Command(llc.Path, append(c.Args, "-x", "mir", "-o", os.DevNull, "-")...)
-		cmd.Stdin = bytes.NewReader(c.File.Bytes())
-		if err := cmd.Run(); err != nil {
-			b.Logf("%s: llc fails on a batch of functions that it passed in other company: %v", t.key, err)
-			return -1
-		}
-		return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	c, err := bare.llc.Translate(b.Context(), mir.Case{File: fileOf(trials), Args: (&batch{track: t}).args()})
+	must(b, err)
+	run := func(set []int) (cpu time.Duration, ok bool) {
+		cmd := exec.Command(bare.llc.Path, append(c.Args, "-x", "mir", "-o", os.DevNull, "-")...)
+		cmd.Stdin = bytes.NewReader(backend.Subset(c.File, set).Bytes())
+		ok = cmd.Run() == nil
+		return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), ok
 	}
-	var spent time.Duration
-	functions := 0
-	for t, recipes := range m.survivors {
-		g, err := m.source.generator(b.Context(), t)
+	var set []int
+	for i := range trials {
+		set = append(set, i)
+	}
+	cpu, ok := run(set)
+	if !ok {
+		outcomes, err := bare.llc.Batch(b.Context(), c, backend.Limits{})
 		must(b, err)
-		for chunk := range slices.Chunk(recipes, size) {
-			funcs := make([]*mir.Func, len(chunk))
-			for i, r := range chunk {
-				funcs[i], _ = g.Func("f"+strconv.Itoa(i), r.set, gen.Record(r.choices, gen.Bytes(nil)))
-			}
-			cpu := run(t, funcs)
-			if cpu < 0 {
-				continue
-			}
-			if missing := size - len(funcs); missing > 0 {
-				cpu -= run(t, funcs[:1]) * time.Duration(missing) / size
-			}
-			spent, functions = spent+cpu, functions+len(funcs)
+		set = slices.DeleteFunc(set, func(i int) bool { return outcomes[i].Failure != nil })
+		if cpu, ok = run(set); !ok || len(set) == 0 {
+			b.Logf("%s: llc fails on a batch of functions that it passed in other company", t.key)
+			return
 		}
 	}
-	return float64(functions) / spent.Seconds()
+	if missing := size - len(set); missing > 0 {
+		startUp, _ := run(set[:1])
+		cpu -= startUp * time.Duration(missing) / size
+	}
+	bare.spent, bare.functions = bare.spent+cpu, bare.functions+len(set)
 }
 
 // BenchmarkSpeed measures campaigns against bare llc. Each goes on from a copy of one that has
@@ -202,21 +206,11 @@ func BenchmarkSpeed(b *testing.B) {
 		return m
 	}
 	var masked measured
-	var bare float64
-	b.Run("masked", func(b *testing.B) {
-		masked = resume(b, 1, true)
-		bare = bareLLC(b, masked)
-		b.ReportMetric(bare, "bare-funcs/CPU-s")
-		b.ReportMetric(100*masked.perCPUSecond()/bare, "%of-bare")
-	})
+	b.Run("masked", func(b *testing.B) { masked = resume(b, 1, true) })
 	b.Run("two-workers", func(b *testing.B) {
 		if m := resume(b, 2, true); masked.functions > 0 {
 			b.ReportMetric(float64(m.functions)/m.wall.Seconds()/(float64(masked.functions)/masked.wall.Seconds()), "x-one-worker")
 		}
 	})
-	b.Run("unmasked", func(b *testing.B) {
-		if m := resume(b, 1, false); masked.functions > 0 {
-			b.ReportMetric(100*m.perCPUSecond()/bare, "%of-bare")
-		}
-	})
+	b.Run("unmasked", func(b *testing.B) { resume(b, 1, false) })
 }
