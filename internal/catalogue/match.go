@@ -104,7 +104,7 @@ func leastLikeness(f *corpus.Finding, t *Test) (least float64, related bool) {
 	case !wrongCode:
 		return 0.4, sameSymptom && needsAgree(f, t)
 	}
-	return 0.6, sameSymptom && f.FromIR == t.FromIR && needsAgree(f, t)
+	return 0.5, sameSymptom && f.FromIR == t.FromIR && needsAgree(f, t)
 }
 
 // needsAgree reports whether each of two tests of MIR needs what the other needs most. A test of IR does not show that.
