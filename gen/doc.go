@@ -53,6 +53,7 @@
 //   - After allocation, a function has stack objects only if the passes insert the prologue. No argument is then in a
 //     callee-saved register, or in AArch64's $x9. Later passes take every address to be a register, and the prologue
 //     uses those registers.
+//   - In generic MIR, no value is in a physical register that a selected instruction writes, as X86's divisions do RAX.
 //   - A DBG_VALUE has real metadata. Passes read its variable.
 //
 // Very rarely llc rejects a function that keeps these rules, since it computes a wrong live interval for it. A campaign

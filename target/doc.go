@@ -157,6 +157,6 @@
 //  7. Read the first findings. A false alarm comes from a wrong rule or meaning, or from an input that breaks a rule
 //     which the verifier does not check.
 //
-// For the generic form, add classes that are types, call ShapesOfTypes, and set Selector. A target may have 64
-// features, with the 52 that all share; package gen panics on one that has more.
+// For the generic form, use TypeClasses, ShapesOfTypes, GenericFlow and GenericPipeline, and set Selector. A target
+// may have 64 features, with the 52 that all share; package gen panics on one that has more.
 package target

@@ -79,3 +79,10 @@ func TestOutputThatVariesFromRunToRunIsNoChange(t *testing.T) {
 		t.Errorf("no output was marked: %v", err)
 	}
 }
+
+func TestAPatchThatHangsDoesNotPass(t *testing.T) {
+	t.Parallel()
+	// The run ends before the hang can be confirmed, unless the machine is quick.
+	patched := wrapper(t, `case "$*" in *detect-dead-lanes*) if grep -q '^name: *f[0-9]' "$file"; then sleep 100; fi;; esac`)
+	against(t, patched, t.TempDir(), "dead-lanes,mi-peephole", "--time=18s").ends(1, 3).says("hang")
+}
