@@ -30,6 +30,7 @@ type style uint8
 const (
 	randomBits style = iota
 	edgeValues       // often zero, extreme or equal to each other, as comparisons need
+	edgeBytes        // the same of each byte, for narrow values and the elements of vectors
 	plausible        // aligned pointers and small numbers, which seldom break a promise of the IR
 )
 
@@ -53,6 +54,8 @@ func (in *input) value(c cell, size, pointerBytes, thread int) uint64 {
 	switch {
 	case in.style == plausible:
 		return plausibleValue(h, size, pointerBytes)
+	case in.style == edgeBytes:
+		return withEdgeBytes(h)
 	case in.style == randomBits || size == 1:
 		return h
 	case size == 8 && h&3 == 0:
@@ -74,6 +77,16 @@ func plausibleValue(h uint64, size, pointerBytes int) uint64 {
 		return uint64(int64(int16(h)))
 	}
 	return h % 13
+}
+
+// withEdgeBytes returns h with most of its bytes replaced by extreme or small ones.
+func withEdgeBytes(h uint64) (n uint64) {
+	picks := mix(h, 2)
+	for shift := 0; shift < 64; shift += 8 {
+		b := h >> shift & 0xff
+		n |= [...]uint64{0, 0, 0xff, 0xff, 0x80, 0x7f, b % 17, b}[picks>>shift%8] << shift
+	}
+	return n
 }
 
 // edgeValue picks, by h, a value of size bytes that is likely to sit on an edge.

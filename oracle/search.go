@@ -55,13 +55,14 @@ type effort struct {
 	base, perStep int // how many steps it may run: a fixed number, and more for each step of the input
 	tries, cells  int // for each goal, and in each try
 	extensions    int // how many more budgets a hard function may get
+	samples       int // the steps that seeded runs take in all, where the passes have changed a computation
 	guesses       bool
 }
 
 // Generated functions take their branches from inline asm, so seeds reach nearly all that can be reached.
 var (
-	forGenerated = effort{base: 2000, perStep: 60, tries: 1, cells: 2}
-	forPrograms  = effort{base: 20_000, perStep: 1600, tries: 6, cells: 8, extensions: 4, guesses: true}
+	forGenerated = effort{base: 2000, perStep: 60, tries: 1, cells: 2, samples: 5000}
+	forPrograms  = effort{base: 20_000, perStep: 1600, tries: 6, cells: 8, extensions: 4, samples: 15_000, guesses: true}
 )
 
 // How many seeded runs a function gets at least. One that compares values needs special ones: a few show
@@ -72,6 +73,7 @@ const (
 	operandRuns = 6
 	compareRuns = 20
 	maxRuns     = 24
+	maxSamples  = 200
 )
 
 const (
@@ -129,6 +131,9 @@ func (s *search) run() {
 		}
 		s.varyLaps()
 		s.vary()
+	}
+	if runs == compareRuns {
+		s.sample()
 	}
 	s.runThreads()
 }
@@ -315,6 +320,23 @@ func (s *search) vary() {
 				s.judge([]*input{in}, s.c.runOnce(in))
 			}
 		}
+	}
+}
+
+// sample runs more seeds, as many as the function's size allows. A computation that is wrong for one value in thirty
+// then shows in a small function, and shows ever more surely as a test is reduced.
+func (s *search) sample() {
+	c := s.c
+	c.budget = s.effort.samples - compareRuns*(len(c.in.program.steps)+len(c.out.program.steps))
+	for run := 0; run < maxSamples && !s.spent(); run++ {
+		in := c.seeded(2*maxRuns + run)
+		if in.pivot == 0 && run%4 != 0 {
+			in.style = randomBits
+		}
+		if run%4 == 3 {
+			in.style = edgeBytes
+		}
+		s.try(in, nil, true)
 	}
 }
 
