@@ -31,7 +31,7 @@
 //     globals, parameters, attributes and metadata.
 //   - Control flow: Blocks, edges, branches and returns. Blocks are merged.
 //   - Instructions: Deleted, with their readers given the source, an earlier value, a live-in, IMPLICIT_DEF or undef.
-//     Bundles are shrunk or dissolved.
+//     A generic one may become a cast of an earlier value. Bundles are shrunk or dissolved.
 //   - Operands: Implicit operands, inline-asm operands and ties, flags, memory operands, debug locations, large
 //     immediates.
 //   - Registers: Lanes, which gives narrower classes and simpler subregisters.

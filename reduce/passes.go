@@ -28,7 +28,7 @@ var stages = []stage{
 	{passes: passes(keepFirstEdge, dropEdges)},
 	{passes: passes(dropAsmOperands, dropOperands, dropInstrs)},
 	{passes: passes(useSource, useEarlier, defineInPlace)},
-	{passes: passes(unbundle, dropBundled, makeOpaque, makeSink)},
+	{passes: passes(unbundle, dropBundled, makeOpaque, makeSink, castEarlier)},
 	{passes: passes(dropFields, dropKeys, dropBlockDetails, dropAnnotations, dropFlags, simplifyAsm, zeroImmediates), keepsLanes: true},
 	{passes: passes(dropLanes)},
 	{passes: passes(shrinkImmediates), keepsLanes: true},

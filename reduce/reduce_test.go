@@ -105,6 +105,20 @@ func TestMinima(t *testing.T) {
 			bb.0:
 			%0:gr32 = IMPLICIT_DEF
 			%1:gr32 = NOT32r %0`},
+		{"a generic value gets to its reader past another type and a second result", "aarch64", `
+			bb.0:
+			liveins: $w0
+			%0:_(s32) = COPY $w0
+			%1:_(s32) = G_ROTL %0, %0
+			%2:_(s32), %3:_(s1) = G_UMULO %1, %1
+			%4:_(s64) = G_ZEXT %3
+			$x0 = COPY %4`, []string{`COPY \$w0\n.*G_ROTL %0, %0\n(.*%1, %1\n.*ZEXT %3|.*ZEXT %1)\n.*\$x0 = COPY %`}, `
+			bb.0:
+			liveins: $w0
+			%0:_(s32) = COPY $w0
+			%1:_(s32) = G_ROTL %0, %0
+			%2:_(s64) = G_ZEXT %1
+			$x0 = COPY %2`},
 		{"copies are forwarded, and a kill moves", "x86_64", `
 			bb.0:
 			%0:gr32 = MOV32ri 1234

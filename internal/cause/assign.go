@@ -124,7 +124,9 @@ func (d *description) trait() string {
 	}
 	// Wrong code that needs nothing unusual is the likeliest to be a new bug, so it gets two parts.
 	rewritten := firstOf(d.before.ofRank(d.Rewrites, computes, converts, moves))
-	others := slices.DeleteFunc(d.before.ofRank(d.Has, computes), func(name string) bool { return name == rewritten })
+	others := slices.DeleteFunc(d.before.ofRank(d.Has, computes), func(name string) bool {
+		return name == rewritten || name == "G_LOAD" || name == "G_STORE" // these may only supply or observe a value
+	})
 	beside := some(firstOf(others))
 	if len(computed) == 0 {
 		beside = cmp.Or(beside, firstOf(d.ordinary))
