@@ -28,7 +28,7 @@ const (
 	// On a guess, a pipeline that runs a suspected pass among many others gets these parts of the time of one that lists it.
 	guessedRange, guessedIR = 0.5, 0.07
 	// In a run with MIR too, a pipeline for IR gets irShare of the time that another does, until it finds something.
-	// A first batch of IR is slow, so each such pipeline starts irStagger seconds behind the one before.
+	// A first batch of IR is slow, so each such pipeline starts irStagger seconds behind the one before it on its target.
 	irShare, irStagger = 0.25, 0.1
 	// A minor target gets the time of minorShare pipelines. Its first batch is slow too, so it starts
 	// minorStagger behind the one before, which spreads their first turns over the first minute.
@@ -49,7 +49,7 @@ type scheduledTarget struct {
 func shareOut(plan *Plan, pipelines []*scheduledPipeline) (targets []*scheduledTarget) {
 	mixed := slices.ContainsFunc(plan.pipelines, func(p *pipeline) bool { return p.Form != target.IR }) && len(plan.Pipelines) == 0
 	byTarget := map[*target.Target]*scheduledTarget{}
-	irStart, minorStart := 0.0, 0.0
+	irStart, minorStart := map[*target.Target]float64{}, 0.0
 	for _, p := range pipelines {
 		t := byTarget[p.target]
 		if t == nil {
@@ -66,8 +66,8 @@ func shareOut(plan *Plan, pipelines []*scheduledPipeline) (targets []*scheduledT
 			p.share = shareAgainstBase(p.pipeline, mixed)
 			p.charged[survey] = rangeLead / max(p.share, rangeLead)
 		case mixed && p.Form == target.IR && !p.minor:
-			irStart += irStagger
-			p.share, p.charged[survey] = irShare, irStart
+			irStart[p.target] += irStagger
+			p.share, p.charged[survey] = irShare, irStart[p.target]
 		}
 		if !p.minor {
 			t.share += p.share

@@ -47,6 +47,21 @@ func TestAMinorTargetGetsASmallShare(t *testing.T) {
 	}
 }
 
+func TestEveryTargetGetsToIRAsSoon(t *testing.T) {
+	plan := planOfTargets([]string{"x", "y", "z"}, "a", "ir1", "ir2", "ir3", "ir4")
+	for _, p := range plan.pipelines {
+		if p.Name != "a" {
+			p.Form = target.IR
+		}
+	}
+	s, err := newSchedule(plan, &clock{start: time.Now()}, new(corpus.Series), nil)
+	must(t, err)
+	turns(s, len(plan.pipelines), func(*batch) string { return "" })
+	if left := s.unreached(); left != "" {
+		t.Errorf("one round leaves out %s", left)
+	}
+}
+
 func TestTheFocusGetsMostOfTheTimeAndNotAll(t *testing.T) {
 	s, err := newSchedule(planOfTargets([]string{"t"}, "a", "b", "c"), &clock{start: time.Now()}, new(corpus.Series), nil)
 	must(t, err)
