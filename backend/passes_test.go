@@ -77,6 +77,7 @@ func TestTitlesOfPasses(t *testing.T) {
 				"Greedy Register Allocator": "greedy", "Live Interval Analysis": "liveintervals", "Live Variable Analysis": "livevars",
 				"Machine Copy Propagation Pass": "machine-cp", "Two-Address instruction pass": "twoaddressinstruction",
 				"Machine Natural Loop Construction": "machine-loops", "Control Flow Optimizer": "branch-folder",
+				"Unnamed pass: implement Pass::getPassName()": "unnamed-pass",
 			} {
 				if got, err := l.passName(t.Context(), ParseCommand([]string{triple}), title); got != want {
 					t.Errorf("%s: %q is %q, %v, want %q", triple, title, got, err, want)

@@ -168,7 +168,8 @@ func (l *LLC) passName(ctx context.Context, c Command, title string) (string, er
 			return p.Steps[i].Name, nil
 		}
 	}
-	// An unregistered pass, such as the assembly printer.
+	// An unregistered pass, such as the assembly printer. One that has no title says "Unnamed pass: implement ...".
+	title = strings.TrimSuffix(title, ": implement Pass::getPassName()")
 	return strings.ToLower(strings.Join(strings.Fields(title), "-")), nil
 }
 

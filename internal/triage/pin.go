@@ -25,7 +25,7 @@ func Pin(c mir.Case, r check.Result, comments []string) []byte {
 		checks = placeChecks(file.Func(r.Name), mirChecks(r.Output, prefix, true))
 	default:
 		run += " 2>&1 | " + fileCheck
-		checks = fmt.Sprintf("# %s: %s\n", prefix, asPattern(distinctiveText(r)))
+		checks = fmt.Sprintf("# %s: %s\n", prefix, nodeAddress.ReplaceAllString(asPattern(distinctiveText(r)), "{{.+}}"))
 	}
 	head := run + "\n" + rest
 	for _, text := range comments {

@@ -2,6 +2,7 @@ package triage
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"mirfuzz/check"
@@ -73,5 +74,11 @@ func describe(r check.Result) string {
 	}
 	// An address means nothing to a reader, or in another build.
 	reason, _, _ := strings.Cut(r.Reason, " at +0x")
+	if r.Failure != nil {
+		reason = nodeAddress.ReplaceAllString(reason, "N")
+	}
 	return text + ": " + reason
 }
+
+// nodeAddress matches how a build without assertions names a node of the DAG, which differs from run to run.
+var nodeAddress = regexp.MustCompile(`0x[0-9a-f]{9,}`)

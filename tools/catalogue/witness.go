@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -82,18 +81,10 @@ func mustRun(c mir.Case, r check.Result) bool {
 	return r.Verdict == verdict.Miscompile && linux.Machines[backend.TargetOf(c).Name] != nil
 }
 
-// nodeAddress matches how a build without assertions names a node of the DAG, which differs from run to run.
-var nodeAddress = regexp.MustCompile(`0x[0-9a-f]{9,}`)
-
 // pinWitness is triage.Pin for IR. The CHECK lines for wrong code hold the instructions that llc emits.
 func pinWitness(ctx context.Context, l *backend.LLC, c mir.Case, r check.Result, comments []string) ([]byte, error) {
 	if r.Failure != nil {
-		r.Reason = nodeAddress.ReplaceAllString(r.Reason, "N")
-		head, body, _ := strings.Cut(string(triage.Pin(c, r, comments)), "\n; CHECK:")
-		if line, code, ok := strings.Cut(body, "\n"); ok {
-			head += "\n; CHECK:" + nodeAddress.ReplaceAllString(line, "{{.+}}") + "\n" + code
-		}
-		return []byte(head), nil
+		return triage.Pin(c, r, comments), nil
 	}
 	compiled, err := l.RunText(ctx, []byte(c.File.IR), backend.IR, c.Args, limits)
 	if err != nil {
