@@ -17,10 +17,11 @@ type Module struct {
 	Results map[string]string
 	// Constants has the global variables that are constant.
 	Constants map[string]bool
-	// Sizes has the bytes of each global variable whose type is a number, a pointer, or an array or vector of those.
-	Sizes map[string]int
 	// Metadata has the text of each numbered node, by its name: "!3".
 	Metadata map[string]string
+
+	// definitions has the text of each global variable and named type, by its name with the sigil.
+	definitions map[string]string
 }
 
 // An IRFunc is what the IR says of a function.
@@ -48,7 +49,7 @@ var (
 
 // ReadModule reads IR as llc prints it, with each declaration on one line. It passes over what it does not know.
 func ReadModule(ir string) *Module {
-	m := &Module{Funcs: map[string]IRFunc{}, Results: map[string]string{}, Constants: map[string]bool{}, Sizes: map[string]int{}, Metadata: map[string]string{}}
+	m := &Module{Funcs: map[string]IRFunc{}, Results: map[string]string{}, Constants: map[string]bool{}, Metadata: map[string]string{}, definitions: map[string]string{}}
 	groups, inside, narrowed := map[string]string{}, "", false
 	start, at := 0, 0
 	for line := range strings.Lines(ir) {
@@ -77,9 +78,9 @@ func ReadModule(ir string) *Module {
 			if words := strings.Fields(value); slices.Contains(words[:min(len(words), 7)], "constant") {
 				m.Constants[SymbolName(name)] = true
 			}
-			if size := plainSize(value); size > 0 {
-				m.Sizes[SymbolName(name)] = size
-			}
+			m.definitions[name] = value
+		case inside == "" && strings.HasPrefix(value, "type "):
+			m.definitions[name] = value
 		case inside != "" && (strings.Contains(line, "call ") || strings.Contains(line, "invoke ")) && !strings.Contains(line, "@llvm."):
 			f := m.Funcs[inside]
 			result, _, _ := strings.Cut(line, "@")

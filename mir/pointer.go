@@ -88,28 +88,7 @@ func (f IRFunc) Pointers() map[string]Pointer {
 // maxPath is the length past which a Path starts again from a name.
 const maxPath = 1 << 10
 
-var (
-	irPlainType = regexp.MustCompile(`\b(?:global|constant) ((?:[\[<]\d+ x )*)(i\d+|half|bfloat|float|double|ptr)[\]>]*(?:[ ,]|$)`)
-	irNumber    = regexp.MustCompile(`\d+`)
-	irExtent    = regexp.MustCompile(`dereferenceable(?:_or_null)?\((\d+)\)[^,%@]* ([%@](?:"[^"]*"|[-\w$.]+))`)
-)
-
-// plainSize returns at least how many bytes a global's definition takes, or 0 if its type is not a plain one.
-func plainSize(definition string) int {
-	m := irPlainType.FindStringSubmatch(definition[:min(len(definition), 300)])
-	if m == nil {
-		return 0
-	}
-	size := map[string]int{"half": 2, "bfloat": 2, "float": 4, "double": 8, "ptr": 4}[m[2]]
-	if bits, err := strconv.Atoi(m[2][1:]); err == nil {
-		size = bits / 8
-	}
-	for _, count := range irNumber.FindAllString(m[1], -1) {
-		n, _ := strconv.Atoi(count) // digits
-		size = min(size, 1<<30) * min(n, 1<<30)
-	}
-	return size
-}
+var irExtent = regexp.MustCompile(`dereferenceable(?:_or_null)?\((\d+)\)[^,%@]* ([%@](?:"[^"]*"|[-\w$.]+))`)
 
 // Extent returns how many bytes the IR promises to lie behind a value such as "%p": an argument, or the result
 // of a call or a load. It is 0 if there is no promise, and very large if the number is in metadata.

@@ -60,17 +60,14 @@ func (c *comparison) operandsApart(x, y *mir.MemOperand) bool {
 	}
 	// A constant offset from a pointer cannot reach the start of an object, since the pointer would lie before it.
 	atOffset := func(p mir.Pointer) bool { return p.Path != "" && !p.Indexed }
-	return p.Object && (q.Object || atOffset(q) || c.tooSmall(p, x, q, y)) || q.Object && (atOffset(p) || c.tooSmall(q, y, p, x))
+	return p.Object && (q.Object || atOffset(q) || c.tooSmall(p, q, y)) || q.Object && (atOffset(p) || c.tooSmall(q, p, x))
 }
 
-// tooSmall reports whether an object may be too small to hold what lies behind another pointer: all of its
-// access, and all that it is promised to reach. Of an object with no known size, only its own access is sure.
-func (c *comparison) tooSmall(object mir.Pointer, own *mir.MemOperand, p mir.Pointer, access *mir.MemOperand) bool {
-	size := int(own.Size(c.pointerBits))
-	if strings.HasPrefix(object.Base, "@") {
-		size = max(size, c.opts.Module.Sizes[mir.SymbolName(object.Base)])
-	}
-	return size < max(int(access.Size(c.pointerBits)), c.source.Extent(p.Base))
+// tooSmall reports whether an object is too small to hold what lies behind another pointer: all of its
+// access, and all that it is promised to reach.
+func (c *comparison) tooSmall(object, p mir.Pointer, access *mir.MemOperand) bool {
+	size, known := c.opts.Module.Size(c.source, object.Base, c.abi.PointerBytes)
+	return known && size < max(int(access.Size(c.pointerBits)), c.source.Extent(p.Base))
 }
 
 // pointerOf says where the value of a memory operand comes from.

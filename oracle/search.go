@@ -132,8 +132,8 @@ func (s *search) run() {
 		s.varyLaps()
 		s.vary()
 	}
-	if runs == compareRuns {
-		s.sample()
+	if p.digest != c.out.digest && (runs == compareRuns || p.generic || !p.numbered) {
+		s.sample(runs)
 	}
 	s.runThreads()
 }
@@ -323,11 +323,11 @@ func (s *search) vary() {
 	}
 }
 
-// sample runs more seeds, as many as the function's size allows. A computation that is wrong for one value in thirty
+// sample runs more seeds than the first few, as many as the function's size allows. A computation that is wrong for one value in thirty
 // then shows in a small function, and shows ever more surely as a test is reduced.
-func (s *search) sample() {
+func (s *search) sample(ran int) {
 	c := s.c
-	c.budget = s.effort.samples - compareRuns*(len(c.in.program.steps)+len(c.out.program.steps))
+	c.budget = s.effort.samples - ran*(len(c.in.program.steps)+len(c.out.program.steps))
 	for run := 0; run < maxSamples && !s.spent(); run++ {
 		in := c.seeded(2*maxRuns + run)
 		if in.pivot == 0 && run%4 != 0 {
