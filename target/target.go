@@ -124,7 +124,7 @@ type CPU struct {
 type Feature struct {
 	Name, Doc string
 	Forms     Form
-	// Later says that it came after stored inputs had fixed the order in which features are drawn. It is drawn last.
+	// Later says that it came after the stored inputs of "go test -fuzz" had fixed the order in which features are drawn. It is drawn last.
 	Later bool
 }
 

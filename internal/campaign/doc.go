@@ -28,7 +28,8 @@
 // or by llc's line coverage, found no more than fresh functions do.
 //
 // The first hit of a signature is reduced, and then joins the finding of its cause: the first pass at
-// fault and a trait of the reduced test (package cause, cause.go). Later hits are counted under the finding
+// fault and a trait of the reduced test (package cause, cause.go). One that looks like a further symptom of a
+// finding waits for spare time (symptom.go). Later hits are counted under the finding
 // whose trait they have, and a few are reduced as samples, to look for a second cause. So counts are
 // estimates. A run with a count, no time limit and no feedback is exhaustive: it reduces every
 // miscompile and gives each of llc's messages a finding, so that the seed alone decides the findings.

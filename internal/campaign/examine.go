@@ -20,7 +20,7 @@ type examiner struct {
 	clock *clock
 }
 
-// confirm checks that the verifier accepts a failing case, and that the file to be stored fails too.
+// confirm checks that a failing case has valid live intervals, and that the file to be stored fails too.
 // If so it returns the draft of a finding. If not, the result says why.
 func (e examiner) confirm(ctx context.Context, f failure) (check.Result, *corpus.Suspect, error) {
 	l, first := f.llc, f.failed
@@ -63,7 +63,7 @@ func (e examiner) confirm(ctx context.Context, f failure) (check.Result, *corpus
 
 // verifyIntervals returns how llc rejects the live intervals of a case's functions, or nil if they are well-formed.
 func (l *llc) verifyIntervals(ctx context.Context, c mir.Case) (*backend.Failure, error) {
-	c.Args = verifierArgs(c.Args, target.Virtual)
+	c.Args = intervalArgs(c.Args)
 	ran, err := l.LLC.Run(ctx, c, l.Limits)
 	if err != nil || ran.Failure == nil {
 		return nil, err
@@ -75,13 +75,9 @@ func (l *llc) verifyIntervals(ctx context.Context, c mir.Case) (*backend.Failure
 	return ran.Failure, nil
 }
 
-// verifierArgs returns the arguments under which llc's verifier says whether a function of a form is well-formed.
-func verifierArgs(args []string, form target.Form) []string {
-	args = backend.WithPasses(args)
-	if form == target.Virtual {
-		return backend.WithPasses(args, "liveintervals")
-	}
-	return args
+// intervalArgs returns the arguments under which llc only computes and verifies live intervals.
+func intervalArgs(args []string) []string {
+	return backend.WithVerifiers(backend.WithPasses(args, "liveintervals"))
 }
 
 // failsOnAnyFunction reports whether the passes of c, and not llc's reading of a file, fail as in f on a function with no instructions.
@@ -211,8 +207,8 @@ func (e examiner) shrink(ctx context.Context, t *task, exhaustive bool) (*corpus
 	if same, err := l.keptItsBug(ctx, t.Original, text, f); same || err != nil {
 		return f, text, err
 	}
-	t.careful = true
-	return new(t.Draft), t.Original, nil
+	t.careful, t.spent = true, 0
+	return e.describeReduced(ctx, l, &t.Suspect, t.Original, false)
 }
 
 // keptItsBug reports whether a test that was reduced without verifiers, to the finding f, shows the bug of its original.
@@ -238,6 +234,9 @@ func (l *llc) keptItsBug(ctx context.Context, original, reduced string, f *corpu
 // describeReduced returns the finding that a suspect's reduced test shows, and the text to store.
 // The finding is nil if the test does not fail as the suspect did.
 func (e examiner) describeReduced(ctx context.Context, l *llc, t *corpus.Suspect, text string, finished bool) (*corpus.Finding, string, error) {
+	if t.Draft.Kind == verdict.Crash { // one that came by luck must not be taken from the memo
+		ctx = backend.WithMemo(ctx, new(backend.Memo))
+	}
 	f, result, err := e.examine(ctx, l, text)
 	if err != nil || result.Verdict != t.Draft.Kind || f.Kind != verdict.Miscompile && f.Family != t.Draft.Family {
 		return nil, "", err

@@ -125,7 +125,7 @@ func (src *mutated) screen(ctx context.Context, s *userFile) (seeds []*seed, rea
 		}
 	}
 	// Its mutants will have to pass this check.
-	outcomes, err := l.batch(ctx, mir.Case{File: backend.Subset(c.File, virtual), Args: verifierArgs(c.Args, target.Virtual)})
+	outcomes, err := l.batch(ctx, mir.Case{File: backend.Subset(c.File, virtual), Args: intervalArgs(c.Args)})
 	for k, o := range outcomes {
 		if o.Failure == nil {
 			continue

@@ -128,13 +128,13 @@ func (tr *triager) storeAsItIs(t *task) error {
 	return tr.store(&t.Draft, t.Original, t.Text)
 }
 
-// storeUnreduced makes findings of the new failures that the run had no time to reduce.
+// storeUnreduced makes findings of the new failures that the run had no time to reduce. A likely symptom stays waiting.
 func (tr *triager) storeUnreduced() error {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
 	for _, t := range tr.queue.tasks {
 		if t.symptomOf != "" {
-			tr.recount(t, t.symptomOf)
+			continue
 		}
 		if err := tr.storeAsItIs(t); err != nil {
 			return err

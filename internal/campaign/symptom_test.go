@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"os"
 	"testing"
 	"time"
 
@@ -80,8 +81,19 @@ func TestALikelySymptomWaitsAndIsNoSecondFinding(t *testing.T) {
 		t.Error("it does not wait while reduction has a third of the time")
 	}
 	must(t, tr.storeUnreduced())
-	if hits := tr.hits[corpus.ID(why)]; hits == nil || hits.Count != 1 || len(tr.storage.findings()) != 2 || len(tr.queue.suspects()) != 1 {
-		t.Errorf("at the end its finding has the hits %v, and %d tests are kept for the next run", hits, len(tr.queue.suspects()))
+	if left := tr.queue.suspects(); len(left) != 1 || left[0].CountedAs != "" || len(tr.storage.findings()) != 2 {
+		t.Fatalf("at the end there are %d findings, and these wait for the next run: %v", len(tr.storage.findings()), left)
+	}
+}
+
+func TestLiveIntervalsAreVerifiedForABatchWithoutVerifiers(t *testing.T) {
+	text, err := os.ReadFile("../../catalogue/llc-22/liveintervals-lane-undefined-in-outer-loop.mir")
+	must(t, err)
+	c, err := parse("test", string(text))
+	must(t, err)
+	c.Args = backend.WithoutVerifiers(c.Args)
+	if rejection, err := triagerOn22(t).llcs.newest().verifyIntervals(t.Context(), c); rejection == nil {
+		t.Errorf("they pass: %v", err)
 	}
 }
 
