@@ -52,6 +52,6 @@ func (in *Instr) MemInBytes(pointerBits func(space int) int) string {
 	})
 }
 
-// ReplaceAddresses replaces each "<0x...>" in a line. That is how llc prints metadata that has no
+// ReplaceAddresses replaces each "<0x...>" in a text. That is how llc prints metadata that has no
 // number, and it differs from run to run.
-func ReplaceAddresses(line, with string) string { return address.ReplaceAllLiteralString(line, with) }
+func ReplaceAddresses(text, with string) string { return address.ReplaceAllLiteralString(text, with) }

@@ -1,7 +1,6 @@
 package baseline
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"sync"
@@ -47,6 +46,7 @@ type Gate struct {
 func (g *Gate) Summary() *corpus.Patch {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.tally.Base = corpus.LLC{Path: g.Base.LLC.Path, Version: g.Base.LLC.Version, Assertions: g.Base.LLC.Assertions}
 	return g.tally.Snapshot()
 }
 
@@ -105,7 +105,7 @@ func (g *Gate) compareWhole(ctx context.Context, m module, args []string) ([]Com
 		}
 	}
 	was, is := runs[0].Failure, runs[1].Failure
-	same := was == nil && is == nil && bytes.Equal(runs[0].Output, runs[1].Output)
+	same := was == nil && is == nil && steady(string(runs[0].Output)) == steady(string(runs[1].Output))
 	all := func(one Comparison) (comparisons []Comparison) {
 		for _, one.Name = range m.names {
 			comparisons = append(comparisons, one)

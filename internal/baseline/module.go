@@ -78,14 +78,22 @@ func (p printer) print(ctx context.Context, m module, set []int, args []string) 
 		c.Args = backend.UntilEmission(c.Args)
 	}
 	if m.isIR() {
-		return printed, p.printIR(ctx, m, set, c.Args, printed)
+		err = p.printIR(ctx, m, set, c.Args, printed)
+	} else {
+		var some []backend.Printed
+		some, err = p.LLC.Print(ctx, c, p.Limits, p.patience)
+		for k, one := range some {
+			printed[set[k]] = one
+		}
 	}
-	some, err := p.LLC.Print(ctx, c, p.Limits, p.patience)
-	for k, one := range some {
-		printed[set[k]] = one
+	for _, i := range set {
+		printed[i].Text = steady(printed[i].Text)
 	}
 	return printed, err
 }
+
+// steady returns llc's output less the addresses of metadata, which differ from run to run.
+func steady(output string) string { return mir.ReplaceAddresses(output, "<>") }
 
 // printIR fills in printed for a set of functions of IR. After a failure it goes on with the functions
 // that follow, and then compiles again those that llc got through. A failure that names no function counts for all.
