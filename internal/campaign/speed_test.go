@@ -9,12 +9,12 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
+	"mirfuzz/internal/cputime"
 	"mirfuzz/internal/testenv"
 	"mirfuzz/mir"
 	"mirfuzz/target"
@@ -26,18 +26,6 @@ var (
 	benchTarget    = flag.String("target", "", "the target of BenchmarkSpeed (default all)")
 	benchPipelines = flag.String("pipelines", "", "the pipelines of BenchmarkSpeed, with commas between (default all)")
 )
-
-// cpuTime is the CPU time of this process, and of the children that it has waited for.
-func cpuTime(b *testing.B) (own, children time.Duration) {
-	used := func(who int) time.Duration {
-		var usage syscall.Rusage
-		if err := syscall.Getrusage(who, &usage); err != nil {
-			b.Fatal(err)
-		}
-		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	}
-	return used(syscall.RUSAGE_SELF), used(syscall.RUSAGE_CHILDREN)
-}
 
 func findLLC(b *testing.B) *backend.LLC {
 	llc, err := backend.Find(b.Context(), testenv.LLC(b))
@@ -128,19 +116,19 @@ func measure(b *testing.B, dir string, cfg Config, masked bool) measured {
 		// A shared machine's speed drifts, so bare llc takes turns with the campaign. Only with one worker can its time be told apart.
 		if cfg.Jobs == 1 && ran.turn%bareEvery == 0 && len(trials) > firstBatch && !ran.debug && ran.Form != target.IR {
 			start := time.Now()
-			own, llc := cpuTime(b)
+			own, llc := cputime.Own(), cputime.Children()
 			m.bare.run(b, ran.track, trials)
-			ownAfter, llcAfter := cpuTime(b)
+			ownAfter, llcAfter := cputime.Own(), cputime.Children()
 			aside.own, aside.llc, aside.wall = aside.own+ownAfter-own, aside.llc+llcAfter-llc, aside.wall+time.Since(start)
 		}
 	}
-	own, llc := cpuTime(b)
+	own, llc := cputime.Own(), cputime.Children()
 	start := time.Now()
 	if _, err := Run(b.Context(), plan, store); err != nil {
 		b.Fatal(err)
 	}
 	m.wall, m.processes = time.Since(start)-aside.wall, int(cfg.LLCs[0].Stats().Processes)
-	m.own, m.llc = cpuTime(b)
+	m.own, m.llc = cputime.Own(), cputime.Children()
 	m.own, m.llc = m.own-own-aside.own, m.llc-llc-aside.llc
 	return m
 }

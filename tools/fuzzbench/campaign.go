@@ -5,24 +5,14 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"syscall"
 	"time"
 
 	"mirfuzz/backend"
 	"mirfuzz/corpus"
 	"mirfuzz/internal/campaign"
+	"mirfuzz/internal/cputime"
 	"mirfuzz/internal/report"
 )
-
-// cpuTime is what this process has used, with the children that have ended.
-func cpuTime() (sum time.Duration) {
-	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
-		var usage syscall.Rusage
-		_ = syscall.Getrusage(who, &usage) // it fails only on a wrong argument
-		sum += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	}
-	return sum
-}
 
 // A run is a campaign that has ended.
 type run struct {
@@ -60,7 +50,7 @@ func (b *bench) fuzz(ctx context.Context, llc *backend.LLC, seed uint64, cfg cam
 
 	within, spent := context.WithCancel(ctx)
 	defer spent()
-	start, before := time.Now(), cpuTime()
+	start, before := time.Now(), cputime.Total()
 	ended := make(chan error, 1)
 	go func() {
 		_, err := campaign.Run(within, plan, store)
@@ -70,7 +60,7 @@ func (b *bench) fuzz(ctx context.Context, llc *backend.LLC, seed uint64, cfg cam
 	for tick := time.Tick(100 * time.Millisecond); ; {
 		select {
 		case <-tick:
-			used := cpuTime() - before
+			used := cputime.Total() - before
 			if r.clock = append(r.clock, [2]time.Duration{time.Since(start), used}); used >= b.budget {
 				spent()
 			}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mirfuzz/backend"
+	"mirfuzz/internal/cputime"
 )
 
 // runLimit ends one of Csmith's programs. Some never end, and nearly all others take milliseconds.
@@ -18,7 +19,7 @@ const runLimit = 200 * time.Millisecond
 // and runs both. Their checksums must agree.
 func (b *bench) csmith(ctx context.Context, llc *backend.LLC, h *haul) error {
 	clang := fmt.Sprint("clang-", llc.Major)
-	for end := cpuTime() + b.budget; cpuTime() < end; h.inputs++ {
+	for end := cputime.Total() + b.budget; cputime.Total() < end; h.inputs++ {
 		cpu := peerCPUs[h.inputs%len(peerCPUs)]
 		source, err := b.pipe(ctx, nil, "csmith", "--seed", fmt.Sprint(h.inputs))
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"mirfuzz/backend"
+	"mirfuzz/internal/cputime"
 )
 
 // stress pipes llvm-stress into llc -verify-machineinstrs. It has no oracle, so it finds no miscompile.
@@ -16,7 +17,7 @@ func (b *bench) stress(ctx context.Context, llc *backend.LLC, h *haul) error {
 		return err
 	}
 	program := filepath.Join(filepath.Dir(real), "llvm-stress")
-	for end := cpuTime() + b.budget; cpuTime() < end; h.inputs++ {
+	for end := cputime.Total() + b.budget; cputime.Total() < end; h.inputs++ {
 		module, err := exec.CommandContext(ctx, program, fmt.Sprint("-seed=", h.inputs)).Output()
 		if err != nil {
 			return fmt.Errorf("%s: %w", program, err)

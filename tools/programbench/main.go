@@ -15,11 +15,11 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"syscall"
 	"time"
 
 	"mirfuzz/backend"
 	"mirfuzz/check"
+	"mirfuzz/internal/cputime"
 	"mirfuzz/mir"
 	"mirfuzz/verdict"
 )
@@ -74,17 +74,6 @@ func run(ctx context.Context, args []string) error {
 	return measurePlanted(ctx, llc, cases)
 }
 
-// cpuTime returns what this process and its children have used so far.
-func cpuTime() (total time.Duration) {
-	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
-		var usage syscall.Rusage
-		if syscall.Getrusage(who, &usage) == nil {
-			total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-		}
-	}
-	return total
-}
-
 func measureOK(ctx context.Context, ck *check.Checker, paths []string, cases []mir.Case) error {
 	verdicts, fromIR, blocks, reached := tally{}, 0, 0, 0
 	var ours, theirs time.Duration
@@ -94,12 +83,12 @@ func measureOK(ctx context.Context, ck *check.Checker, paths []string, cases []m
 		if err != nil {
 			return err
 		}
-		start := cpuTime()
+		start := cputime.Total()
 		results, err := ck.Program(ctx, c, check.ProgramOptions{})
 		if err != nil {
 			return err
 		}
-		used := cpuTime() - start
+		used := cputime.Total() - start
 		ours, theirs = ours+used, theirs+plain.CPU
 		if float64(used)/float64(plain.CPU) > worst {
 			worst, worstPath = float64(used)/float64(plain.CPU), paths[i]
