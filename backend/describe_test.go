@@ -18,6 +18,7 @@ import (
 )
 
 // This program has llc describe a backend, and gives two of its opcodes a meaning.
+// It prints "inconclusive" without them, and then "miscompile".
 func ExampleLLC_Description() {
 	ctx := context.Background()
 	llc, err := backend.Find(ctx, "22")
@@ -56,16 +57,29 @@ body: |
 	for _, t := range []*target.Target{target.FromDescription(d), mine} {
 		fmt.Println(check.Compare(t, function("ADD"), function("SUB"), oracle.Options{}).Verdict)
 	}
-	// Output:
-	// inconclusive
-	// miscompile
 }
 
-func TestDescribeSaysWhatIsMissing(t *testing.T) {
-	path, err := filepath.EvalSymlinks(testenv.Version(t, 22))
+// TestDescriptionExample runs the example, which has no Output comment since an example cannot be skipped.
+func TestDescriptionExample(t *testing.T) {
+	testenv.WithHeaders(t, 22)
+	printed, err := os.Create(filepath.Join(t.TempDir(), "stdout"))
 	if err != nil {
 		t.Fatal(err)
 	}
+	stdout := os.Stdout
+	os.Stdout = printed
+	ExampleLLC_Description()
+	os.Stdout = stdout
+	if err := printed.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := os.ReadFile(printed.Name()); err != nil || string(got) != "inconclusive\nmiscompile\n" {
+		t.Errorf("it printed %q: %v", got, err)
+	}
+}
+
+func TestDescribeSaysWhatIsMissing(t *testing.T) {
+	path := testenv.WithHeaders(t, 22)
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	noHeaders := filepath.Join(t.TempDir(), "llvm-config")
 	script := "#!/bin/sh\nif [ \"$1\" = --includedir ]; then echo /nonexistent; else exec '" + filepath.Join(filepath.Dir(path), "llvm-config") + "' \"$@\"; fi\n"

@@ -101,7 +101,8 @@ func TestGenericRules(t *testing.T) {
 }
 
 // TestGenericPoison has inputs that reach LLVM's own poison or undefined behaviour, after which
-// any output is right, beside ones that stay clear of it or that some inputs do. Each output puts %0 for the result.
+// any output is right, beside ones that stay clear of it or that some inputs do. Each output has a constant for
+// the result, which no run of the input gives.
 func TestGenericPoison(t *testing.T) {
 	const frame = `
 			liveins: $w0
@@ -143,7 +144,7 @@ func TestGenericPoison(t *testing.T) {
 		case anyResult:
 			want, test.reason = verdict.OK, ""
 		}
-		if r := oracle.Compare(resolve(test.result), resolve("COPY %0"), oracle.Options{}); r.Verdict != want || !strings.Contains(r.Reason, test.reason) {
+		if r := oracle.Compare(resolve(test.result), resolve("G_CONSTANT i32 12345"), oracle.Options{}); r.Verdict != want || !strings.Contains(r.Reason, test.reason) {
 			t.Errorf("%s with %s is %s: %s; want %s: %s", test.result, test.constant, r.Verdict, r.Reason, want, test.reason)
 		}
 	}

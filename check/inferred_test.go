@@ -74,7 +74,7 @@ func TestRISCVCopies(t *testing.T) {
 // TestTargetWithoutSnapshot does the same for a triple that no snapshot has, so that llc's own build must
 // describe it. A target that has a snapshot must come out the same without it.
 func TestTargetWithoutSnapshot(t *testing.T) {
-	ck := checkerFor(t, testenv.Version(t, 22))
+	ck := checkerFor(t, testenv.WithHeaders(t, 22))
 	if target.ArchesLike("aarch64_be") != nil {
 		t.Fatal("the triple has a snapshot")
 	}

@@ -45,6 +45,19 @@ func Version(t testing.TB, major int) string {
 	return path
 }
 
+// WithHeaders is [Version], and also skips the test if the release's C++ headers are absent.
+func WithHeaders(t testing.TB, major int) string {
+	t.Helper()
+	path, err := filepath.EvalSymlinks(Version(t, major))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(filepath.Join(filepath.Dir(path), "..", "include", "llvm", "CodeGen")); err != nil {
+		t.Skipf("needs the headers of LLVM %d, as in llvm-%d-dev", major, major)
+	}
+	return path
+}
+
 // Has reports whether the packaged llc of a release is installed.
 func Has(major int) bool { return release(major) != "" }
 
