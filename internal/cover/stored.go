@@ -72,6 +72,9 @@ func runSample(ctx context.Context, l *backend.LLC, key string, seed uint64, n i
 	if !generated {
 		return errors.New("they are mutants of files that the campaign does not keep")
 	}
+	if name == "custom" {
+		return errors.New("the campaign does not keep the passes and the form that it was given")
+	}
 	t, err := target.Named(targetName)
 	if err != nil {
 		return err
