@@ -179,11 +179,14 @@ func (bare *bareLLC) run(b *testing.B, t *track, trials []*trial) {
 // BenchmarkSpeed measures campaigns against bare llc. Each goes on from a copy of one that has
 // found and reduced the common failures, as a night's campaign has after its first minutes.
 func BenchmarkSpeed(b *testing.B) {
-	from := *benchFrom
-	if from == "" {
-		from = b.TempDir()
+	from := b.TempDir()
+	if *benchFrom == "" {
 		b.Run("young", func(b *testing.B) { measure(b, from, Config{Time: 2 * *benchTime, Jobs: 2}, false).report(b) })
+	} else {
+		must(b, os.CopyFS(from, os.DirFS(*benchFrom)))
 	}
+	// A resumed run starts with the reductions that the last one left, which are no part of its own speed.
+	measure(b, from, Config{Count: 1, Jobs: 2}, false)
 	resume := func(b *testing.B, jobs int, masked bool) measured {
 		dir := b.TempDir()
 		if err := os.CopyFS(dir, os.DirFS(from)); err != nil {
